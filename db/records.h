@@ -1,0 +1,73 @@
+/* What the database holds, as plain data. */
+#pragma once
+
+#include "kernels/config.h"
+#include "kernels/spec/gpu.h"
+
+/* Databases store the numbers of the enums in this file: append only. */
+
+/* How launches follow each other while they are timed. */
+enum timing { TIMING_CHAINED, TIMING_SEPARATED, TIMING_HOT, TIMING_COUNT };
+
+/* In rising order. A search that was narrowed or interrupted has finished EFFORT_NONE. */
+enum effort { EFFORT_NONE, EFFORT_QUICK, EFFORT_DEFAULT, EFFORT_EXHAUSTIVE, EFFORT_COUNT };
+
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_NOT_BUILT,     /* the compiler or the assembler failed, or made hopeless code */
+    OUTCOME_WRONG,         /* the result differs on exact inputs */
+    OUTCOME_OUT_OF_BOUNDS, /* it wrote outside the output */
+    OUTCOME_INACCURATE,    /* the error on random inputs is too large */
+    OUTCOME_UNREPEATABLE,  /* two runs gave different bits */
+    OUTCOME_EARLY_READ,    /* it did not wait for the kernel that writes its inputs */
+    OUTCOME_FAULT,
+    OUTCOME_TIMEOUT,
+    OUTCOME_COUNT
+};
+
+/* The words that users see and type: "chained", "quick", "out-of-bounds". */
+const char *timing_name(enum timing timing);
+const char *effort_name(enum effort effort);
+const char *outcome_name(enum outcome outcome);
+
+/* What trials and a winner are filed under. */
+struct db_key {
+    struct gpu gpu;
+    struct tt_problem problem;
+    enum timing timing;
+};
+
+/* One invocation of the tuner on one GPU. */
+struct run {
+    uint64_t id;  /* random and not zero, so that ids from different machines do not collide */
+    int64_t date; /* seconds since the epoch */
+    char gpu_name[96], gpu_uuid[48];
+    int power_limit_w; /* 0 if unknown */
+    char generator[16], llvm[16], driver[32];
+};
+
+/* Whether results of the two runs come from the same generator, LLVM and driver. */
+bool run_versions_equal(const struct run *a, const struct run *b);
+
+/* The time of one launch. */
+struct duration {
+    double us;     /* the median of the samples; 0 if there is none */
+    double spread; /* their interquartile range, as a fraction of the median */
+};
+
+struct trial {
+    struct config config;
+    uint64_t run;
+    enum outcome outcome;
+    struct duration time;
+    char reason[160]; /* why it failed */
+};
+
+struct winner {
+    struct config config;
+    uint64_t run;
+    enum effort finished;
+    struct duration time, vendor; /* from one interleaved race */
+    char vendor_library[32];      /* "cuBLASLt 13.0.2"; empty without a vendor time */
+    int64_t rotation_bytes;       /* of the operands that the race rotated over */
+};

@@ -1,0 +1,187 @@
+#include "kernels/config.h"
+
+#include <string.h>
+
+static const struct knob_info knobs[] = {
+#define X(id, key, kind, length, least, most, help) \
+    {#key, help, KNOB_KIND_##kind, length, least, most, offsetof(struct config, key)},
+    KNOBS(X)
+#undef X
+};
+
+static const char *const family_names[] = {"wgmma", "mma", "tcgen05", "mfma", "wmma", "simt", NULL};
+static const char *const flag_names[] = {"false", "true", NULL};
+
+const struct knob_info *knob_info(enum knob knob)
+{
+    return &knobs[knob];
+}
+
+const char *family_name(enum family family)
+{
+    return family_names[family];
+}
+
+/* The words for a knob's values, or NULL if it has numbers. */
+static const char *const *value_names(const struct knob_info *info)
+{
+    if (info->kind == KNOB_KIND_NUMBERS)
+        return NULL;
+    return info->kind == KNOB_KIND_FLAG ? flag_names : family_names;
+}
+
+static size_t value_bytes(enum knob knob)
+{
+    return (size_t)knobs[knob].length * sizeof(int);
+}
+
+const int *config_get(const struct config *config, enum knob knob)
+{
+    return G_STRUCT_MEMBER_P(config, knobs[knob].offset);
+}
+
+void config_set(struct config *config, enum knob knob, const int *values)
+{
+    memcpy(G_STRUCT_MEMBER_P(config, knobs[knob].offset), values, value_bytes(knob));
+}
+
+uint32_t config_differences(const struct config *a, const struct config *b)
+{
+    uint32_t differences = 0;
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        if (memcmp(config_get(a, knob), config_get(b, knob), value_bytes(knob)) != 0)
+            differences |= KNOB_BIT(knob);
+    }
+    return differences;
+}
+
+guint config_hash(gconstpointer config)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(config, sizeof(struct config));
+    return g_bytes_hash(bytes);
+}
+
+gboolean config_equal(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(struct config)) == 0;
+}
+
+char *config_to_text(const struct config *config, uint32_t shown)
+{
+    GString *text = g_string_new(NULL);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        if (!(shown & KNOB_BIT(knob)))
+            continue;
+        const int *values = config_get(config, knob);
+        const char *const *names = value_names(&knobs[knob]);
+        g_string_append_printf(text, "%s%s=", text->len ? " " : "", knobs[knob].key);
+        if (names)
+            g_string_append(text, names[values[0]]);
+        for (int i = 0; !names && i < knobs[knob].length; i++)
+            g_string_append_printf(text, "%s%d", i ? "," : "", values[i]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static json_t *value_to_json(const struct knob_info *info, const int *values)
+{
+    if (info->kind == KNOB_KIND_FAMILY)
+        return json_string(family_names[values[0]]);
+    if (info->kind == KNOB_KIND_FLAG)
+        return json_boolean(values[0]);
+    if (info->length == 1)
+        return json_integer(values[0]);
+    json_t *array = json_array();
+    for (int i = 0; i < info->length; i++)
+        json_array_append_new(array, json_integer(values[i]));
+    return array;
+}
+
+json_t *config_to_json(const struct config *config)
+{
+    json_t *object = json_object();
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        json_t *value = value_to_json(&knobs[knob], config_get(config, knob));
+        json_object_set_new_nocheck(object, knobs[knob].key, value);
+    }
+    return object;
+}
+
+static bool parse_numbers(const struct knob_info *info, const char *text, int *values)
+{
+    g_auto(GStrv) parts = g_strsplit_set(text, ",x", -1);
+    if (g_strv_length(parts) != (guint)info->length)
+        return false;
+    for (int i = 0; i < info->length; i++) {
+        gint64 value = 0;
+        if (!g_ascii_string_to_signed(parts[i], 10, info->least, info->most, &value, NULL))
+            return false;
+        values[i] = (int)value;
+    }
+    return true;
+}
+
+static bool parse_value(const struct knob_info *info, const char *text, int *values,
+                        struct tt_error *error)
+{
+    const char *const *names = value_names(info);
+    for (int i = 0; names && names[i]; i++) {
+        if (g_ascii_strcasecmp(text, names[i]) == 0) {
+            values[0] = i;
+            return true;
+        }
+    }
+    if (info->kind != KNOB_KIND_FAMILY && parse_numbers(info, text, values))
+        return true;
+    if (names) {
+        g_autofree char *choices = g_strjoinv(", ", (char **)names);
+        return tt_fail(error, TT_BAD_INPUT, "%s=%s: give one of %s", info->key, text, choices);
+    }
+    static const char *const amounts[] = {"a number", "two numbers with a comma between, each",
+                                          "three numbers with commas between, each"};
+    return tt_fail(error, TT_BAD_INPUT, "%s=%s: give %s from %d to %d", info->key, text,
+                   amounts[info->length - 1], info->least, info->most);
+}
+
+static bool fail_unknown_key(const char *key, struct tt_error *error)
+{
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        g_string_append_printf(keys, "%s%s", knob ? ", " : "", knobs[knob].key);
+    return tt_fail(error, TT_BAD_INPUT, "unknown key '%s'; the keys are %s", key, keys->str);
+}
+
+static bool parse_word(struct pins *pins, const char *word, struct tt_error *error)
+{
+    g_auto(GStrv) parts = g_strsplit(word, "=", 2);
+    if (!parts[1])
+        return tt_fail(error, TT_BAD_INPUT, "'%s' is not of the form key=value", word);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        if (g_ascii_strcasecmp(parts[0], knobs[knob].key) != 0)
+            continue;
+        int values[KNOB_MAX_LENGTH] = {0};
+        if (!parse_value(&knobs[knob], parts[1], values, error))
+            return false;
+        if (knob == KNOB_SWIZZLE && values[0] == 16)
+            values[0] = 0; /* Mosaic GPU's spelling of "none" */
+        config_set(&pins->values, knob, values);
+        pins->knobs |= KNOB_BIT(knob);
+        return true;
+    }
+    return fail_unknown_key(parts[0], error);
+}
+
+bool pins_parse(struct pins *pins, const char *words, struct tt_error *error)
+{
+    g_auto(GStrv) list = g_strsplit_set(words, " \t\n", -1);
+    for (char **word = list; *word; word++) {
+        if (**word && !parse_word(pins, *word, error))
+            return false;
+    }
+    return true;
+}
+
+bool pins_allow(const struct pins *pins, const struct config *config)
+{
+    return !pins->knobs || (config_differences(&pins->values, config) & pins->knobs) == 0;
+}

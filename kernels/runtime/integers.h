@@ -1,0 +1,14 @@
+/* Integer arithmetic on sizes. Arguments are not negative, and divisors are positive. */
+#pragma once
+
+#include <stdint.h>
+
+static inline int64_t tt_ceil_div(int64_t value, int64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline int64_t tt_round_up(int64_t value, int64_t multiple)
+{
+    return tt_ceil_div(value, multiple) * multiple;
+}

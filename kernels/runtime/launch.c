@@ -1,0 +1,31 @@
+#include "kernels/runtime/launch.h"
+
+#include "kernels/runtime/integers.h"
+
+struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_problem *problem,
+                                const uint64_t addresses[TT_OPERAND_COUNT], int resident_clusters)
+{
+    int64_t clusters =
+        tt_ceil_div(problem->m, recipe->tile_m) * tt_ceil_div(problem->n, recipe->tile_n);
+    if (recipe->persistent && clusters > resident_clusters)
+        clusters = resident_clusters;
+
+    struct tt_launch launch = {
+        .ctas = (int)(clusters * recipe->cluster),
+        .threads = recipe->threads,
+        .shared_bytes = recipe->shared_bytes,
+        .cluster = recipe->cluster,
+        .overlaps = true,
+        .map_count = recipe->map_count,
+        .word_count = TT_PRODUCT_WORDS,
+        .words = {[TT_WORD_C] = addresses[TT_C], [TT_WORD_M] = (uint64_t)problem->m},
+    };
+    for (int operand = 0; operand < recipe->map_count; operand++) {
+        launch.maps[operand] = (struct tt_tensor_map){
+            .address = addresses[operand],
+            .matrix = tt_problem_matrix(problem, (enum tt_operand)operand),
+            .box = recipe->boxes[operand],
+        };
+    }
+    return launch;
+}

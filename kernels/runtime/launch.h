@@ -1,0 +1,50 @@
+/*
+ * A launch is data. A recipe says how one binary is launched, for any M; binding it to a problem
+ * and to addresses gives a launch, which a driver or a simulator then carries out.
+ */
+#pragma once
+
+#include "kernels/runtime/problem.h"
+
+enum { TT_MAX_CLUSTER = 8, TT_MAX_LAUNCH_WORDS = 16 };
+
+/* The part of a stored matrix that one TMA instruction copies. */
+struct tt_box {
+    int columns, rows;
+    int swizzle; /* bytes: 0, 32, 64 or 128 */
+};
+
+/* What a TMA tensor map holds, before the driver encodes it. */
+struct tt_tensor_map {
+    uint64_t address;
+    struct tt_matrix matrix;
+    struct tt_box box;
+};
+
+/* The kernel's parameters are the tensor maps, 128 bytes each, and then the 64-bit words. */
+struct tt_launch {
+    int ctas, threads, shared_bytes; /* all along x; shared memory is dynamic */
+    int cluster;                     /* CTAs a cluster; 0 or 1 for none */
+    bool overlaps;                   /* may start before the previous kernel has finished */
+    int map_count, word_count;
+    struct tt_tensor_map maps[TT_OPERAND_COUNT];
+    uint64_t words[TT_MAX_LAUNCH_WORDS];
+};
+
+/* The words that follow the tensor maps in the parameters of a product. */
+enum tt_product_word { TT_WORD_C, TT_WORD_M, TT_PRODUCT_WORDS };
+
+struct tt_recipe {
+    int threads, shared_bytes, cluster;
+    int tile_m, tile_n; /* the part of C that one cluster computes at a time */
+    bool persistent;    /* a cluster loops over tiles; otherwise each tile has its own */
+    int map_count;      /* A and B, and C if the kernel stores through TMA */
+    struct tt_box boxes[TT_OPERAND_COUNT];
+};
+
+/*
+ * `resident_clusters` is how many clusters of the recipe's size the GPU runs at once with one CTA
+ * a multiprocessor. It affects speed only. Addresses are multiples of 16.
+ */
+struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_problem *problem,
+                                const uint64_t addresses[TT_OPERAND_COUNT], int resident_clusters);

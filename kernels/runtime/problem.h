@@ -1,0 +1,48 @@
+/* A problem: C[M,N] = A[M,K] * B[K,N], with row-major storage. */
+#pragma once
+
+#include "kernels/runtime/dtype.h"
+
+#include <stdint.h>
+
+#define TT_MAX_DIMENSION INT32_MAX
+
+enum tt_operand { TT_A, TT_B, TT_C, TT_OPERAND_COUNT };
+
+/* Plain data. Compare with tt_problem_equal(), since the struct has padding. */
+struct tt_problem {
+    int64_t m, n, k, batch;
+    int64_t ld[TT_OPERAND_COUNT];          /* elements from one stored row to the next */
+    enum tt_dtype dtype[TT_OPERAND_COUNT]; /* of A, B and the output */
+    enum tt_dtype accumulator;
+    bool transposed[2]; /* A is stored as [K,M]; B is stored as [N,K] */
+};
+
+/* An operand as it lies in memory. */
+struct tt_matrix {
+    int64_t rows, columns, ld;
+    enum tt_dtype dtype;
+};
+
+/* A problem with no padding and the default accumulator and output. `layout` is "nt" or the like.
+ */
+struct tt_problem tt_problem_dense(int64_t m, int64_t n, int64_t k, enum tt_dtype dtype,
+                                   const char *layout);
+
+bool tt_problem_equal(const struct tt_problem *a, const struct tt_problem *b);
+
+/* "nn", "nt", "tn" or "tt". */
+const char *tt_problem_layout(const struct tt_problem *problem);
+
+struct tt_matrix tt_problem_matrix(const struct tt_problem *problem, enum tt_operand operand);
+
+/* Whether neighbours along K are neighbours in memory, for TT_A or TT_B. */
+bool tt_problem_k_major(const struct tt_problem *problem, enum tt_operand operand);
+
+double tt_problem_flops(const struct tt_problem *problem);
+
+/* The least traffic that the product needs: every element once, without padding. */
+double tt_problem_bytes(const struct tt_problem *problem);
+
+/* Bytes of all rows with their padding; UINT64_MAX if that overflows. */
+uint64_t tt_matrix_bytes(struct tt_matrix matrix);
