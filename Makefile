@@ -1,35 +1,145 @@
+# Builds, tests and packages tiletune. docs/building.md describes the targets and variables.
+
 BUILD ?= build
-LLVM_CONFIG ?= llvm-config-22
-PACKAGES := glib-2.0 gio-2.0 jansson lmdb libxxhash
-
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
-            -Wmissing-prototypes -Wvla -Wformat=2
-PROJECT_FLAGS := -std=gnu17 -D_GNU_SOURCE -I. -isystem $(shell $(LLVM_CONFIG) --includedir) \
-                 $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBS := -Wl,--gc-sections,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lcsv \
-        $(shell $(LLVM_CONFIG) --link-static --ldflags --libs nvptx passes) -lstdc++ -lz -lzstd -lm -ldl
 
-SOURCES := $(filter-out src/main.c,$(shell find kernels db search reports src -name '*.c'))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-GENERATOR := $(sort $(wildcard kernels/emit/* kernels/layout/* kernels/plan* kernels/compile.*))
+ifneq ($(filter $(abspath $(BUILD))/%,$(CURDIR)/),)
+$(error BUILD=$(BUILD) holds the sources; name a folder of its own)
+endif
 
-$(BUILD)/tiletune: $(BUILD)/src/main.o $(BUILD)/libcore.a
-	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
-
-$(BUILD)/tests/%: $(BUILD)/tests/%.o $(BUILD)/libcore.a
-	$(CC) $(CFLAGS) -o $@ $^ -lcmocka $(LIBS)
-
-$(BUILD)/libcore.a: $(OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
-
-$(BUILD)/kernels/version.o: $(GENERATOR)
-$(BUILD)/kernels/version.o: PROJECT_FLAGS += \
-    -DGENERATOR_DIGEST='"$(shell cat $(GENERATOR) </dev/null | sha256sum | cut -c1-12)"'
-
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
-
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
 .SECONDARY:
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+
+.PHONY: all
+all: $(BUILD)/tiletune
+
+include scripts/toolchain.mk
+
+# ---- Sources
+
+FOLDERS := kernels db search reports src
+files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+
+SOURCES := $(call files,$(FOLDERS),*.c)
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/main.c,$(SOURCES)))
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/benchmarks/*.c))
+
+# The sources that decide what code a config gives. When their digest changes, stored results
+# become stale. A new file in kernels/ counts unless it is excluded here.
+GENERATOR := $(filter-out kernels/runtime/% kernels/sim/% kernels/version.%, \
+                          $(call files,kernels,*.[ch])) \
+             $(sort $(wildcard $(patsubst %,kernels/runtime/%.[ch],dtype integers launch problem)))
+GENERATOR_DIGEST := $(shell cat $(GENERATOR) | sha256sum | cut -c1-12)
+
+# ---- Compiling
+
+PACKAGES := glib-2.0 gio-2.0 jansson lmdb libxxhash libzstd zlib
+LLVM_COMPONENTS := nvptx passes
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
+            -Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wwrite-strings -Wpointer-arith
+INCLUDES := $(shell $(LLVM_CONFIG) --includedir 2>/dev/null) \
+            $(patsubst -I%,%,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES) 2>/dev/null))
+SOURCE_FLAGS := -std=gnu17 -D_GNU_SOURCE -I. $(addprefix -isystem ,$(sort $(INCLUDES))) $(CPPFLAGS)
+TEST_FLAGS := $(addprefix -isystem ,$(wildcard $(CUDA_HOME)/include))
+DIGEST_FLAGS := -DGENERATOR_DIGEST=\"$(GENERATOR_DIGEST)\"
+COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS)
+
+$(BUILD)/%.o: %.c $(BUILD)/values/COMPILE | require-build
+	@mkdir -p $(@D)
+	$(call announce,compile,$<)$(COMPILE) $(OWN_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/tests/%.o: OWN_FLAGS := $(TEST_FLAGS)
+$(patsubst %.c,$(BUILD)/%.o,$(call files,tests,*.c)): $(BUILD)/values/TEST_FLAGS
+$(BUILD)/kernels/version.o: OWN_FLAGS := $(DIGEST_FLAGS)
+$(BUILD)/kernels/version.o: $(BUILD)/values/GENERATOR_DIGEST
+
+-include $(call files,$(addprefix $(BUILD)/,$(FOLDERS) tests),*.d)
+
+# ---- Linking
+
+# Start-up time decides these flags. LLVM and libstdc++ are static, and the executable is not
+# position-independent, so the loader has almost nothing to relocate. The other libraries stay
+# shared, as GLib's and libcsv's LGPL asks; a package carries them in lib/tiletune. Only a
+# DT_RPATH (--disable-new-dtags) also finds what they need in turn.
+LINK := $(CC) $(CFLAGS) $(LINKER) -no-pie -static-libgcc -Wl,--gc-sections,--as-needed \
+        -Wl,--disable-new-dtags,-rpath,\$$ORIGIN/../lib/tiletune $(LDFLAGS)
+LIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(LLVM_COMPONENTS) 2>/dev/null) \
+        $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lcsv -l:libstdc++.a -lm -ldl -pthread
+
+# Programs link against an archive, so each takes only the objects, and the LLVM, that it uses.
+CORE := $(BUILD)/libcore.a $(BUILD)/values/LINK $(BUILD)/values/LIBS
+link = $(call announce,link,$@)$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(OWN_LIBS) $(LIBS)
+
+$(BUILD)/libcore.a: $(OBJECTS) $(BUILD)/values/OBJECTS
+	$(call announce,archive,$@)rm -f $@ && $(AR) rcs $@ $(OBJECTS)
+
+$(BUILD)/tiletune: $(BUILD)/src/main.o $(CORE)
+	$(link)
+
+$(UNIT_TESTS) $(TEST_TOOLS) $(BENCHMARKS): %: %.o $(CORE)
+	$(link)
+
+$(UNIT_TESTS): $(UNIT_SUPPORT)
+$(UNIT_TESTS): OWN_LIBS := -lcmocka
+
+# A tiletune whose compiler plants faults.
+$(BUILD)/tests/tools/tiletune_planted: $(BUILD)/src/main.o
+$(BUILD)/tests/tools/tiletune_planted: OWN_LIBS := -Wl,--wrap=compile_product
+
+# ---- Testing
+
+# `test` and `demo` may install a toolchain, which only a fresh make can see.
+.PHONY: test demo check check-unit run-demo benchmarks
+test: setup-test
+	@$(MAKE) check
+
+demo: setup-build
+	@$(MAKE) run-demo
+
+check: require-test $(BUILD)/tiletune $(TEST_TOOLS) $(UNIT_TESTS)
+	@TILETUNE=$(abspath $(BUILD))/tiletune TILETUNE_TOOLS=$(abspath $(BUILD))/tests/tools \
+	    PYTHON=$(PYTHON) scripts/run-tests.sh $(UNIT_TESTS) $(wildcard tests/cli tests/gpu)
+
+check-unit: $(UNIT_TESTS)
+	@scripts/run-tests.sh $^
+
+run-demo: $(BUILD)/tiletune
+	@scripts/demo.sh $< $(BUILD)/demo
+
+benchmarks: $(BENCHMARKS)
+
+# ---- Packaging
+
+.PHONY: install dist dist-tests clean
+install: $(BUILD)/tiletune
+	@$(TOOLCHAIN) scripts/package.sh install $(DESTDIR)$(PREFIX) $<
+
+dist: $(BUILD)/tiletune
+	@$(TOOLCHAIN) scripts/package.sh archive $(BUILD)/tiletune-dist.tar.gz $<
+
+dist-tests: $(BUILD)/tiletune $(TEST_TOOLS)
+	@$(TOOLCHAIN) scripts/package.sh test-archive $(BUILD)/tiletune-dist-tests.tar.gz $^
+
+# Keeps what the set-up downloaded.
+clean:
+	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize demo libcore.a tiletune \
+	    tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
+
+# ---- Helpers
+
+# Prints a short line in place of a command; V=1 prints the command.
+announce = $(if $(V),,@printf '%-8s %s\n' $(1) $(2); )
+
+# values/NAME changes when the variable NAME does, so a rule can depend on a variable.
+$(BUILD)/values/%: FORCE
+	@mkdir -p $(@D)
+	@echo '$($*)' | cmp -s - $@ || echo '$($*)' >$@
+
+.PHONY: FORCE
