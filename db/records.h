@@ -30,6 +30,10 @@ const char *timing_name(enum timing timing);
 const char *effort_name(enum effort effort);
 const char *outcome_name(enum outcome outcome);
 
+/* These two fail with TT_BAD_INPUT. "none" is not an effort that users can ask for. */
+bool timing_parse(const char *text, enum timing *timing, struct tt_error *error);
+bool effort_parse(const char *text, enum effort *effort, struct tt_error *error);
+
 /* What trials and a winner are filed under. */
 struct db_key {
     struct gpu gpu;

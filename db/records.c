@@ -1,0 +1,68 @@
+#include "db/records.h"
+
+#include <string.h>
+
+static const char *const timing_names[TIMING_COUNT + 1] = {"chained", "separated", "hot"};
+static const char *const effort_names[EFFORT_COUNT + 1] = {"none", "quick", "default",
+                                                           "exhaustive"};
+static const char *const outcome_names[OUTCOME_COUNT] = {
+    [OUTCOME_OK] = "ok",
+    [OUTCOME_NOT_BUILT] = "not-built",
+    [OUTCOME_WRONG] = "wrong",
+    [OUTCOME_OUT_OF_BOUNDS] = "out-of-bounds",
+    [OUTCOME_INACCURATE] = "inaccurate",
+    [OUTCOME_UNREPEATABLE] = "unrepeatable",
+    [OUTCOME_EARLY_READ] = "early-read",
+    [OUTCOME_FAULT] = "fault",
+    [OUTCOME_TIMEOUT] = "timeout",
+};
+
+const char *timing_name(enum timing timing)
+{
+    return timing_names[timing];
+}
+
+const char *effort_name(enum effort effort)
+{
+    return effort_names[effort];
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+    return outcome_names[outcome];
+}
+
+/* The position of `text` in a list that ends with NULL, or -1. */
+static int find_name(const char *what, const char *const *names, const char *text,
+                     struct tt_error *error)
+{
+    for (int i = 0; names[i]; i++) {
+        if (g_ascii_strcasecmp(text, names[i]) == 0)
+            return i;
+    }
+    g_autofree char *choices = g_strjoinv(", ", (char **)names);
+    tt_fail(error, TT_BAD_INPUT, "%s is '%s': give one of %s", what, text, choices);
+    return -1;
+}
+
+bool timing_parse(const char *text, enum timing *timing, struct tt_error *error)
+{
+    const int found = find_name("timing", timing_names, text, error);
+    if (found >= 0)
+        *timing = (enum timing)found;
+    return found >= 0;
+}
+
+bool effort_parse(const char *text, enum effort *effort, struct tt_error *error)
+{
+    const int found = find_name("effort", &effort_names[EFFORT_QUICK], text, error);
+    if (found >= 0)
+        *effort = (enum effort)(EFFORT_QUICK + found);
+    return found >= 0;
+}
+
+bool run_versions_equal(const struct run *a, const struct run *b)
+{
+    return strcmp(a->generator, b->generator) == 0 && strcmp(a->llvm, b->llvm) == 0 &&
+           strcmp(a->driver, b->driver) == 0;
+}

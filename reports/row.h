@@ -1,0 +1,42 @@
+/* The row of results that every command shows, as a line of a table or as JSON. */
+#pragma once
+
+#include "db/records.h"
+
+#include <stdio.h>
+
+enum source {
+    SOURCE_NONE, /* the problem has no config; `reason` says why */
+    SOURCE_MEASURED,
+    SOURCE_NEAREST,
+    SOURCE_ESTIMATED,
+};
+
+/* Plain data. What is zero does not apply, and is not shown. */
+struct row {
+    struct tt_problem problem;
+    const char *group; /* borrowed; may be NULL */
+    enum timing timing;
+    enum source source;
+    struct config config;
+    struct duration time, vendor;
+    int trials; /* configs that were tried for the problem */
+    bool stale; /* timed with another generator, LLVM or driver */
+    enum outcome outcome;
+    char reason[256]; /* why the config failed, or why there is none */
+};
+
+/* The caller adds `group`, `trials` and `stale`. A simulated GPU gives SOURCE_ESTIMATED. */
+struct row row_of_winner(const struct db_key *key, const struct winner *winner);
+struct row row_of_trial(const struct db_key *key, const struct trial *trial);
+
+/* The vendor's time over ours; 0 unless both are known. */
+double row_speedup(const struct row *row);
+bool row_vendor_is_faster(const struct row *row);
+
+/* The caller owns the reference. */
+json_t *row_to_json(const struct row *row);
+
+/* `rows` is a GArray of struct row. The table shows the given KNOB_BITs of each config. */
+void rows_print_table(const GArray *rows, uint32_t knobs, FILE *out);
+void rows_print_json(const GArray *rows, FILE *out);

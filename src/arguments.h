@@ -1,0 +1,7 @@
+/* The words of a command line that are not options: shapes, workload files and key=value. */
+#pragma once
+
+#include "src/invocation.h"
+
+/* Adds `words`, which end with NULL, to the call's workload and pins. */
+bool arguments_read(struct invocation *call, unsigned takes, char **words, struct tt_error *error);

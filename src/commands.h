@@ -1,0 +1,15 @@
+/* The commands. Each is the function cmd_NAME() in src/cmd_NAME.c. */
+#pragma once
+
+#include "src/invocation.h"
+
+/* X(name, its line in --help) */
+#define COMMANDS(X) X(shapes, "Print the distinct problems of a workload, as understood")
+
+/*
+ * A command starts with invocation_parse(), and prints its results on standard output. If it
+ * returns false, main() prints the error and turns its status into the exit status.
+ */
+#define X(name, summary) bool cmd_##name(struct invocation *call, struct tt_error *error);
+COMMANDS(X)
+#undef X

@@ -1,0 +1,59 @@
+/* One command line: the options and arguments that commands share, parsed in one place. */
+#pragma once
+
+#include "db/records.h"
+#include "src/workload.h"
+
+#include <argp.h>
+
+/* What a command accepts beside its own options. */
+enum takes {
+    TAKES_PROBLEMS = 1 << 0,                  /* MxNxK words, files, and --dtype and its like */
+    NEEDS_PROBLEMS = 1 << 1 | TAKES_PROBLEMS, /* at least one */
+    TAKES_PINS = 1 << 2,                      /* key=value words */
+    TAKES_DB = 1 << 3,
+    TAKES_DEVICE = 1 << 4,
+    TAKES_TIMING = 1 << 5,
+    TAKES_JSON = 1 << 6,
+};
+
+/* A command's own options have a letter as their key, or count up from here. */
+enum { OPTION_FIRST_OWN = 0x200 };
+
+struct usage {
+    const char *arguments; /* "PROBLEMS [key=value...]"; may be NULL */
+    const char *doc;       /* what it does, then "\v" and the examples */
+    unsigned takes;
+    const struct argp_option *options; /* its own, ending with {0}; may be NULL */
+    /* Called for each use of one of `options`. `value` is NULL for a flag, and stays valid. */
+    bool (*parse)(void *settings, int key, const char *value, struct tt_error *error);
+};
+
+struct invocation {
+    int argc;
+    char **argv; /* from the command's name on */
+
+    /* invocation_parse() fills in the rest. */
+    struct workload *workload;
+    struct problem_draft problem_options;
+    struct pins pins;
+    char *db;           /* --db, else $TILETUNE_DB, else $XDG_DATA_HOME/tiletune */
+    const char *device; /* NULL if it was not given */
+    enum timing timing;
+    bool timing_given;
+    bool json;
+};
+
+/*
+ * Parses the words and reads the workload files; `settings` is passed to usage->parse.
+ * On --help it prints the help and exits.
+ */
+bool invocation_parse(struct invocation *call, const struct usage *usage, void *settings,
+                      struct tt_error *error);
+
+/* Frees what invocation_parse() made, whether or not it succeeded. main() calls it. */
+void invocation_clear(struct invocation *call);
+
+/* Reads the value of the option `name` ("--top"). Fails with TT_BAD_INPUT. */
+bool option_integer(const char *name, const char *text, int least, int most, int *value,
+                    struct tt_error *error);

@@ -1,0 +1,100 @@
+/* Chooses the command, and turns its failure into one line and an exit status. */
+#include "kernels/version.h"
+#include "src/commands.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_NEGATIVE = 1, EXIT_BAD_INPUT = 2, EXIT_ENVIRONMENT = 3 };
+
+static const struct {
+    const char *name, *summary;
+    bool (*run)(struct invocation *call, struct tt_error *error);
+} commands[] = {
+#define X(name, summary) {#name, summary, cmd_##name},
+    COMMANDS(X)
+#undef X
+};
+
+static void print_help(void)
+{
+    puts("Usage: tiletune COMMAND [OPTION...] [ARGUMENT...]\n"
+         "Find the fastest correct matrix-multiply kernel for each problem on this GPU.\n"
+         "\n"
+         "Commands:");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        printf("  %-10s%s\n", commands[i].name, commands[i].summary);
+    puts("\n"
+         "Examples:\n"
+         "  tiletune tune 16x4096x4096 4096x4096x4096\n"
+         "  tiletune query 16x4096x4096\n"
+         "  tiletune export -o table.json\n"
+         "\n"
+         "'tiletune COMMAND --help' lists a command's options; --version shows the versions.\n"
+         "Exit status: 0 done, 1 the answer is no, 2 bad usage or input, 3 the environment\n"
+         "failed.");
+}
+
+static bool dispatch(struct invocation *call, struct tt_error *error)
+{
+    if (call->argc < 1)
+        return tt_fail(error, TT_BAD_INPUT, "no command was given; see 'tiletune --help'");
+    const char *name = call->argv[0];
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, name)) {
+        print_help();
+        return true;
+    }
+    if (g_strv_contains((const char *[]){"--version", "-V", NULL}, name)) {
+        printf("tiletune %s (generator %s, LLVM %s)\n", TILETUNE_VERSION, version_generator(),
+               version_llvm());
+        return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(call, error);
+    }
+    return tt_fail(error, TT_BAD_INPUT, "'%s' is not a command; see 'tiletune --help'", name);
+}
+
+/* Prints the error, and returns the exit status that goes with it. */
+static int report(struct tt_error error)
+{
+    /* A message quotes the user's input, which may hold line breaks or terminal controls. */
+    for (char *c = error.message; *c; c++) {
+        if (g_ascii_iscntrl(*c))
+            *c = ' ';
+    }
+    fflush(stdout);
+    fprintf(stderr, "tiletune: %s\n", error.message);
+    switch (error.status) {
+    case TT_NEGATIVE:
+    case TT_KERNEL:
+        return EXIT_NEGATIVE;
+    case TT_BAD_INPUT:
+        return EXIT_BAD_INPUT;
+    default:
+        return EXIT_ENVIRONMENT;
+    }
+}
+
+/* Streams remember a failure, so one check at exit covers every write. */
+static void check_output(void)
+{
+    const char *cause = fflush(stdout) != 0 ? g_strerror(errno) : "a write failed";
+    if (!ferror(stdout))
+        return;
+    fprintf(stderr, "tiletune: standard output is incomplete: %s\n", cause);
+    _exit(EXIT_ENVIRONMENT);
+}
+
+int main(int argc, char **argv)
+{
+    atexit(check_output);
+    struct invocation call = {.argc = argc - 1, .argv = argv + 1};
+    struct tt_error error = {0};
+    const bool done = dispatch(&call, &error);
+    invocation_clear(&call);
+    return done ? EXIT_SUCCESS : report(error);
+}
