@@ -39,7 +39,7 @@ GENERATOR_DIGEST := $(shell cat $(GENERATOR) | sha256sum | cut -c1-12)
 
 # ---- Compiling
 
-PACKAGES := glib-2.0 gio-2.0 jansson lmdb libxxhash libzstd zlib
+PACKAGES := glib-2.0 gio-2.0 jansson libxxhash libzstd zlib
 LLVM_COMPONENTS := nvptx passes
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
@@ -71,7 +71,8 @@ $(BUILD)/kernels/version.o: $(BUILD)/values/GENERATOR_DIGEST
 LINK := $(CC) $(CFLAGS) $(LINKER) -no-pie -static-libgcc -Wl,--gc-sections,--as-needed \
         -Wl,--disable-new-dtags,-rpath,\$$ORIGIN/../lib/tiletune $(LDFLAGS)
 LIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(LLVM_COMPONENTS) 2>/dev/null) \
-        $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lcsv -l:libstdc++.a -lm -ldl -pthread
+        $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -llmdb -lcsv \
+        -l:libstdc++.a -lm -ldl -pthread
 
 # Programs link against an archive, so each takes only the objects, and the LLVM, that it uses.
 CORE := $(BUILD)/libcore.a $(BUILD)/values/LINK $(BUILD)/values/LIBS
@@ -95,13 +96,15 @@ $(BUILD)/tests/tools/tiletune_planted: OWN_LIBS := -Wl,--wrap=compile_product
 
 # ---- Testing
 
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
 # `test` and `demo` may install a toolchain, which only a fresh make can see.
-.PHONY: test demo check check-unit run-demo benchmarks
+.PHONY: test demo check check-unit sanitize run-demo benchmarks
 test: setup-test
-	@$(MAKE) check
+	@$(MAKE) $(JOBS) check
 
 demo: setup-build
-	@$(MAKE) run-demo
+	@$(MAKE) $(JOBS) run-demo
 
 check: require-test $(BUILD)/tiletune $(TEST_TOOLS) $(UNIT_TESTS)
 	@TILETUNE=$(abspath $(BUILD))/tiletune TILETUNE_TOOLS=$(abspath $(BUILD))/tests/tools \
@@ -110,16 +113,23 @@ check: require-test $(BUILD)/tiletune $(TEST_TOOLS) $(UNIT_TESTS)
 check-unit: $(UNIT_TESTS)
 	@scripts/run-tests.sh $^
 
+# GLib's slice allocator would hide leaks and overruns from ASan.
+sanitize:
+	@G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) $(JOBS) check-unit \
+	    BUILD=$(BUILD)/sanitize DEPS=$(DEPS) CFLAGS='-O1 -g $(SANITIZERS)'
+
 run-demo: $(BUILD)/tiletune
 	@scripts/demo.sh $< $(BUILD)/demo
 
 benchmarks: $(BENCHMARKS)
 
+include scripts/lint.mk
+
 # ---- Packaging
 
 .PHONY: install dist dist-tests clean
 install: $(BUILD)/tiletune
-	@$(TOOLCHAIN) scripts/package.sh install $(DESTDIR)$(PREFIX) $<
+	@$(TOOLCHAIN) scripts/package.sh install '$(DESTDIR)$(PREFIX)' $<
 
 dist: $(BUILD)/tiletune
 	@$(TOOLCHAIN) scripts/package.sh archive $(BUILD)/tiletune-dist.tar.gz $<
@@ -136,6 +146,9 @@ clean:
 
 # Prints a short line in place of a command; V=1 prints the command.
 announce = $(if $(V),,@printf '%-8s %s\n' $(1) $(2); )
+
+# All the cores, unless the caller chose a number.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # values/NAME changes when the variable NAME does, so a rule can depend on a variable.
 $(BUILD)/values/%: FORCE

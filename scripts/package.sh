@@ -8,7 +8,7 @@
 # The Makefile runs it, with its toolchain in the environment (see toolchain.mk).
 set -euo pipefail
 
-conda_prefix=$DEPS/conda
+conda_prefix=$(realpath -m "$DEPS/conda")
 
 # The paths of the shared libraries that these programs load, except glibc's.
 libraries_of() {
@@ -23,8 +23,9 @@ copy_licence() {
     mkdir -p "$folder"
     if [[ $file == "$conda_prefix"/* ]]; then
         record=$(grep -lF "\"${file#"$conda_prefix"/}\"" "$conda_prefix"/conda-meta/*.json || true)
-        package=$DEPS/packages/$(basename "$record" .json)
+        package=$(sed -nE 's/.*"extracted_package_dir": "(.*)".*/\1/p' "${record:-/dev/null}")
         cp -r "$package/info/licenses" "$folder/${package##*/}" 2>/dev/null && return
+        cp "$conda_prefix/share/licenses/${1##*/}" "$folder" 2>/dev/null && return
     else
         # dpkg may know a file of /usr/lib by its older name under /lib.
         package=$(dpkg-query -S "$file" "${file#/usr}" 2>/dev/null | sed -n '1s/:.*//p' || true)
@@ -39,7 +40,7 @@ lay_out() {
     local root=$1 program=$2 docs=$1/share/doc/tiletune file
     shift 2
     mkdir -p "$root/bin" "$docs"
-    install -s "$program" "$root/bin/tiletune"
+    install -s --strip-program="$STRIP" "$program" "$root/bin/tiletune"
     for file in README.md CHANGELOG.md LICENSE docs; do
         [[ ! -e $file ]] || cp -r "$file" "$docs"
     done
@@ -57,7 +58,7 @@ add_tests() {
     local root=$1
     shift
     mkdir -p "$root/libexec"
-    (($# == 0)) || install -s -t "$root/libexec" "$@"
+    (($# == 0)) || install -s --strip-program="$STRIP" -t "$root/libexec" "$@"
     tar -c --exclude={__pycache__,tests/{unit,tools,benchmarks}} tests pyproject.toml |
         tar -x -C "$root"
     install scripts/run-packaged-tests.sh "$root/run-tests"
@@ -65,8 +66,9 @@ add_tests() {
 
 # compress FOLDER FILE LIMIT_MIB
 compress() {
-    local size
-    tar -c -C "$1" --owner=0 --group=0 --sort=name tiletune | "$(command -v pigz || echo gzip)" -4 >"$2"
+    local gzip size
+    gzip=$(command -v pigz || echo gzip)
+    tar -c -C "$1" --owner=0 --group=0 --sort=name tiletune | "$gzip" -4 >"$2"
     size=$(stat -c %s "$2")
     echo "$2: $((size / 1024 / 1024 + 1)) MiB"
     if ((size >= $3 * 1024 * 1024)); then

@@ -9,10 +9,12 @@ set -euo pipefail
 
 conda_prefix=$DEPS/conda
 
+# ---- What is needed
+
 # Group | name | the test that finds it | Debian's packages | conda-forge's
 needs() {
     cat <<TABLE
-build|a C compiler|has_program $CC|gcc libc6-dev|gcc=14 sysroot_$(conda_platform)=2.28
+build|a C compiler|has_header stdio.h|gcc libc6-dev|gcc=14 sysroot_$(conda_platform)=2.28
 build|static libstdc++|has_archive libstdc++.a|g++|gxx=14
 build|pkg-config|has_program $PKG_CONFIG|pkg-config|pkg-config
 build|LLVM 22|has_llvm|llvm-22-dev lld|llvmdev=22 lld=22
@@ -26,6 +28,11 @@ build|libcsv|has_header csv.h|libcsv-dev|
 test|cmocka|has_package cmocka|libcmocka-dev|cmocka
 test|pytest|has_module pytest|python3-pytest|pytest
 test|jsonschema|has_module jsonschema|python3-jsonschema|jsonschema
+lint|cmocka|has_package cmocka|libcmocka-dev|cmocka
+lint|clang-format 22|has_version_22 $CLANG_FORMAT|clang-format-22|clang-format=22
+lint|clang-tidy 22|has_version_22 $CLANG_TIDY|clang-tidy-22|clang-tools=22 clang=22
+lint|ShellCheck|has_program shellcheck|shellcheck|shellcheck
+lint|Python's venv|has_module ensurepip|python3-venv|python
 TABLE
 }
 
@@ -33,10 +40,11 @@ has_program() { command -v "$1"; }
 has_package() { $PKG_CONFIG --exists "$1"; }
 has_module() { $PYTHON -c "import $1"; }
 has_archive() { [[ -f $($CC -print-file-name="$1") ]]; }
+has_version_22() { [[ $("$1" --version) == *"version 22."* ]]; }
 has_llvm() { [[ $($LLVM_CONFIG --version) == 22.* ]] && $LLVM_CONFIG --link-static --libs core; }
 
 has_header() {
-    # shellcheck disable=SC2086 # CPPFLAGS is a list of words
+    # shellcheck disable=SC2086 # a list of words
     $CC $CPPFLAGS -E -x c - <<<"#include <$1>"
 }
 
@@ -44,37 +52,107 @@ conda_platform() {
     if [[ $(uname -m) == x86_64 ]]; then echo linux-64; else echo "linux-$(uname -m)"; fi
 }
 
-# Sets `missing` and `debian_packages` from the failing tests, `conda_packages` from every row.
+# Sets `missing` and `debian_packages` from the tests that fail, and `conda_packages` from every
+# row of these groups: conda-forge's compiler sees none of the system's libraries.
 survey() {
-    local group name probe debian conda
-    missing="" debian_packages="" conda_packages=""
+    local group name probe debian conda words
+    missing="" debian_packages=() conda_packages=()
     while IFS='|' read -r group name probe debian conda; do
         [[ " $* " == *" $group "* ]] || continue
-        conda_packages+=" $conda"
+        read -ra words <<<"$conda"
+        conda_packages+=("${words[@]}")
         if ! $probe &>/dev/null </dev/null; then
             missing+="${missing:+, }$name"
-            debian_packages+=" $debian"
+            read -ra words <<<"$debian"
+            debian_packages+=("${words[@]}")
         fi
     done < <(needs)
 }
 
-require() {
-    echo "Missing: $missing." >&2
-    echo "\`make test\` installs what is missing; on Debian, so does: apt-get install$debian_packages" >&2
+fail() {
+    echo "$*" >&2
     exit 1
 }
 
-install_debian() {
-    apt-get update -qq
-    # shellcheck disable=SC2086 # a list of words
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $debian_packages
+# ---- Debian's packages
+
+can_use_debian() {
+    ((EUID == 0)) && [[ ! -e $conda_prefix/complete ]] && has_program apt-get >/dev/null || return
+    apt-get update -qq || echo "warning: apt-get update failed; trying its old lists" >&2
+    apt-get install --simulate llvm-22-dev "${debian_packages[@]}" &>/dev/null
 }
+
+install_from_debian() {
+    echo "Installing Debian's packages: ${debian_packages[*]}"
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${debian_packages[@]}"
+}
+
+# ---- conda-forge's packages
+
+# Sets `installer`. With none on the PATH, gets micromamba by way of pip.
+find_conda_installer() {
+    local own=$DEPS/micromamba
+    installer=$(command -v micromamba mamba conda "$own/bin/micromamba" | head -n 1 || true)
+    [[ -z $installer ]] || return 0
+
+    echo "Fetching micromamba, to install them with"
+    python3 -m pip install --quiet --no-cache-dir --upgrade --target "$DEPS/rattler" \
+        --constraint scripts/requirements.txt py-rattler ||
+        fail "Could not fetch micromamba: that needs Python 3.10 or later with pip." \
+            "Put micromamba, mamba or conda on the PATH, and try again."
+    PYTHONPATH=$DEPS/rattler python3 scripts/fetch_micromamba.py "$own"
+    installer=$own/bin/micromamba
+}
+
+# conda-forge has no libcsv. It needs only libc, so Debian's build serves, and unpacking that takes
+# no root.
+unpack_libcsv() {
+    local work=$DEPS/libcsv package
+    local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
+    has_program apt-get >/dev/null ||
+        fail "conda-forge has no libcsv. Build it with --prefix=$conda_prefix, and try again."
+
+    echo "Unpacking Debian's libcsv, which conda-forge lacks"
+    mkdir -p "$work"/{lists/partial,cache} "$conda_prefix/share/licenses"
+    "${apt[@]}" update 2>"$work/update.log" || cat "$work/update.log" >&2
+    (cd "$work" && "${apt[@]}" download libcsv-dev libcsv3)
+    for package in "$work"/*.deb; do
+        dpkg-deb -x "$package" "$work"
+    done
+    cp "$work"/usr/include/csv.h "$conda_prefix/include"
+    cp -P "$work"/usr/lib/*/libcsv.so* "$conda_prefix/lib"
+    cat "$work/usr/share/doc/libcsv3/copyright" /usr/share/common-licenses/LGPL-2.1 \
+        >"$conda_prefix/share/licenses/libcsv.so.3"
+    rm -rf "$work"
+}
+
+install_from_conda() {
+    local installer verb=create
+    echo "Installing conda-forge's packages in $conda_prefix (about 2 GB): ${conda_packages[*]}"
+    mkdir -p "$DEPS"
+    find_conda_installer
+    [[ ! -d $conda_prefix/conda-meta ]] || verb=install
+    MAMBA_ROOT_PREFIX=$DEPS/micromamba CONDA_PKGS_DIRS=$DEPS/packages "$installer" "$verb" \
+        --yes --quiet --prefix "$conda_prefix" --override-channels --channel conda-forge \
+        "${conda_packages[@]}"
+    CC=$conda_prefix/bin/gcc has_header csv.h &>/dev/null || unpack_libcsv
+    touch "$conda_prefix/complete"
+}
+
+# ---- Main
 
 action=$1
 shift
 survey "$@"
 [[ -n $missing ]] || exit 0
-case $action in
-require) require ;;
-install) install_debian ;;
-esac
+
+echo "Missing: $missing" >&2
+if [[ $action == require ]]; then
+    echo "Debian's packages: ${debian_packages[*]}" >&2
+    fail "'make test' and 'make demo' install what they need, with or without root."
+elif can_use_debian; then
+    install_from_debian
+else
+    install_from_conda
+fi
