@@ -61,5 +61,5 @@ python-tools: $(VENV)/complete
 $(VENV)/complete: scripts/requirements.txt
 	@echo "Installing $< in $(VENV)"
 	@$(PYTHON) -m venv --clear $(VENV)
-	@$(VENV)/bin/pip install --quiet --requirement $<
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@

@@ -47,8 +47,7 @@ lay_out() {
     for file in "$@"; do
         install -D -m 644 -t "$root/lib/tiletune" "$file"
     done
-    for file in "$@" "$($LLVM_CONFIG --libdir)/libLLVMCore.a" \
-        "$($CC -print-file-name=libstdc++.a)"; do
+    for file in "$@" "$($LLVM_CONFIG --libdir)/libLLVMCore.a"; do
         copy_licence "$file" "$docs/licenses"
     done
 }

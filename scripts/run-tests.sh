@@ -10,24 +10,32 @@ for argument in "$@"; do
     if [[ -d $argument ]]; then folders+=("$argument"); else programs+=("$argument"); fi
 done
 
+if (($# == 0)); then
+    echo "No tests were found" >&2
+    exit 1
+fi
+
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 
-count() { grep -cE "$1" "$log" || true; }
+# Prints how many tests in a cmocka log passed, were skipped, and ended any other way.
+tally() {
+    awk '/\[ RUN +\]/ { ran++; running = 1 }
+         running && /\[ +OK \]/ { passed++; running = 0 }
+         running && /\[ +SKIPPED \]/ { skipped++; running = 0 }
+         running && /\[ +FAILED +\]/ { running = 0 }
+         END { print passed + 0, skipped + 0, ran - passed - skipped }' "$1"
+}
 
 # A program's output is shown only if it has more to say than that all passed.
 run_cmocka() {
-    local program code ran ok skips faults passed=0 failed=0 skipped=0
+    local program code ok skips faults passed=0 failed=0 skipped=0
     for program in "$@"; do
         code=0
         CMOCKA_MESSAGE_OUTPUT=stdout "$program" &>"$log" || code=$?
-        ran=$(count '^\[ RUN +\]')
-        ok=$(count '\[ +OK \]')
-        skips=$(sed -nE 's/^\[ +SKIPPED \] (.*: )?([0-9]+) test\(s\).*/\2/p' "$log" |
-            awk '{ sum += $1 } END { print sum + 0 }')
-        faults=$((ran - ok - skips))
+        read -r ok skips faults < <(tally "$log")
         # A leak found at exit, or a program that runs nothing, fails outside any test.
-        if ((faults == 0 && (code != 0 || ran == 0))); then faults=1; fi
+        if ((faults == 0 && (code != 0 || ok + skips == 0))); then faults=1; fi
         if ((faults > 0 || skips > 0)); then cat "$log"; fi
         echo "${program##*/}: $ok passed, $faults failed, $skips skipped"
         passed=$((passed + ok)) failed=$((failed + faults)) skipped=$((skipped + skips))

@@ -15,7 +15,8 @@ AR := $(CONDA)/bin/llvm-ar
 STRIP := $(CONDA)/bin/llvm-strip
 LINKER := -fuse-ld=lld
 LLVM_CONFIG := $(CONDA)/bin/llvm-config
-PKG_CONFIG := $(CONDA)/bin/pkg-config
+# Not its wrapper, which takes $PREFIX for the folder to search.
+PKG_CONFIG := $(CONDA)/bin/pkg-config.bin
 PYTHON := $(CONDA)/bin/python3
 CLANG_FORMAT := $(CONDA)/bin/clang-format
 CLANG_TIDY := $(CONDA)/bin/clang-tidy
