@@ -12,7 +12,8 @@ enum db_access { DB_READ, DB_WRITE };
 
 /*
  * DB_WRITE creates what is missing. DB_READ fails with TT_NEGATIVE where there is no database.
- * A newer or damaged database is refused and left untouched.
+ * A newer or damaged database is refused and left untouched. A process has a folder open at most
+ * once, and does not use the handle after fork().
  */
 struct db *db_open(const char *folder, enum db_access access, struct tt_error *error);
 void db_close(struct db *db);
@@ -23,16 +24,29 @@ struct db_update {
     const struct trial *trials; /* each replaces the trial of the same config and run */
     size_t trial_count;
     const struct winner *winner; /* replaces the key's winner; may be NULL */
-    GBytes *binary;              /* the winner's verified binary */
+    GBytes *binary;              /* the winner's verified binary; may be NULL */
     bool drop_winner;            /* the stored winner failed, and nothing takes its place */
 };
 
-/* Commits all of the update or none of it. It survives the death of the process at once. */
+/*
+ * Commits all of the update or none of it. It survives the death of the process at once. A crash
+ * of the machine may undo the last commit, but leaves the database sound; that costs one flush.
+ */
 bool db_commit(struct db *db, const struct db_key *key, const struct db_update *update,
                struct tt_error *error);
 
 /* Every trial under the key, from all runs, oldest run first: a GArray of struct trial. */
 GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *error);
+
+/* A GArray of struct db_device. */
+GArray *db_devices(struct db *db, struct tt_error *error);
+
+/* All keys of one device, in order of M, N and K: a GArray of struct db_entry. */
+GArray *db_entries(struct db *db, const struct gpu *gpu, struct tt_error *error);
+
+/* An entry without trials or a winner if nothing is stored. */
+bool db_entry(struct db *db, const struct db_key *key, struct db_entry *entry,
+              struct tt_error *error);
 
 /* These three fail with TT_NEGATIVE if nothing is stored. */
 bool db_winner(struct db *db, const struct db_key *key, struct winner *winner,

@@ -1,5 +1,8 @@
 #include "db/records.h"
 
+#include "kernels/runtime/integers.h"
+#include "kernels/version.h"
+
 #include <string.h>
 
 static const char *const timing_names[TIMING_COUNT + 1] = {"chained", "separated", "hot"};
@@ -61,8 +64,38 @@ bool effort_parse(const char *text, enum effort *effort, struct tt_error *error)
     return found >= 0;
 }
 
+struct gpu gpu_identity(const struct gpu *gpu)
+{
+    struct gpu identity = {
+        .simulated = gpu->simulated,
+        .multiprocessors = gpu->multiprocessors,
+        .l2_bytes = gpu->l2_bytes,
+        .memory_bytes = tt_round_up(gpu->memory_bytes, INT64_C(8) << 30),
+    };
+    g_strlcpy(identity.target, gpu->target, sizeof identity.target);
+    return identity;
+}
+
+char *gpu_label(const struct gpu *gpu)
+{
+    if (gpu->simulated)
+        return g_strconcat("sim:", gpu->target, NULL);
+    return g_strdup_printf("%s-%dsm-%gMiB-%dGiB", gpu->target, gpu->multiprocessors,
+                           (double)gpu->l2_bytes / (1 << 20),
+                           (int)(gpu_identity(gpu).memory_bytes >> 30));
+}
+
 bool run_versions_equal(const struct run *a, const struct run *b)
 {
     return strcmp(a->generator, b->generator) == 0 && strcmp(a->llvm, b->llvm) == 0 &&
            strcmp(a->driver, b->driver) == 0;
+}
+
+bool run_is_stale(const struct run *run, const char *driver)
+{
+    struct run now = {0};
+    g_strlcpy(now.generator, version_generator(), sizeof now.generator);
+    g_strlcpy(now.llvm, version_llvm(), sizeof now.llvm);
+    g_strlcpy(now.driver, driver, sizeof now.driver);
+    return !run_versions_equal(run, &now);
 }

@@ -34,6 +34,15 @@ const char *outcome_name(enum outcome outcome);
 bool timing_parse(const char *text, enum timing *timing, struct tt_error *error);
 bool effort_parse(const char *text, enum effort *effort, struct tt_error *error);
 
+/*
+ * The part of a GPU that tells devices apart; the other fields are zero. Memory is rounded up to
+ * 8 GiB, because each driver keeps a different amount of the nominal size to itself.
+ */
+struct gpu gpu_identity(const struct gpu *gpu);
+
+/* The identity as one word: "sm_90-132sm-50MiB-80GiB", or "sim:sm_90". The caller frees it. */
+char *gpu_label(const struct gpu *gpu);
+
 /* What trials and a winner are filed under. */
 struct db_key {
     struct gpu gpu;
@@ -52,6 +61,9 @@ struct run {
 
 /* Whether results of the two runs come from the same generator, LLVM and driver. */
 bool run_versions_equal(const struct run *a, const struct run *b);
+
+/* Whether the run had another generator or LLVM than this program, or another driver. */
+bool run_is_stale(const struct run *run, const char *driver);
 
 /* The time of one launch. */
 struct duration {
@@ -74,4 +86,19 @@ struct winner {
     struct duration time, vendor; /* from one interleaved race */
     char vendor_library[32];      /* "cuBLASLt 13.0.2"; empty without a vendor time */
     int64_t rotation_bytes;       /* of the operands that the race rotated over */
+};
+
+/* A GPU that has results. */
+struct db_device {
+    struct gpu gpu;    /* as its latest run saw it */
+    struct run latest; /* has its name and its present driver */
+};
+
+/* The summary of all that is filed under a key. */
+struct db_entry {
+    struct db_key key;
+    int trials; /* distinct configs that were tried */
+    bool has_winner;
+    struct winner winner;
+    struct run run; /* the winner's */
 };

@@ -3,7 +3,11 @@
 
 #include <stdbool.h>
 
-/* X(enumerator, name, bits, bits of significand with the hidden one; 0 for integers) */
+/*
+ * X(enumerator, name, bits, bits of significand with the hidden one; 0 for integers)
+ *
+ * Databases store a type by its position here: append only.
+ */
 #define TT_DTYPES(X)                 \
     X(TT_F16, "f16", 16, 11)         \
     X(TT_BF16, "bf16", 16, 8)        \

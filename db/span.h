@@ -1,0 +1,33 @@
+/* Borrowed bytes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+struct span {
+    const uint8_t *data;
+    size_t size;
+};
+
+static inline struct span span_of(const GByteArray *bytes)
+{
+    return (struct span){bytes->data, bytes->len};
+}
+
+static inline bool span_starts_with(struct span span, struct span prefix)
+{
+    return span.size >= prefix.size &&
+           (prefix.size == 0 || memcmp(span.data, prefix.data, prefix.size) == 0);
+}
+
+/* Removes `count` bytes from the front and returns them; NULL if there are fewer. */
+static inline const uint8_t *span_take(struct span *span, size_t count)
+{
+    if (span->size < count)
+        return NULL;
+    const uint8_t *front = span->data;
+    *span = (struct span){front + count, span->size - count};
+    return front;
+}
