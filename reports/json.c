@@ -1,12 +1,23 @@
 #include "reports/json.h"
 
-#include <glib.h>
+static int append_part(const char *part, size_t size, void *text)
+{
+    g_string_append_len(text, part, (gssize)size);
+    return 0;
+}
+
+void json_append_text(GString *text, json_t *value)
+{
+    /* Six digits are more than any time is good for. */
+    json_dump_callback(value, append_part, text, JSON_REAL_PRECISION(6) | JSON_ENCODE_ANY);
+    json_decref(value);
+}
 
 void json_list_add(struct json_list *list, json_t *element)
 {
-    fputs(list->count++ ? ",\n  " : "[\n  ", list->out);
-    json_dumpf(element, list->out, JSON_STYLE | JSON_ENCODE_ANY);
-    json_decref(element);
+    g_autoptr(GString) line = g_string_new(list->count++ ? ",\n  " : "[\n  ");
+    json_append_text(line, element);
+    fputs(line->str, list->out);
 }
 
 void json_list_end(const struct json_list *list)

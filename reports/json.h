@@ -1,11 +1,12 @@
 /* How every output spells JSON. */
 #pragma once
 
+#include <glib.h>
 #include <jansson.h>
 #include <stdio.h>
 
-/* Six digits are more than any time is good for. */
-#define JSON_STYLE JSON_REAL_PRECISION(6)
+/* Appends the value on one line, and takes over the reference to it. */
+void json_append_text(GString *text, json_t *value);
 
 /* Prints an array with one element a line, as the elements come. Start from {.out = ...}. */
 struct json_list {

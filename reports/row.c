@@ -39,6 +39,14 @@ struct row row_of_trial(const struct db_key *key, const struct trial *trial)
     return row;
 }
 
+struct row row_of_entry(const struct db_entry *entry, const struct db_device *device)
+{
+    struct row row = row_of_winner(&entry->key, &entry->winner);
+    row.trials = entry->trials;
+    row.stale = run_is_stale(&entry->run, device->latest.driver);
+    return row;
+}
+
 double row_speedup(const struct row *row)
 {
     return row->time.us > 0 ? row->vendor.us / row->time.us : 0;

@@ -4,7 +4,10 @@
 #include "src/invocation.h"
 
 /* X(name, its line in --help) */
-#define COMMANDS(X) X(shapes, "Print the distinct problems of a workload, as understood")
+#define COMMANDS(X)                                              \
+    X(query, "Show stored winners and trials")                   \
+    X(export, "Write the winners as a table for other programs") \
+    X(shapes, "Print the distinct problems of a workload, as understood")
 
 /*
  * A command starts with invocation_parse(), and prints its results on standard output. If it

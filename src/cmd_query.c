@@ -1,0 +1,152 @@
+/* tiletune query: shows stored winners and trials. */
+#include "reports/row.h"
+#include "src/commands.h"
+#include "src/selection.h"
+
+struct settings {
+    int top; /* 0 if it was not given */
+    bool trials;
+};
+
+enum { OPTION_TOP = OPTION_FIRST_OWN, OPTION_TRIALS };
+
+static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
+{
+    struct settings *settings = context;
+    if (key == OPTION_TRIALS)
+        settings->trials = true;
+    else if (!option_integer("--top", value, 1, INT_MAX, &settings->top, error))
+        return false;
+    return !(settings->top && settings->trials) ||
+           tt_fail(error, TT_BAD_INPUT, "give either --top or --trials");
+}
+
+static const struct usage usage = {
+    .arguments = "[PROBLEMS]",
+    .doc = "Show the best stored config of each problem; with no problem, every winner. Needs no "
+           "GPU.\v"
+           "Examples:\n"
+           "  tiletune query 16x4096x4096\n"
+           "  tiletune query 16x4096x4096 --top 5\n"
+           "  tiletune query --dtype f16 --device H100 --json",
+    .takes = TAKES_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON,
+    .options =
+        (const struct argp_option[]){
+            {"top", OPTION_TOP, "N", 0, "Show the N best configs of each problem", 0},
+            {"trials", OPTION_TRIALS, NULL, 0, "Show every trial, and why those failed that did",
+             0},
+            {0},
+        },
+    .parse = parse_option,
+};
+
+/* Correct before failed, current before stale, and then by time, with the untimed last. */
+static int compare_rows(gconstpointer first, gconstpointer second)
+{
+    const struct row *a = first, *b = second;
+    if (a->outcome != b->outcome)
+        return (int)a->outcome - (int)b->outcome;
+    if (a->stale != b->stale)
+        return a->stale - b->stale;
+    if (a->time.us == 0 || b->time.us == 0)
+        return (a->time.us == 0) - (b->time.us == 0);
+    return (a->time.us > b->time.us) - (a->time.us < b->time.us);
+}
+
+/* Whether the winner's own row already stands for this trial. */
+static bool is_winning_trial(const struct db_entry *entry, const struct trial *trial)
+{
+    return entry->has_winner && trial->run == entry->winner.run && trial->outcome == OUTCOME_OK &&
+           config_equal(&trial->config, &entry->winner.config);
+}
+
+/* The rows that follow the winner's, best first: all trials, or each correct config's latest. */
+static GArray *trial_rows(const struct selection *selection, const struct db_entry *entry, bool all,
+                          struct tt_error *error)
+{
+    g_autoptr(GArray) trials = db_trials(selection->db, &entry->key, error);
+    if (!trials)
+        return NULL;
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    g_autoptr(GHashTable) seen = g_hash_table_new(config_hash, config_equal);
+    g_hash_table_add(seen, (gpointer)&entry->winner.config);
+    struct run run = {0};
+    for (guint i = trials->len; i-- > 0;) {
+        struct trial *trial = &g_array_index(trials, struct trial, i);
+        const bool is_latest = g_hash_table_add(seen, &trial->config);
+        if (all ? is_winning_trial(entry, trial) : !is_latest || trial->outcome != OUTCOME_OK)
+            continue;
+        if (run.id != trial->run && !db_run(selection->db, trial->run, &run, error))
+            return NULL;
+        struct row row = row_of_trial(&entry->key, trial);
+        row.stale = run_is_stale(&run, selection->device.latest.driver);
+        g_array_append_val(rows, row);
+    }
+    g_array_sort(rows, compare_rows);
+    return g_steal_pointer(&rows);
+}
+
+/* Appends the rows that the database has for one problem. */
+static bool add_stored_rows(GArray *rows, const struct selection *selection,
+                            const struct db_entry *entry, const struct settings *settings,
+                            struct tt_error *error)
+{
+    if (entry->has_winner) {
+        const struct row row = row_of_entry(entry, &selection->device);
+        g_array_append_val(rows, row);
+    }
+    if (!settings->trials && !(entry->has_winner && settings->top > 1))
+        return true;
+    g_autoptr(GArray) others = trial_rows(selection, entry, settings->trials, error);
+    if (!others)
+        return false;
+    const guint wanted = settings->trials ? others->len : (guint)settings->top - 1;
+    g_array_append_vals(rows, others->data, MIN(wanted, others->len));
+    return true;
+}
+
+/* Gives the rows from `first` on the item's group. A problem with none gets one that says so. */
+static void complete_rows(GArray *rows, guint first, const struct db_entry *entry,
+                          const struct workload_item *item)
+{
+    if (rows->len == first) {
+        struct row row = {
+            .problem = item->problem, .timing = entry->key.timing, .trials = entry->trials};
+        g_strlcpy(row.reason, entry->trials ? "no winner" : "not tuned", sizeof row.reason);
+        g_array_append_val(rows, row);
+    }
+    for (guint i = first; i < rows->len; i++)
+        g_array_index(rows, struct row, i).group = item->group;
+}
+
+static bool show(const struct selection *selection, const struct invocation *call,
+                 const struct settings *settings, struct tt_error *error)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    bool found_any = false;
+    for (guint i = 0; i < selection->entries->len; i++) {
+        const struct db_entry *entry = &g_array_index(selection->entries, struct db_entry, i);
+        const guint first = rows->len;
+        if (!add_stored_rows(rows, selection, entry, settings, error))
+            return false;
+        found_any |= rows->len > first;
+        if (workload_count(call->workload) > 0)
+            complete_rows(rows, first, entry, workload_item(call->workload, i));
+    }
+    if (found_any && call->json)
+        rows_print_json(rows, stdout);
+    else if (found_any)
+        rows_print_table(rows, KNOBS_ALL, stdout);
+    return selection_require_winners(selection, call, error);
+}
+
+bool cmd_query(struct invocation *call, struct tt_error *error)
+{
+    struct settings settings = {0};
+    struct selection selection = {0};
+    const bool done = invocation_parse(call, &usage, &settings, error) &&
+                      selection_open(&selection, call, error) &&
+                      show(&selection, call, &settings, error);
+    selection_clear(&selection);
+    return done;
+}
