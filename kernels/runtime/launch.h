@@ -31,6 +31,8 @@ struct tt_launch {
     uint64_t words[TT_MAX_LAUNCH_WORDS];
 };
 
+#define TT_PRODUCT_KERNEL "tiletune_product"
+
 /* The words that follow the tensor maps in the parameters of a product. */
 enum tt_product_word { TT_WORD_C, TT_WORD_M, TT_PRODUCT_WORDS };
 

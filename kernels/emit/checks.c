@@ -1,0 +1,301 @@
+#include "kernels/emit/checks.h"
+
+#include "kernels/emit/ptx.h"
+
+#include <stddef.h>
+
+static void begin(struct ir *ir, enum check_kernel kernel, int words)
+{
+    ptx_kernel_begin(ir, check_kernel_name(kernel), 0, words, CHECK_THREADS);
+}
+
+static ir_value word(struct ir *ir, int index)
+{
+    return ir_parameter(ir, index, "");
+}
+
+static ir_value wide(struct ir *ir, ir_value value)
+{
+    return ir_convert(ir, value, ir->i64);
+}
+
+static ir_value thread_in_grid(struct ir *ir)
+{
+    return ir_add(ir, ir_mul(ir, wide(ir, ptx_cta_index(ir)), CHECK_THREADS),
+                  wide(ir, ptx_thread_index(ir)));
+}
+
+static ir_value threads_in_grid(struct ir *ir)
+{
+    return ir_mul(ir, wide(ir, ptx_cta_count(ir)), CHECK_THREADS);
+}
+
+static ir_value element_address(struct ir *ir, ir_value base, ir_value index, enum tt_dtype dtype)
+{
+    return ir_add(ir, base, ir_mul(ir, index, tt_dtype_bits(dtype) / 8));
+}
+
+static void accumulate(struct ir *ir, ir_value variable, ir_value term)
+{
+    ir_value sum = ir_get(ir, variable);
+    ir_set(ir, variable,
+           LLVMTypeOf(sum) == ir->i64 ? ir_add(ir, sum, wide(ir, term)) : ir_fadd(ir, sum, term));
+}
+
+/* Every input bit affects every output bit. The multiplier is 2^64 over the golden ratio. */
+static ir_value scramble(struct ir *ir, ir_value bits)
+{
+    for (int round = 0; round < 3; round++) {
+        bits = ir_mul(ir, bits, (int64_t)UINT64_C(0x9e3779b97f4a7c15));
+        bits = ir_xor(ir, bits, ir_shr(ir, bits, 29 + round));
+    }
+    return bits;
+}
+
+/* fill */
+
+static ir_value draw(struct ir *ir, ir_value bits, ir_value data)
+{
+    ir_value sum = ir_i64(ir, 0);
+    for (int shift = 0; shift < 64; shift += 16)
+        sum = ir_add(ir, sum, ir_and(ir, ir_shr(ir, bits, shift), 0xffff));
+    sum = ir_convert(ir, sum, ir->i32);
+    /* Four uniform numbers below 2^16 add up to nearly a normal one, with this mean and spread. */
+    const double mean = 2 * 65535.0, deviation = 37837.2;
+    ir_value centred = ir_fsub(ir, ir_convert(ir, sum, ir->f32), LLVMConstReal(ir->f32, mean));
+    ir_value normal = ir_fmul(ir, centred, LLVMConstReal(ir->f32, 1 / deviation));
+    ir_value ternary =
+        ir_fsub(ir, ir_convert(ir, ir_rem(ir, sum, 3), ir->f32), LLVMConstReal(ir->f32, 1));
+    return ir_select(ir, ir_eq(ir, data, CHECK_EXACT), ternary, normal);
+}
+
+static void fill_matrix(struct ir *ir, int words, enum tt_dtype dtype)
+{
+    ir_value columns = word(ir, words + MATRIX_COLUMNS);
+    ir_value padding = ir_sub(ir, word(ir, words + MATRIX_LD), columns);
+    ir_value count = ir_mul(ir, word(ir, words + MATRIX_ROWS), columns);
+    IR_FOR (ir, element, thread_in_grid(ir), count, threads_in_grid(ir)) {
+        ir_value index = ir_variable(ir, "index", element.index);
+        IR_IF (ir, ir_ne(ir, padding, 0))
+            accumulate(ir, index, ir_mul(ir, ir_div(ir, element.index, columns), padding));
+        ir_value bits = scramble(ir, ir_add(ir, element.index, (int64_t)words << 48));
+        ir_value value =
+            ir_convert(ir, draw(ir, bits, word(ir, FILL_DATA)), ir_float_type(ir, dtype));
+        ir_store(ir,
+                 element_address(ir, word(ir, words + MATRIX_ADDRESS), ir_get(ir, index), dtype),
+                 value);
+    }
+}
+
+static void emit_fill(struct ir *ir, const struct tt_problem *problem)
+{
+    begin(ir, CHECK_FILL, FILL_WORDS);
+    ptx_launch_dependents(ir);
+    ir_value start = ptx_nanoseconds(ir);
+    LLVMBasicBlockRef delay = ir_repeat(ir, "delay");
+    ir_until(ir, delay, ir_ge(ir, ir_sub(ir, ptx_nanoseconds(ir), start), word(ir, FILL_DELAY)));
+    fill_matrix(ir, FILL_A, problem->dtype[TT_A]);
+    fill_matrix(ir, FILL_B, problem->dtype[TT_B]);
+    ir_function_end(ir);
+}
+
+/* reference: a CTA computes a square tile, and each thread a small square of that. */
+
+enum {
+    SQUARE = 4,
+    SQUARES = REFERENCE_TILE / SQUARE,
+    DEPTH = 16,                                             /* of K at a time */
+    LINE_BYTES = (REFERENCE_TILE + SQUARE) * sizeof(float), /* padded against bank conflicts */
+    PANEL_BYTES = DEPTH * LINE_BYTES,
+};
+_Static_assert(SQUARES *SQUARES == CHECK_THREADS, "one square a thread");
+_Static_assert(2 * PANEL_BYTES <= REFERENCE_SHARED_BYTES, "room for both inputs");
+
+/* Copies DEPTH x REFERENCE_TILE of an input to shared memory, with zeros beyond its edges. */
+static void stage_input(struct ir *ir, int words, enum tt_dtype dtype, ir_value extent,
+                        ir_value origin, ir_value k_origin, ir_value panel)
+{
+    ir_value line = ir_rem(ir, ptx_thread_index(ir), DEPTH);
+    ir_value k = ir_add(ir, k_origin, wide(ir, line));
+    for (int step = 0; step < REFERENCE_TILE; step += CHECK_THREADS / DEPTH) {
+        ir_value place = ir_add(ir, ir_div(ir, ptx_thread_index(ir), DEPTH), step);
+        ir_value along = ir_add(ir, origin, wide(ir, place));
+        ir_value inside = ir_and(ir, ir_lt(ir, along, extent), ir_lt(ir, k, word(ir, REFERENCE_K)));
+        ir_value index = ir_add(ir, ir_mul(ir, along, word(ir, words + INPUT_STRIDE)),
+                                ir_mul(ir, k, word(ir, words + INPUT_K_STRIDE)));
+        /* Loading element 0 instead of branching lets all the loads overlap. */
+        index = ir_select(ir, inside, index, ir_i64(ir, 0));
+        ir_value address = element_address(ir, word(ir, words + INPUT_ADDRESS), index, dtype);
+        ir_value value = ir_convert(ir, ir_load(ir, ir_float_type(ir, dtype), address), ir->f32);
+        ir_store(
+            ir, element_address(ir, ir_add(ir, panel, ir_mul(ir, line, LINE_BYTES)), place, TT_F32),
+            ir_select(ir, inside, value, LLVMConstNull(ir->f32)));
+    }
+}
+
+/* Sums each panel apart before adding it in, which keeps the rounding error of long sums low. */
+static void multiply_panels(struct ir *ir, const ir_value lines[2], ir_value sums[SQUARE][SQUARE])
+{
+    ir_type vector = LLVMVectorType(ir->f32, SQUARE);
+    ir_value parts[SQUARE][SQUARE];
+    for (int k = 0; k < DEPTH; k++) {
+        ir_value a = ir_load(ir, vector, ir_add(ir, lines[TT_A], (int64_t)k * LINE_BYTES));
+        ir_value b = ir_load(ir, vector, ir_add(ir, lines[TT_B], (int64_t)k * LINE_BYTES));
+        for (int i = 0; i < SQUARE * SQUARE; i++) {
+            ir_value *part = &parts[i / SQUARE][i % SQUARE];
+            *part =
+                ir_intrinsic(ir, "llvm.fmuladd.f32", ir->f32,
+                             IR_ARGS(ir_element(ir, a, i / SQUARE), ir_element(ir, b, i % SQUARE),
+                                     k ? *part : LLVMConstNull(ir->f32)));
+        }
+    }
+    for (int i = 0; i < SQUARE * SQUARE; i++)
+        accumulate(ir, sums[i / SQUARE][i % SQUARE], parts[i / SQUARE][i % SQUARE]);
+}
+
+static void store_square(struct ir *ir, ir_value top, ir_value left, ir_value sums[SQUARE][SQUARE])
+{
+    ir_value m = word(ir, REFERENCE_M), n = word(ir, REFERENCE_N);
+    for (int i = 0; i < SQUARE * SQUARE; i++) {
+        ir_value row = ir_add(ir, top, i / SQUARE), column = ir_add(ir, left, i % SQUARE);
+        ir_value index = ir_add(ir, ir_mul(ir, row, n), column);
+        IR_IF (ir, ir_and(ir, ir_lt(ir, row, m), ir_lt(ir, column, n)))
+            ir_store(ir, element_address(ir, word(ir, REFERENCE_OUTPUT), index, TT_F32),
+                     ir_get(ir, sums[i / SQUARE][i % SQUARE]));
+    }
+}
+
+static void reference_tile(struct ir *ir, const struct tt_problem *problem, ir_value top,
+                           ir_value left)
+{
+    ir_value row = ir_mul(ir, ir_div(ir, ptx_thread_index(ir), SQUARES), SQUARE);
+    ir_value column = ir_mul(ir, ir_rem(ir, ptx_thread_index(ir), SQUARES), SQUARE);
+    const ir_value panels[] = {ir_shared_base(ir), ir_add(ir, ir_shared_base(ir), PANEL_BYTES)};
+    const ir_value lines[] = {element_address(ir, panels[TT_A], row, TT_F32),
+                              element_address(ir, panels[TT_B], column, TT_F32)};
+    ir_value sums[SQUARE][SQUARE];
+    for (int i = 0; i < SQUARE * SQUARE; i++)
+        sums[i / SQUARE][i % SQUARE] = ir_variable(ir, "sum", LLVMConstNull(ir->f32));
+    IR_FOR (ir, k, ir_i64(ir, 0), word(ir, REFERENCE_K), ir_i64(ir, DEPTH)) {
+        stage_input(ir, REFERENCE_A, problem->dtype[TT_A], word(ir, REFERENCE_M), top, k.index,
+                    panels[TT_A]);
+        stage_input(ir, REFERENCE_B, problem->dtype[TT_B], word(ir, REFERENCE_N), left, k.index,
+                    panels[TT_B]);
+        ptx_sync_cta(ir);
+        multiply_panels(ir, lines, sums);
+        ptx_sync_cta(ir);
+    }
+    store_square(ir, ir_add(ir, top, wide(ir, row)), ir_add(ir, left, wide(ir, column)), sums);
+}
+
+static void emit_reference(struct ir *ir, const struct tt_problem *problem)
+{
+    begin(ir, CHECK_REFERENCE, REFERENCE_WORDS);
+    ir_value down =
+        ir_div(ir, ir_add(ir, word(ir, REFERENCE_M), REFERENCE_TILE - 1), REFERENCE_TILE);
+    ir_value across =
+        ir_div(ir, ir_add(ir, word(ir, REFERENCE_N), REFERENCE_TILE - 1), REFERENCE_TILE);
+    IR_FOR (ir, tile, wide(ir, ptx_cta_index(ir)), ir_mul(ir, down, across),
+            wide(ir, ptx_cta_count(ir)))
+        reference_tile(ir, problem, ir_mul(ir, ir_div(ir, tile.index, across), REFERENCE_TILE),
+                       ir_mul(ir, ir_rem(ir, tile.index, across), REFERENCE_TILE));
+    ir_function_end(ir);
+}
+
+/* compare */
+
+/* Variables that mirror a struct check_tally. */
+struct tally {
+    ir_value different, trampled, digest, error, rounding;
+};
+
+static ir_value squared_distance(struct ir *ir, ir_value a, ir_value b)
+{
+    ir_value distance = ir_fsub(ir, a, b);
+    return ir_convert(ir, ir_fmul(ir, distance, distance), ir->f64);
+}
+
+static void compare_output(struct ir *ir, const struct tally *tally, ir_value output,
+                           ir_value index)
+{
+    ir_value exact =
+        ir_load(ir, ir->f32, element_address(ir, word(ir, COMPARE_REFERENCE), index, TT_F32));
+    ir_value rounded = ir_convert(ir, ir_convert(ir, exact, LLVMTypeOf(output)), ir->f32);
+    ir_value found = ir_convert(ir, output, ir->f32);
+    ir_value bits = wide(ir, ir_bitcast(ir, found, ir->i32));
+    accumulate(ir, tally->different, LLVMBuildFCmp(ir->builder, LLVMRealUNE, found, rounded, ""));
+    accumulate(ir, tally->digest, scramble(ir, ir_xor(ir, ir_shl(ir, bits, 32), index)));
+    accumulate(ir, tally->error, squared_distance(ir, found, exact));
+    accumulate(ir, tally->rounding, squared_distance(ir, rounded, exact));
+}
+
+/* CTAs spread over several tallies, since atomics on one address take turns. */
+static void report(struct ir *ir, ir_value variable, size_t field)
+{
+    ir_value which = wide(ir, ir_rem(ir, ptx_cta_index(ir), CHECK_TALLIES));
+    ir_value tally =
+        ir_add(ir, word(ir, COMPARE_TALLIES), ir_mul(ir, which, sizeof(struct check_tally)));
+    ir_value value = ir_get(ir, variable);
+    const LLVMAtomicRMWBinOp op =
+        LLVMTypeOf(value) == ir->i64 ? LLVMAtomicRMWBinOpAdd : LLVMAtomicRMWBinOpFAdd;
+    IR_IF (ir, ir_ne(ir, ir_bitcast(ir, value, ir->i64), 0))
+        LLVMBuildAtomicRMW(ir->builder, op, ir_pointer(ir, ir_add(ir, tally, (int64_t)field)),
+                           value, LLVMAtomicOrderingMonotonic, false);
+}
+
+static void emit_compare(struct ir *ir, const struct tt_problem *problem)
+{
+    const enum tt_dtype dtype = problem->dtype[TT_C];
+    begin(ir, CHECK_COMPARE, COMPARE_WORDS);
+    const struct tally tally = {
+        .different = ir_variable(ir, "different", ir_i64(ir, 0)),
+        .trampled = ir_variable(ir, "trampled", ir_i64(ir, 0)),
+        .digest = ir_variable(ir, "digest", ir_i64(ir, 0)),
+        .error = ir_variable(ir, "error", LLVMConstNull(ir->f64)),
+        .rounding = ir_variable(ir, "rounding", LLVMConstNull(ir->f64)),
+    };
+    ir_value columns = word(ir, COMPARE_C + MATRIX_COLUMNS), ld = word(ir, COMPARE_C + MATRIX_LD);
+    ir_value count = ir_mul(ir, word(ir, COMPARE_C + MATRIX_ROWS), ld);
+    IR_FOR (ir, element, thread_in_grid(ir), count, threads_in_grid(ir)) {
+        ir_value row = ir_div(ir, element.index, ld), column = ir_rem(ir, element.index, ld);
+        ir_value address =
+            element_address(ir, word(ir, COMPARE_C + MATRIX_ADDRESS), element.index, dtype);
+        ir_value output = ir_load(ir, ir_float_type(ir, dtype), address);
+        IR_IF (ir, ir_lt(ir, column, columns)) {
+            compare_output(ir, &tally, output, ir_add(ir, ir_mul(ir, row, columns), column));
+            ir_else(ir);
+            ir_value bits =
+                ir_bitcast(ir, output, LLVMIntTypeInContext(ir->context, tt_dtype_bits(dtype)));
+            accumulate(ir, tally.trampled, ir_ne(ir, bits, (int8_t)CHECK_POISON));
+        }
+    }
+    report(ir, tally.different, offsetof(struct check_tally, different));
+    report(ir, tally.trampled, offsetof(struct check_tally, trampled));
+    report(ir, tally.digest, offsetof(struct check_tally, digest));
+    report(ir, tally.error, offsetof(struct check_tally, error));
+    report(ir, tally.rounding, offsetof(struct check_tally, rounding));
+    ir_function_end(ir);
+}
+
+/* sweep */
+
+static void emit_sweep(struct ir *ir)
+{
+    enum { PIECE_BYTES = 16 };
+    begin(ir, CHECK_SWEEP, SWEEP_WORDS);
+    ir_value pieces = ir_div(ir, word(ir, SWEEP_BYTES), PIECE_BYTES);
+    IR_FOR (ir, piece, thread_in_grid(ir), pieces, threads_in_grid(ir)) {
+        ir_value address =
+            ir_add(ir, word(ir, SWEEP_ADDRESS), ir_mul(ir, piece.index, PIECE_BYTES));
+        LLVMSetVolatile(ir_load(ir, LLVMVectorType(ir->i32, PIECE_BYTES / 4), address), true);
+    }
+    ir_function_end(ir);
+}
+
+void checks_emit(struct ir *ir, const struct tt_problem *problem)
+{
+    emit_fill(ir, problem);
+    emit_reference(ir, problem);
+    emit_compare(ir, problem);
+    emit_sweep(ir);
+}

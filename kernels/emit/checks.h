@@ -1,0 +1,69 @@
+/*
+ * The kernels that verification and timing run around a candidate. They use plain loads, stores
+ * and arithmetic, and none of the product's layouts. All take CHECK_THREADS threads a CTA, any
+ * number of CTAs, and the 64-bit words listed for each.
+ */
+#pragma once
+
+#include "kernels/runtime/problem.h"
+
+enum { CHECK_THREADS = 256 };
+
+enum check_kernel { CHECK_FILL, CHECK_REFERENCE, CHECK_COMPARE, CHECK_SWEEP, CHECK_KERNEL_COUNT };
+
+static inline const char *check_kernel_name(enum check_kernel kernel)
+{
+    static const char *const names[] = {"fill", "reference", "compare", "sweep"};
+    return names[kernel];
+}
+
+/* Values from {-1, 0, 1}, whose product is exact; or roughly normal ones. */
+enum check_data { CHECK_EXACT, CHECK_RANDOM, CHECK_DATA_COUNT };
+
+/* The words that describe one stored matrix. */
+enum { MATRIX_ADDRESS, MATRIX_ROWS, MATRIX_COLUMNS, MATRIX_LD, MATRIX_WORDS };
+
+/* Lets the next kernel start, waits FILL_DELAY nanoseconds, and fills A and B but not padding. */
+enum {
+    FILL_DATA,
+    FILL_DELAY,
+    FILL_A,
+    FILL_B = FILL_A + MATRIX_WORDS,
+    FILL_WORDS = FILL_B + MATRIX_WORDS
+};
+
+/* Writes the product as dense f32. An input is an address, and strides along M or N and K. */
+enum { INPUT_ADDRESS, INPUT_STRIDE, INPUT_K_STRIDE, INPUT_WORDS };
+enum {
+    REFERENCE_M,
+    REFERENCE_N,
+    REFERENCE_K,
+    REFERENCE_OUTPUT,
+    REFERENCE_A,
+    REFERENCE_B = REFERENCE_A + INPUT_WORDS,
+    REFERENCE_WORDS = REFERENCE_B + INPUT_WORDS
+};
+enum { REFERENCE_TILE = 64, REFERENCE_SHARED_BYTES = 16 * 1024 };
+
+/* Adds what it finds in C to CHECK_TALLIES tallies, which start as zeros. */
+enum { COMPARE_REFERENCE, COMPARE_TALLIES, COMPARE_C, COMPARE_WORDS = COMPARE_C + MATRIX_WORDS };
+enum {
+    CHECK_TALLIES = 64,
+    CHECK_POISON = 0xff /* in every byte: not a number in any float type */
+};
+
+struct check_tally {
+    uint64_t different; /* outputs that are not the rounded reference */
+    uint64_t trampled;  /* elements of padding that are no longer poison */
+    uint64_t digest;    /* of every output's bits and place */
+    double error;       /* the sum of squared differences from the reference */
+    double rounding;    /* the same for the rounded reference */
+};
+
+/* Reads memory, to push everything else out of L2. */
+enum { SWEEP_ADDRESS, SWEEP_BYTES, SWEEP_WORDS };
+
+struct ir;
+
+/* Adds the four kernels to the module. They depend only on the problem's types. */
+void checks_emit(struct ir *ir, const struct tt_problem *problem);

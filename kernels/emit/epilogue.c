@@ -1,0 +1,247 @@
+#include "kernels/emit/epilogue.h"
+
+#include "kernels/layout/swizzle.h"
+
+static int output_bytes(const struct plan *plan)
+{
+    return tt_dtype_bits(plan->problem.dtype[TT_C]) / 8;
+}
+
+/* A vector of `count` sums in the output's type. */
+static ir_value round_sums(const struct kernel *kernel, const ir_value *sums, int count)
+{
+    struct ir *ir = kernel->ir;
+    ir_type type = ir_float_type(ir, kernel->plan->problem.dtype[TT_C]);
+    return ir_convert(ir, ir_vector(ir, sums, count), LLVMVectorType(type, count));
+}
+
+/* A place in the block, by side, as a row and a column of C. */
+static void locate(const struct kernel *kernel, const struct tile *tile,
+                   const ir_value in_block[SIDE_COUNT], ir_value in_c[2])
+{
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const enum axis axis = kernel->plan->sides[which].axis;
+        in_c[axis] = ir_add(kernel->ir, tile->origin[axis], in_block[which]);
+    }
+}
+
+/* Stores from registers */
+
+static void store_if_inside(const struct kernel *kernel, const struct tile *tile,
+                            const ir_value in_block[SIDE_COUNT], ir_value value)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS];
+    ir_value at[2] = {0};
+    locate(kernel, tile, in_block, at);
+    ir_value inside = ir_and(ir, ir_lt(ir, at[AXIS_M], kernel->extent[AXIS_M]),
+                             ir_lt(ir, at[AXIS_N], kernel->extent[AXIS_N]));
+    if (rows->extent < rows->instruction)
+        inside = ir_and(ir, inside, ir_lt(ir, in_block[SIDE_ROWS], rows->extent));
+    ir_value row_start = ir_mul(ir, ir_convert(ir, at[AXIS_M], ir->i64), plan->problem.ld[TT_C]);
+    ir_value index = ir_add(ir, row_start, ir_convert(ir, at[AXIS_N], ir->i64));
+    ir_value address = ir_add(ir, kernel->output, ir_mul(ir, index, output_bytes(plan)));
+    IR_IF (ir, inside)
+        ir_store(ir, address, value);
+}
+
+void epilogue_store_chunk(const struct kernel *kernel, const struct consumer *consumer,
+                          const struct tile *tile, ir_value chunk, const ir_value sums[PLAN_CHUNK])
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    const struct fragment *fragment = plan->instruction->result;
+    const int fragment_chunks = columns->instruction / 2 / PLAN_CHUNK;
+    ir_value number = ir_div(ir, chunk, fragment_chunks);
+    ir_value element = ir_mul(ir, ir_rem(ir, chunk, fragment_chunks), PLAN_CHUNK);
+
+    /* No two of a fragment's maps set the same bit, so their positions can be added. */
+    ir_value position = ir_add(ir, ir_linear_apply(ir, &fragment->thread, consumer->thread),
+                               ir_linear_apply(ir, &fragment->element, element));
+    ir_value row =
+        ir_add(ir, ir_add(ir, consumer->start[SIDE_ROWS], ir_shr(ir, position, LINEAR_ROW_SHIFT)),
+               consumer_emit_tile_offset(ir, rows, ir_div(ir, number, columns->tiles)));
+    ir_value column = ir_add(
+        ir, ir_add(ir, consumer->start[SIDE_COLUMNS], ir_and(ir, position, LINEAR_COLUMN_MASK)),
+        consumer_emit_tile_offset(ir, columns, ir_rem(ir, number, columns->tiles)));
+
+    /* Two neighbouring sums go out together if they are neighbours in C, on one side of its edge.
+     */
+    const int width = !plan->config.swap && plan->problem.n % 2 == 0 ? 2 : 1;
+    for (int i = 0; i < PLAN_CHUNK; i += width) {
+        const uint32_t offset = linear_apply(&fragment->element, i);
+        const ir_value in_block[] = {ir_add(ir, row, linear_row(offset)),
+                                     ir_add(ir, column, linear_column(offset))};
+        store_if_inside(kernel, tile, in_block, round_sums(kernel, &sums[i], width));
+    }
+}
+
+static void store_from_registers(const struct kernel *kernel, const struct consumer *consumer,
+                                 const struct tile *tile)
+{
+    struct ir *ir = kernel->ir;
+    for (int chunk = 0; chunk < kernel->plan->accumulators / PLAN_CHUNK; chunk++) {
+        ir_value sums[PLAN_CHUNK];
+        consumer_chunk(ir, consumer, chunk, sums);
+        epilogue_store_chunk(kernel, consumer, tile, ir_i32(ir, chunk), sums);
+    }
+}
+
+/* Stores through shared memory and TMA */
+
+/* One round fills one store slot with up to PLAN_STORE_COLUMNS of an instruction tile. */
+struct round {
+    int number;
+    int row_tile, column_tile;
+    int first_column, columns;
+};
+
+/* From a position in the instruction's orientation to its byte in a slot, which is in C's. */
+static struct linear_map slot_map(const struct plan *plan)
+{
+    const struct linear_map of_c =
+        swizzle_tile_map(plan->recipe.boxes[TT_C].swizzle, PLAN_STORE_COLUMNS, output_bytes(plan));
+    if (!plan->config.swap)
+        return of_c;
+    struct linear_map transpose;
+    for (int bit = 0; bit < LINEAR_BITS; bit++)
+        transpose.basis[bit] = LINEAR_AT(linear_column(1U << bit), linear_row(1U << bit));
+    return linear_then(&transpose, &of_c);
+}
+
+/*
+ * For stmatrix each thread names the start of one stored line of an 8x8 matrix. Threads 0-7 serve
+ * the first matrix: its rows, or its columns if it is transposed. The other matrices lie as the
+ * fragment's elements do, and the warps as the fragment's warps.
+ */
+static struct linear_map line_starts(const struct plan *plan)
+{
+    const struct fragment *fragment = plan->instruction->result;
+    struct linear_map map = fragment->thread;
+    for (int bit = 0; bit < 3; bit++)
+        map.basis[bit] = plan->config.swap ? LINEAR_AT(0, 1 << bit) : LINEAR_AT(1 << bit, 0);
+    map.basis[3] = fragment->element.basis[1];
+    map.basis[4] = fragment->element.basis[2];
+    return map;
+}
+
+static void fill_slot(const struct kernel *kernel, const struct consumer *consumer,
+                      const struct round *round, ir_value slot)
+{
+    enum { MATRIX_COLUMNS = 8, STEP_COLUMNS = 2 * MATRIX_COLUMNS };
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const struct linear_map in_slot = slot_map(plan), starts = line_starts(plan);
+    const struct linear_map from_thread = linear_then(&starts, &in_slot);
+    ir_value line = ir_linear_apply(ir, &from_thread, consumer->thread);
+    const ir_value *fragment =
+        consumer_fragment(plan, consumer, round->row_tile, round->column_tile);
+
+    for (int column = 0; column < round->columns; column += STEP_COLUMNS) {
+        const int matrices = MIN(STEP_COLUMNS, round->columns - column) / MATRIX_COLUMNS * 2;
+        const ir_value *next = &fragment[(round->first_column + column) / 2];
+        ir_value pairs[4];
+        for (int i = 0; i < matrices; i++, next += 2) {
+            const ir_value sums[] = {ir_get(ir, next[0]), ir_get(ir, next[1])};
+            pairs[i] = ir_bitcast(ir, round_sums(kernel, sums, 2), ir->i32);
+        }
+        ir_value offset = ir_xor(ir, line, linear_apply(&in_slot, LINEAR_AT(0, column)));
+        ptx_store_matrices(ir, ir_add(ir, slot, offset), pairs, matrices, plan->config.swap);
+    }
+}
+
+static void send_slot(const struct kernel *kernel, const struct consumer *consumer,
+                      const struct tile *tile, const struct round *round, ir_value slot)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const struct tt_box *box = &plan->recipe.boxes[TT_C];
+    const struct linear_map in_slot = slot_map(plan);
+    const int top = consumer_tile_offset(&plan->sides[SIDE_ROWS], round->row_tile);
+    const int left =
+        consumer_tile_offset(&plan->sides[SIDE_COLUMNS], round->column_tile) + round->first_column;
+    for (int column = 0; column < round->columns;
+         column += plan->config.swap ? box->rows : box->columns) {
+        const ir_value in_block[] = {ir_add(ir, consumer->start[SIDE_ROWS], top),
+                                     ir_add(ir, consumer->start[SIDE_COLUMNS], left + column)};
+        ir_value at[2] = {0};
+        locate(kernel, tile, in_block, at);
+        ptx_tma_store(ir, (struct ptx_box){kernel->maps[TT_C], at[AXIS_N], at[AXIS_M]},
+                      ir_add(ir, slot, linear_apply(&in_slot, LINEAR_AT(0, column))));
+    }
+    ptx_tma_store_commit(ir);
+}
+
+/* How many rounds have used other slots since this round's slot was last used. */
+static int rounds_between(const struct plan *plan, int round)
+{
+    const int slots = plan->config.store_slots;
+    if (round >= slots)
+        return slots - 1;
+    return round + (plan->store_rounds - 1 - round) % slots; /* that was for the tile before */
+}
+
+static ir_value sends_stores(const struct kernel *kernel, const struct consumer *consumer)
+{
+    return ir_eq(kernel->ir, consumer->thread, 0);
+}
+
+static void store_round(const struct kernel *kernel, const struct consumer *consumer,
+                        const struct tile *tile, const struct round *round)
+{
+    struct ir *ir = kernel->ir;
+    const struct shared_plan *shared = &kernel->plan->shared;
+    const int slots = kernel->plan->config.store_slots;
+    ir_value index = ir_add(ir, ir_mul(ir, kernel->group, slots), round->number % slots);
+    ir_value slot = ir_add(ir, kernel_shared(kernel, shared->store_slots),
+                           ir_mul(ir, index, shared->store_slot_bytes));
+    /* Barrier 0 belongs to the whole CTA. A number that is not constant reserves all 16. */
+    ir_value barrier = kernel->plan->groups == 1 ? ir_i32(ir, 1) : ir_add(ir, kernel->group, 1);
+
+    IR_IF (ir, sends_stores(kernel, consumer))
+        ptx_tma_store_wait(ir, rounds_between(kernel->plan, round->number));
+    ptx_sync_threads(ir, barrier, WARPGROUP_THREADS);
+    fill_slot(kernel, consumer, round, slot);
+    ptx_fence_for_tma(ir);
+    ptx_sync_threads(ir, barrier, WARPGROUP_THREADS);
+    IR_IF (ir, sends_stores(kernel, consumer))
+        send_slot(kernel, consumer, tile, round, slot);
+}
+
+static void store_through_tma(const struct kernel *kernel, const struct consumer *consumer,
+                              const struct tile *tile)
+{
+    const struct plan *plan = kernel->plan;
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    const int per_fragment = plan->store_rounds / (rows->tiles * columns->tiles);
+    for (int number = 0; number < plan->store_rounds; number++) {
+        const int first_column = number % per_fragment * PLAN_STORE_COLUMNS;
+        const struct round round = {
+            .number = number,
+            .row_tile = number / per_fragment / columns->tiles,
+            .column_tile = number / per_fragment % columns->tiles,
+            .first_column = first_column,
+            .columns = MIN(PLAN_STORE_COLUMNS, columns->instruction - first_column),
+        };
+        store_round(kernel, consumer, tile, &round);
+    }
+}
+
+void epilogue_emit(const struct kernel *kernel, const struct consumer *consumer,
+                   const struct tile *tile)
+{
+    if (kernel->plan->config.store_slots)
+        store_through_tma(kernel, consumer, tile);
+    else
+        store_from_registers(kernel, consumer, tile);
+}
+
+void epilogue_finish(const struct kernel *kernel, const struct consumer *consumer)
+{
+    if (!kernel->plan->config.store_slots)
+        return;
+    IR_IF (kernel->ir, sends_stores(kernel, consumer))
+        ptx_tma_store_wait(kernel->ir, 0);
+}

@@ -1,0 +1,107 @@
+#include "kernels/emit/kernel.h"
+
+static int cluster_extent(const struct plan *plan, enum axis axis)
+{
+    return axis == AXIS_K ? plan->config.split_k : plan->config.cluster[axis];
+}
+
+struct kernel kernel_begin(struct ir *ir, const struct plan *plan, const char *name)
+{
+    static const char *const map_names[] = {"map_a", "map_b", "map_c"};
+    static const char *const place_names[] = {"place_m", "place_n", "place_k"};
+    const struct tt_recipe *recipe = &plan->recipe;
+    ptx_kernel_begin(ir, name, recipe->map_count, TT_PRODUCT_WORDS, recipe->threads);
+
+    struct kernel kernel = {.ir = ir, .plan = plan, .shared = ir_shared_base(ir)};
+    for (int i = 0; i < MIN(recipe->map_count, TT_OPERAND_COUNT); i++)
+        kernel.maps[i] = ir_parameter(ir, i, map_names[i]);
+    kernel.output = ir_parameter(ir, recipe->map_count + TT_WORD_C, "c");
+    kernel.extent[AXIS_M] =
+        ir_convert(ir, ir_parameter(ir, recipe->map_count + TT_WORD_M, "m"), ir->i32);
+    kernel.extent[AXIS_N] = ir_i32(ir, plan->problem.n);
+    kernel.thread = ir_name(ptx_thread_index(ir), "thread");
+    kernel.group = ir_name(ptx_uniform(ir, ir_div(ir, kernel.thread, WARPGROUP_THREADS)), "group");
+    kernel.rank = ir_name(ir_rem(ir, ptx_cta_index(ir), recipe->cluster), "rank");
+    for (enum axis axis = AXIS_M; axis <= AXIS_K; axis++) {
+        ir_value steps = ir_div(ir, kernel.rank, kernel_rank_stride(&kernel, axis));
+        kernel.place[axis] =
+            ir_name(ir_rem(ir, steps, cluster_extent(plan, axis)), place_names[axis]);
+    }
+    return kernel;
+}
+
+ir_value kernel_shared(const struct kernel *kernel, int offset)
+{
+    return ir_add(kernel->ir, kernel->shared, offset);
+}
+
+ir_value kernel_barrier(const struct kernel *kernel, int offset, ir_value index)
+{
+    struct ir *ir = kernel->ir;
+    return ir_add(ir, kernel_shared(kernel, offset), ir_mul(ir, index, PLAN_BARRIER_BYTES));
+}
+
+int kernel_rank_stride(const struct kernel *kernel, enum axis axis)
+{
+    int stride = 1;
+    for (enum axis faster = AXIS_M; faster < axis; faster++)
+        stride *= cluster_extent(kernel->plan, faster);
+    return stride;
+}
+
+ir_value kernel_peer(const struct kernel *kernel, enum axis axis, ir_value place)
+{
+    struct ir *ir = kernel->ir;
+    ir_value distance = ir_sub(ir, place, kernel->place[axis]);
+    return ir_add(ir, kernel->rank, ir_mul(ir, distance, kernel_rank_stride(kernel, axis)));
+}
+
+struct consumer consumer_begin(const struct kernel *kernel)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    struct consumer consumer = {
+        .thread = ir_rem(ir, kernel->thread, WARPGROUP_THREADS),
+        .team =
+            plan->config.pingpong ? ir_div(ir, kernel->group, plan->team_groups) : ir_i32(ir, 0),
+    };
+    ir_value rest = kernel->group;
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const struct side_plan *side = &plan->sides[which];
+        consumer.start[which] =
+            ir_mul(ir, ir_rem(ir, rest, side->groups), (int64_t)side->adjacent * side->instruction);
+        rest = ir_div(ir, rest, side->groups);
+    }
+    /* The first instruction of each tile ignores them. */
+    for (int i = 0; i < plan->accumulators; i++)
+        consumer.accumulators[i] = ir_variable(ir, "sum", LLVMGetUndef(ir->f32));
+    return consumer;
+}
+
+ir_value consumer_emit_tile_offset(struct ir *ir, const struct side_plan *side, ir_value index)
+{
+    ir_value repeats = ir_div(ir, index, side->adjacent);
+    ir_value skipped = ir_mul(ir, repeats, (int64_t)(side->groups - 1) * side->adjacent);
+    return ir_mul(ir, ir_add(ir, index, skipped), side->instruction);
+}
+
+int consumer_tile_offset(const struct side_plan *side, int index)
+{
+    return (index + index / side->adjacent * (side->groups - 1) * side->adjacent) *
+           side->instruction;
+}
+
+const ir_value *consumer_fragment(const struct plan *plan, const struct consumer *consumer, int row,
+                                  int column)
+{
+    const struct side_plan *columns = &plan->sides[SIDE_COLUMNS];
+    const int first = (row * columns->tiles + column) * (columns->instruction / 2);
+    return &consumer->accumulators[first];
+}
+
+void consumer_chunk(struct ir *ir, const struct consumer *consumer, int chunk,
+                    ir_value sums[PLAN_CHUNK])
+{
+    for (int i = 0; i < PLAN_CHUNK; i++)
+        sums[i] = ir_get(ir, consumer->accumulators[chunk * PLAN_CHUNK + i]);
+}

@@ -1,0 +1,56 @@
+/* What the parts of a product kernel share: the plan, the parameters, and this CTA's place. */
+#pragma once
+
+#include "kernels/emit/ptx.h"
+#include "kernels/plan.h"
+
+struct kernel {
+    struct ir *ir;
+    const struct plan *plan;
+
+    ir_value maps[TT_OPERAND_COUNT];
+    ir_value output;    /* the address of C */
+    ir_value extent[2]; /* M and N */
+    ir_value shared;    /* the address from which the plan's offsets count */
+    ir_value thread;
+    ir_value group; /* the thread's warpgroup; the producer's comes last */
+
+    ir_value rank;     /* in the cluster */
+    ir_value place[3]; /* the same by axis: M varies fastest, and K is the split */
+};
+
+/* Starts the kernel's function and computes the values above. */
+struct kernel kernel_begin(struct ir *ir, const struct plan *plan, const char *name);
+
+/* The address of an offset in the plan, and of the `index`th barrier there. */
+ir_value kernel_shared(const struct kernel *kernel, int offset);
+ir_value kernel_barrier(const struct kernel *kernel, int offset, ir_value index);
+
+/* The difference in rank between neighbours along `axis`. */
+int kernel_rank_stride(const struct kernel *kernel, enum axis axis);
+
+/* The rank of the CTA that differs from this one only by being at `place` along `axis`. */
+ir_value kernel_peer(const struct kernel *kernel, enum axis axis, ir_value place);
+
+/* One compute thread's view of the tile. */
+struct consumer {
+    ir_value thread;            /* within its warpgroup */
+    ir_value team;              /* 0, or 1 for the second set of warps with `pingpong` */
+    ir_value start[SIDE_COUNT]; /* of its warpgroup's first instruction tile, in the block */
+    /* Variables: the fragments of the warpgroup's instruction tiles, in row-major order. */
+    ir_value accumulators[PLAN_MAX_ACCUMULATORS];
+};
+
+struct consumer consumer_begin(const struct kernel *kernel);
+
+/* How far a warpgroup's `index`th instruction tile along a side lies from its first. */
+int consumer_tile_offset(const struct side_plan *side, int index);
+ir_value consumer_emit_tile_offset(struct ir *ir, const struct side_plan *side, ir_value index);
+
+/* The accumulators of one instruction tile. */
+const ir_value *consumer_fragment(const struct plan *plan, const struct consumer *consumer, int row,
+                                  int column);
+
+/* The values of the `chunk`th run of accumulators. */
+void consumer_chunk(struct ir *ir, const struct consumer *consumer, int chunk,
+                    ir_value sums[PLAN_CHUNK]);

@@ -1,0 +1,304 @@
+#include "kernels/emit/ptx.h"
+
+#include "kernels/runtime/launch.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGNMENT = 64 };
+
+static unsigned attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+static void add_text_attribute(struct ir *ir, unsigned index, const char *key, const char *value)
+{
+    LLVMAddAttributeAtIndex(ir->function, index,
+                            LLVMCreateStringAttribute(ir->context, key, (unsigned)strlen(key),
+                                                      value, (unsigned)strlen(value)));
+}
+
+/* A grid constant can be addressed where it lies; any other parameter would be copied first. */
+static void pass_tensor_map(struct ir *ir, unsigned index)
+{
+    ir_type bytes = LLVMArrayType2(ir->i8, TENSOR_MAP_BYTES);
+    LLVMAddAttributeAtIndex(ir->function, index,
+                            LLVMCreateTypeAttribute(ir->context, attribute_kind("byval"), bytes));
+    LLVMAddAttributeAtIndex(
+        ir->function, index,
+        LLVMCreateEnumAttribute(ir->context, attribute_kind("align"), TENSOR_MAP_ALIGNMENT));
+    add_text_attribute(ir, index, "nvvm.grid_constant", "");
+}
+
+void ptx_kernel_begin(struct ir *ir, const char *name, int map_count, int word_count, int threads)
+{
+    ir_type parameters[TT_OPERAND_COUNT + TT_MAX_LAUNCH_WORDS];
+    for (int i = 0; i < map_count + word_count; i++)
+        parameters[i] = i < map_count ? LLVMPointerTypeInContext(ir->context, 0) : ir->i64;
+    ir_function_begin(ir, name, parameters, map_count + word_count);
+    LLVMSetFunctionCallConv(ir->function, LLVMPTXKernelCallConv);
+    for (int i = 0; i < map_count; i++)
+        pass_tensor_map(ir, i + 1);
+    /* Without both bounds the assembler ignores setmaxnreg. */
+    g_autofree char *bound = g_strdup_printf("%d", threads);
+    add_text_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.maxntid", bound);
+    add_text_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
+}
+
+static void effect(struct ir *ir, const char *text, const char *constraints, ir_value *args,
+                   size_t count)
+{
+    ir_asm(ir, text, constraints, ir->none, args, count);
+}
+
+ir_value ptx_thread_index(struct ir *ir)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.tid.x", ir->i32, IR_NO_ARGS);
+}
+
+ir_value ptx_cta_index(struct ir *ir)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.ctaid.x", ir->i32, IR_NO_ARGS);
+}
+
+ir_value ptx_cta_count(struct ir *ir)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.nctaid.x", ir->i32, IR_NO_ARGS);
+}
+
+ir_value ptx_nanoseconds(struct ir *ir)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.globaltimer", ir->i64, IR_NO_ARGS);
+}
+
+ir_value ptx_uniform(struct ir *ir, ir_value value)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.shfl.sync.idx.i32", ir->i32,
+                        IR_ARGS(ir_i32(ir, -1), value, ir_i32(ir, 0), ir_i32(ir, 31)));
+}
+
+ir_value ptx_elect(struct ir *ir)
+{
+    return ir_asm(ir, "elect.sync _|$0, 0xffffffff;", "=b", ir->i1, IR_NO_ARGS);
+}
+
+void ptx_release_registers(struct ir *ir, int keep)
+{
+    effect(ir, "setmaxnreg.dec.sync.aligned.u32 $0;", "n", IR_ARGS(ir_i32(ir, keep)));
+}
+
+void ptx_acquire_registers(struct ir *ir, int total)
+{
+    effect(ir, "setmaxnreg.inc.sync.aligned.u32 $0;", "n", IR_ARGS(ir_i32(ir, total)));
+}
+
+/* LLVM's intrinsics for these two claim not to touch memory, so accesses could move past them. */
+void ptx_launch_dependents(struct ir *ir)
+{
+    effect(ir, "griddepcontrol.launch_dependents;", "", IR_NO_ARGS);
+}
+
+void ptx_wait_for_predecessor(struct ir *ir)
+{
+    effect(ir, "griddepcontrol.wait;", "", IR_NO_ARGS);
+}
+
+void ptx_sync_cta(struct ir *ir)
+{
+    effect(ir, "bar.sync 0;", "", IR_NO_ARGS);
+}
+
+void ptx_sync_threads(struct ir *ir, ir_value id, int threads)
+{
+    effect(ir, "bar.sync $0, $1;", "r,n", IR_ARGS(id, ir_i32(ir, threads)));
+}
+
+void ptx_sync_cluster(struct ir *ir)
+{
+    effect(ir, "barrier.cluster.arrive.relaxed.aligned;", "", IR_NO_ARGS);
+    effect(ir, "barrier.cluster.wait.aligned;", "", IR_NO_ARGS);
+}
+
+ir_value ptx_peer_address(struct ir *ir, ir_value address, ir_value rank)
+{
+    return ir_asm(ir, "mapa.shared::cluster.u32 $0, $1, $2;", "=r,r,r", ir->i32,
+                  IR_ARGS(address, rank));
+}
+
+void ptx_barrier_init(struct ir *ir, ir_value barrier, int arrivals)
+{
+    effect(ir, "mbarrier.init.shared::cta.b64 [$0], $1;", "r,n",
+           IR_ARGS(barrier, ir_i32(ir, arrivals)));
+}
+
+void ptx_barrier_publish(struct ir *ir)
+{
+    effect(ir, "fence.mbarrier_init.release.cluster;", "", IR_NO_ARGS);
+}
+
+void ptx_barrier_arrive(struct ir *ir, ir_value barrier)
+{
+    effect(ir, "mbarrier.arrive.shared::cta.b64 _, [$0];", "r", IR_ARGS(barrier));
+}
+
+void ptx_barrier_arrive_peer(struct ir *ir, ir_value peer_barrier)
+{
+    effect(ir, "mbarrier.arrive.shared::cluster.b64 _, [$0];", "r", IR_ARGS(peer_barrier));
+}
+
+void ptx_barrier_arrive_expecting(struct ir *ir, ir_value barrier, ir_value bytes)
+{
+    effect(ir, "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;", "r,r",
+           IR_ARGS(barrier, bytes));
+}
+
+void ptx_barrier_wait(struct ir *ir, ir_value barrier, ir_value parity, enum ptx_scope scope)
+{
+    static const char *const texts[] = {
+        [PTX_CTA] = "mbarrier.try_wait.parity.shared::cta.b64 $0, [$1], $2;",
+        [PTX_CLUSTER] = "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 $0, [$1], $2;",
+    };
+    LLVMBasicBlockRef wait = ir_repeat(ir, "wait");
+    ir_until(ir, wait, ir_asm(ir, texts[scope], "=b,r,r", ir->i1, IR_ARGS(barrier, parity)));
+}
+
+void ptx_store_peer(struct ir *ir, ir_value peer_address, const ir_value values[4],
+                    ir_value peer_barrier)
+{
+    effect(ir,
+           "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 "
+           "[$0], {$1, $2, $3, $4}, [$5];",
+           "r,f,f,f,f,r",
+           IR_ARGS(peer_address, values[0], values[1], values[2], values[3], peer_barrier));
+}
+
+void ptx_tma_prefetch_map(struct ir *ir, ir_value map)
+{
+    effect(ir, "prefetch.tensormap [$0];", "l", IR_ARGS(map));
+}
+
+void ptx_tma_prefetch(struct ir *ir, struct ptx_box box)
+{
+    effect(ir, "cp.async.bulk.prefetch.tensor.2d.L2.global [$0, {$1, $2}];", "l,r,r",
+           IR_ARGS(box.map, box.column, box.row));
+}
+
+#define TMA_LOAD "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+
+void ptx_tma_load(struct ir *ir, struct ptx_box box, ir_value address, ir_value barrier,
+                  ir_value receivers)
+{
+    if (!receivers) {
+        effect(ir, TMA_LOAD " [$0], [$1, {$2, $3}], [$4];", "r,l,r,r,r",
+               IR_ARGS(address, box.map, box.column, box.row, barrier));
+        return;
+    }
+    ir_value mask = ir_convert(ir, receivers, LLVMInt16TypeInContext(ir->context));
+    effect(ir, TMA_LOAD ".multicast::cluster [$0], [$1, {$2, $3}], [$4], $5;", "r,l,r,r,r,h",
+           IR_ARGS(address, box.map, box.column, box.row, barrier, mask));
+}
+
+void ptx_tma_store(struct ir *ir, struct ptx_box box, ir_value address)
+{
+    effect(ir, "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [$0, {$1, $2}], [$3];",
+           "l,r,r,r", IR_ARGS(box.map, box.column, box.row, address));
+}
+
+void ptx_tma_store_commit(struct ir *ir)
+{
+    effect(ir, "cp.async.bulk.commit_group;", "", IR_NO_ARGS);
+}
+
+void ptx_tma_store_wait(struct ir *ir, int pending)
+{
+    effect(ir, "cp.async.bulk.wait_group.read $0;", "n", IR_ARGS(ir_i32(ir, pending)));
+}
+
+void ptx_fence_for_tma(struct ir *ir)
+{
+    effect(ir, "fence.proxy.async.shared::cta;", "", IR_NO_ARGS);
+}
+
+/* Appends "{$first, ...}". */
+static void append_operands(GString *text, int first, int count)
+{
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(text, "%s$%d", i ? ", " : "{", first + i);
+    g_string_append_c(text, '}');
+}
+
+void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, int count,
+                        bool transpose)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "stmatrix.sync.aligned.m8n8.x%d%s.shared.b16 [$0], ", count,
+                    transpose ? ".trans" : "");
+    append_operands(text, 1, count);
+    g_string_append_c(text, ';');
+    g_autoptr(GString) constraints = g_string_new("r");
+    ir_value args[5] = {address};
+    for (int i = 0; i < count; i++) {
+        args[1 + i] = pairs[i];
+        g_string_append(constraints, ",r");
+    }
+    effect(ir, text->str, constraints->str, args, 1 + count);
+}
+
+/* Assembly whose first operands are the `count` variables, both read and written. */
+static void update_floats(struct ir *ir, const char *text, const ir_value *variables, int count,
+                          const char *more_constraints, ir_value *more, size_t more_count)
+{
+    g_autoptr(GString) constraints = g_string_new(NULL);
+    g_autofree ir_type *types = g_new(ir_type, count);
+    g_autofree ir_value *args = g_new(ir_value, more_count + count);
+    for (int i = 0; i < count; i++)
+        g_string_append(constraints, "=f,");
+    g_string_append(constraints, more_constraints);
+    for (size_t i = 0; i < more_count; i++)
+        args[i] = more[i];
+    for (int i = 0; i < count; i++) {
+        g_string_append_printf(constraints, "%s%d", i ? "," : "", i);
+        types[i] = ir->f32;
+        args[more_count + i] = ir_get(ir, variables[i]);
+    }
+    ir_type result = LLVMStructTypeInContext(ir->context, types, count, false);
+    ir_value updated = ir_asm(ir, text, constraints->str, result, args, more_count + count);
+    for (int i = 0; i < count; i++)
+        ir_set(ir, variables[i], LLVMBuildExtractValue(ir->builder, updated, i, ""));
+}
+
+void ptx_wgmma(struct ir *ir, const struct ptx_wgmma *wgmma, const ir_value *accumulators)
+{
+    const int *shape = wgmma->shape;
+    const int count = shape[1] / 2;
+    const char *type = tt_dtype_name(wgmma->dtype);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "wgmma.mma_async.sync.aligned.m%dn%dk%d.f32.%s.%s ", shape[0], shape[1],
+                    shape[2], type, type);
+    append_operands(text, 0, count);
+    g_string_append_printf(text, ", $%d, $%d, $%d, 1, 1, %d, %d;", count, count + 1, count + 2,
+                           wgmma->transposed[0], wgmma->transposed[1]);
+    update_floats(ir, text->str, accumulators, count, "l,l,b,",
+                  IR_ARGS(wgmma->descriptors[0], wgmma->descriptors[1], wgmma->accumulate));
+}
+
+void ptx_wgmma_fence(struct ir *ir)
+{
+    effect(ir, "wgmma.fence.sync.aligned;", "", IR_NO_ARGS);
+}
+
+void ptx_wgmma_commit(struct ir *ir)
+{
+    effect(ir, "wgmma.commit_group.sync.aligned;", "", IR_NO_ARGS);
+}
+
+void ptx_wgmma_wait(struct ir *ir, int pending)
+{
+    effect(ir, "wgmma.wait_group.sync.aligned $0;", "n", IR_ARGS(ir_i32(ir, pending)));
+}
+
+void ptx_wgmma_settle(struct ir *ir, const ir_value *accumulators, int count)
+{
+    update_floats(ir, "", accumulators, count, "", IR_NO_ARGS);
+}

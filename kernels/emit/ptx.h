@@ -1,0 +1,94 @@
+/*
+ * NVIDIA's hardware operations, one function each: an intrinsic, or one PTX instruction.
+ * Shared addresses and barriers are i32s. The PTX ISA describes each under its mnemonic.
+ */
+#pragma once
+
+#include "kernels/emit/ir.h"
+
+/* Starts a kernel whose parameters are those of a struct tt_launch. End with ir_function_end(). */
+void ptx_kernel_begin(struct ir *ir, const char *name, int map_count, int word_count, int threads);
+
+ir_value ptx_thread_index(struct ir *ir);
+ir_value ptx_cta_index(struct ir *ir);
+ir_value ptx_cta_count(struct ir *ir);
+ir_value ptx_nanoseconds(struct ir *ir);
+
+/* Lane 0's value, which tells the assembler that it is the same in the whole warp. */
+ir_value ptx_uniform(struct ir *ir, ir_value value);
+
+/* True in one lane of the warp, always the same one. */
+ir_value ptx_elect(struct ir *ir);
+
+/* setmaxnreg, for the whole warpgroup. */
+void ptx_release_registers(struct ir *ir, int keep);
+void ptx_acquire_registers(struct ir *ir, int total);
+
+/* Programmatic dependent launch: let the next kernel start; wait until the last one has ended. */
+void ptx_launch_dependents(struct ir *ir);
+void ptx_wait_for_predecessor(struct ir *ir);
+
+/* Barrier 0 with all threads; barrier `id` with some; all threads of the cluster. */
+void ptx_sync_cta(struct ir *ir);
+void ptx_sync_threads(struct ir *ir, ir_value id, int threads);
+void ptx_sync_cluster(struct ir *ir);
+
+/* The address of the same place in the shared memory of the cluster's CTA `rank`. */
+ir_value ptx_peer_address(struct ir *ir, ir_value address, ir_value rank);
+
+void ptx_barrier_init(struct ir *ir, ir_value barrier, int arrivals);
+void ptx_barrier_publish(struct ir *ir); /* after initialising, before others use them */
+void ptx_barrier_arrive(struct ir *ir, ir_value barrier);
+void ptx_barrier_arrive_peer(struct ir *ir, ir_value peer_barrier);
+void ptx_barrier_arrive_expecting(struct ir *ir, ir_value barrier, ir_value bytes);
+
+/* Whose ordinary writes a wait makes visible. */
+enum ptx_scope { PTX_CTA, PTX_CLUSTER };
+
+/* Waits until the phase of the given parity is over. On a new barrier parity 1 passes at once. */
+void ptx_barrier_wait(struct ir *ir, ir_value barrier, ir_value parity, enum ptx_scope scope);
+
+/* Writes four floats to a peer, and counts their bytes on the peer's barrier. */
+void ptx_store_peer(struct ir *ir, ir_value peer_address, const ir_value values[4],
+                    ir_value peer_barrier);
+
+/* One box of a tensor map: the map, and the box's first column and row in the matrix. */
+struct ptx_box {
+    ir_value map, column, row;
+};
+
+void ptx_tma_prefetch_map(struct ir *ir, ir_value map);
+void ptx_tma_prefetch(struct ir *ir, struct ptx_box box);
+
+/* `receivers` is an i32 mask of the cluster's CTAs to multicast to, or NULL for this CTA alone. */
+void ptx_tma_load(struct ir *ir, struct ptx_box box, ir_value address, ir_value barrier,
+                  ir_value receivers);
+void ptx_tma_store(struct ir *ir, struct ptx_box box, ir_value address);
+void ptx_tma_store_commit(struct ir *ir);
+
+/* Waits until all but the last `pending` groups of stores have read their shared memory. */
+void ptx_tma_store_wait(struct ir *ir, int pending);
+
+/* Orders this thread's writes to shared memory before TMA's reads. */
+void ptx_fence_for_tma(struct ir *ir);
+
+/* stmatrix of `count` 8x8 matrices of 16-bit elements, each given as an i32 of two. */
+void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, int count,
+                        bool transpose);
+
+struct ptx_wgmma {
+    const int *shape;
+    enum tt_dtype dtype;
+    ir_value descriptors[2]; /* of the rows' and the columns' operand */
+    bool transposed[2];      /* that operand is not contiguous along K */
+    ir_value accumulate;     /* an i1; if false, the old accumulators are ignored */
+};
+
+/* `accumulators` are variables: shape[1] / 2 of them. */
+void ptx_wgmma(struct ir *ir, const struct ptx_wgmma *wgmma, const ir_value *accumulators);
+void ptx_wgmma_fence(struct ir *ir);
+void ptx_wgmma_commit(struct ir *ir);
+void ptx_wgmma_wait(struct ir *ir, int pending);
+
+/* After the last wait: keeps LLVM, which cannot see the dependence, from reading them earlier. */
+void ptx_wgmma_settle(struct ir *ir, const ir_value *accumulators, int count);

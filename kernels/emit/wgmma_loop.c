@@ -1,0 +1,163 @@
+#include "kernels/emit/wgmma_loop.h"
+
+#include "kernels/layout/swizzle.h"
+
+/* PTX ISA, "Matrix Descriptor Format": addresses and distances count 16 bytes, in 14 bits. */
+enum { DESCRIPTOR_UNIT = 16, DESCRIPTOR_FIELD = 0x3fff };
+
+/*
+ * A descriptor without its address. The instruction reads 8-row groups; the two distances say
+ * where the next panel and the next group are. Which is "leading" depends on the layout.
+ */
+static uint64_t descriptor_fields(const struct plan *plan, const struct side_plan *side)
+{
+    const int swizzle = plan->config.swizzle;
+    const uint64_t next_panel = side->panel_bytes / DESCRIPTOR_UNIT;
+    const uint64_t next_group = 8 * swizzle_row_bytes(swizzle) / DESCRIPTOR_UNIT;
+    const bool panel_leads = side->k_major || swizzle;
+    const uint64_t mode = swizzle ? 8 - __builtin_ctz(swizzle) : 0; /* 128, 64, 32 are 1, 2, 3 */
+    return (panel_leads ? next_panel : next_group) << 16 |
+           (panel_leads ? next_group : next_panel) << 32 | mode << 62;
+}
+
+/* Where an element of a stage's operand lies before swizzling, which the instruction applies. */
+static int operand_offset(const struct plan *plan, const struct side_plan *side, int along, int k)
+{
+    const int row_bytes = swizzle_row_bytes(plan->config.swizzle);
+    const int row = side->k_major ? along : k;
+    const int column_bytes = (side->k_major ? k : along) * plan->element_bytes;
+    return column_bytes / row_bytes * side->panel_bytes + row * row_bytes +
+           column_bytes % row_bytes;
+}
+
+void wgmma_loop_init_barriers(const struct kernel *kernel)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    ring_init_barriers(kernel);
+    for (int team = 0; plan->config.pingpong && team < 2; team++)
+        ptx_barrier_init(ir, kernel_barrier(kernel, plan->shared.turns, ir_i32(ir, team)),
+                         plan->team_groups);
+}
+
+static ir_value first_descriptor(const struct kernel *kernel, const struct side_plan *side,
+                                 ir_value start)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const int bytes_per_element =
+        operand_offset(plan, side, side->instruction, 0) / side->instruction;
+    ir_value address = ir_add(ir, kernel_shared(kernel, plan->shared.stages + side->offset),
+                              ir_mul(ir, start, bytes_per_element));
+    ir_value units = ir_and(ir, ir_div(ir, address, DESCRIPTOR_UNIT), DESCRIPTOR_FIELD);
+    return ir_or(ir, units, (uint32_t)descriptor_fields(plan, side));
+}
+
+struct wgmma_loop wgmma_loop_begin(const struct kernel *kernel, const struct consumer *consumer)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    struct wgmma_loop loop = {kernel, consumer, .ring = ring_for_consumer(kernel, consumer)};
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++)
+        loop.descriptors[which] =
+            first_descriptor(kernel, &plan->sides[which], consumer->start[which]);
+    if (plan->config.pingpong) {
+        /* Team 0 goes first; team 1 starts one tile further on. */
+        loop.turn_parity = ir_variable(ir, "turn", ir_xor(ir, consumer->team, 1));
+        IR_IF (ir, ir_ne(ir, consumer->team, 0))
+            ring_advance(&loop.ring, plan->k_tiles);
+    }
+    return loop;
+}
+
+static ir_value descriptor(const struct wgmma_loop *loop, enum side which, ir_value stage_units,
+                           int tile, int k)
+{
+    struct ir *ir = loop->kernel->ir;
+    const struct plan *plan = loop->kernel->plan;
+    const struct side_plan *side = &plan->sides[which];
+    const int offset = operand_offset(plan, side, consumer_tile_offset(side, tile), k);
+    ir_value low =
+        ir_add(ir, ir_add(ir, loop->descriptors[which], stage_units), offset / DESCRIPTOR_UNIT);
+    ir_value high = ir_i32(ir, (int64_t)(descriptor_fields(plan, side) >> 32));
+    return ir_bitcast(ir, ir_vector(ir, (ir_value[]){low, high}, 2), ir->i64);
+}
+
+/* Starts all instructions on the cursor's stage. */
+static void multiply_stage(const struct wgmma_loop *loop, ir_value accumulate)
+{
+    struct ir *ir = loop->kernel->ir;
+    const struct plan *plan = loop->kernel->plan;
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    ir_value stage =
+        ir_mul(ir, ir_get(ir, loop->ring.stage), plan->shared.stage_bytes / DESCRIPTOR_UNIT);
+    struct ptx_wgmma wgmma = {
+        .shape = plan->config.instr_shape,
+        .dtype = plan->instruction->a,
+        .transposed = {!rows->k_major, !columns->k_major},
+        .accumulate = accumulate,
+    };
+    ptx_wgmma_fence(ir);
+    for (int k = 0; k < plan->config.block[AXIS_K]; k += plan->instruction->k) {
+        for (int row = 0; row < rows->tiles; row++) {
+            for (int column = 0; column < columns->tiles; column++) {
+                wgmma.descriptors[SIDE_ROWS] = descriptor(loop, SIDE_ROWS, stage, row, k);
+                wgmma.descriptors[SIDE_COLUMNS] = descriptor(loop, SIDE_COLUMNS, stage, column, k);
+                ptx_wgmma(ir, &wgmma, consumer_fragment(plan, loop->consumer, row, column));
+            }
+        }
+        wgmma.accumulate = LLVMConstAllOnes(ir->i1);
+    }
+    ptx_wgmma_commit(ir);
+}
+
+/* Teams take turns, so that one's epilogue hides behind the other's main loop. */
+static void wait_for_turn(const struct wgmma_loop *loop)
+{
+    struct ir *ir = loop->kernel->ir;
+    ir_value barrier =
+        kernel_barrier(loop->kernel, loop->kernel->plan->shared.turns, loop->consumer->team);
+    ir_value parity = ir_get(ir, loop->turn_parity);
+    ptx_barrier_wait(ir, barrier, parity, PTX_CTA);
+    ir_set(ir, loop->turn_parity, ir_xor(ir, parity, 1));
+}
+
+static void pass_turn(const struct wgmma_loop *loop)
+{
+    struct ir *ir = loop->kernel->ir;
+    const struct plan *plan = loop->kernel->plan;
+    ir_value other = ir_xor(ir, loop->consumer->team, 1);
+    IR_IF (ir, ir_eq(ir, loop->consumer->thread, 0))
+        ptx_barrier_arrive(ir, kernel_barrier(loop->kernel, plan->shared.turns, other));
+    ring_advance(&loop->ring, plan->k_tiles);
+}
+
+void wgmma_loop_emit(const struct wgmma_loop *loop, const struct schedule *schedule)
+{
+    struct ir *ir = loop->kernel->ir;
+    const struct plan *plan = loop->kernel->plan;
+    const struct ring *ring = &loop->ring;
+    if (plan->config.pingpong)
+        wait_for_turn(loop);
+
+    /* One stage's instructions stay in flight, so each step releases the stage before its own. */
+    ir_value previous = ir_variable(ir, "previous", ir_i32(ir, 0));
+    ir_value k = ir_variable(ir, "k", schedule->k_begin);
+    LLVMBasicBlockRef step = ir_repeat(ir, "k_step");
+    ir_value started = ir_ne(ir, ir_get(ir, k), schedule->k_begin);
+    ring_wait(ring);
+    multiply_stage(loop, started);
+    ptx_wgmma_wait(ir, 1);
+    IR_IF (ir, started)
+        ring_release(ring, ir_get(ir, previous));
+    ir_set(ir, previous, ir_get(ir, ring->stage));
+    ring_advance(ring, 1);
+    ir_set(ir, k, ir_add(ir, ir_get(ir, k), 1));
+    ir_until(ir, step, ir_eq(ir, ir_get(ir, k), schedule->k_end));
+
+    if (plan->config.pingpong)
+        pass_turn(loop);
+    ptx_wgmma_wait(ir, 0);
+    ptx_wgmma_settle(ir, loop->consumer->accumulators, plan->accumulators);
+    ring_release(ring, ir_get(ir, previous));
+}

@@ -1,0 +1,327 @@
+#include "kernels/plan.h"
+
+#include "kernels/layout/swizzle.h"
+#include "kernels/runtime/integers.h"
+
+#include <inttypes.h>
+
+enum {
+    TMA_ALIGNMENT = 16,
+    TMA_MAX_BOX_ROWS = 256,
+    SWIZZLE_ROWS = 8, /* the pattern repeats after this many, and wgmma reads that many at once */
+    REGISTER_STEP = 8,
+    MAX_THREAD_REGISTERS = 248,
+    /* A receiving buffer of its own saves one round of barriers, but only small ones are worth it.
+     */
+    MAX_SEPARATE_PARTIALS = 20 * 1024,
+};
+
+bool plan_supports(const struct target *target, const struct tt_problem *problem,
+                   struct tt_error *error)
+{
+    const enum tt_dtype *types = problem->dtype;
+    if ((types[TT_A] != TT_F16 && types[TT_A] != TT_BF16) || types[TT_C] != types[TT_A] ||
+        problem->accumulator != TT_F32 || types[TT_B] != types[TT_A])
+        return tt_fail(error, TT_NEGATIVE,
+                       "kernels are generated only for bf16 or f16 inputs, with f32 accumulation "
+                       "and an output of the inputs' type");
+    if (!instruction_find(target, FAMILY_WGMMA, problem))
+        return tt_fail(error, TT_NEGATIVE, "kernels are generated only for sm_90, not for %s",
+                       target->name);
+    if (problem->batch != 1)
+        return tt_fail(error, TT_NEGATIVE, "kernels are generated only for a batch of 1");
+    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
+        const int multiple = TMA_ALIGNMENT * 8 / tt_dtype_bits(types[operand]);
+        if (problem->ld[operand] % multiple)
+            return tt_fail(error, TT_NEGATIVE,
+                           "ld%c is %" PRId64 ", but rows must be multiples of %d bytes apart; "
+                           "pad them with --ld%c %" PRId64,
+                           'a' + operand, problem->ld[operand], TMA_ALIGNMENT, 'a' + operand,
+                           tt_round_up(problem->ld[operand], multiple));
+    }
+    return true;
+}
+
+static bool choose_instruction(struct plan *plan, struct rejection *why)
+{
+    const struct config *config = &plan->config;
+    const struct instruction *row = instruction_find(plan->target, config->family, &plan->problem);
+    if (!row || config->family != FAMILY_WGMMA)
+        return reject(why, RULE_INSTRUCTION, "no %s kernel is generated for %s on %s",
+                      family_name(config->family), tt_dtype_name(plan->problem.dtype[TT_A]),
+                      plan->target->name);
+    const int *shape = config->instr_shape;
+    if (shape[AXIS_M] != row->m || shape[AXIS_K] != row->k || shape[AXIS_N] < row->n_least ||
+        shape[AXIS_N] > row->n_most || shape[AXIS_N] % row->n_step)
+        return reject(why, RULE_INSTR_SHAPE,
+                      "instr_shape must be %d,N,%d with N a multiple of %d from %d to %d", row->m,
+                      row->k, row->n_step, row->n_least, row->n_most);
+    if (config->warps_per_cta[SIDE_ROWS] % WARPGROUP_WARPS)
+        return reject(why, RULE_WARPGROUP, "wgmma needs a multiple of %d warps along its rows",
+                      WARPGROUP_WARPS);
+    plan->instruction = row;
+    plan->element_bytes = tt_dtype_bits(row->a) / 8;
+    return true;
+}
+
+static bool cover_side(struct plan *plan, enum side which, struct rejection *why)
+{
+    const struct config *config = &plan->config;
+    struct side_plan *side = &plan->sides[which];
+    side->axis = (which == SIDE_ROWS) != config->swap ? AXIS_M : AXIS_N;
+    side->operand = side->axis == AXIS_M ? TT_A : TT_B;
+    side->extent = config->block[side->axis];
+    side->instruction = config->instr_shape[which];
+    side->groups = config->warps_per_cta[which] / (which == SIDE_ROWS ? WARPGROUP_WARPS : 1);
+    side->adjacent = config->tiles_per_warp[which];
+    side->tiles = (int)tt_ceil_div(side->extent, (int64_t)side->instruction * side->groups);
+
+    /* Rows of the product are independent, so an instruction may run past a short block. */
+    const int pattern = side->instruction * side->groups * side->adjacent;
+    const bool short_block = which == SIDE_ROWS && pattern == side->instruction &&
+                             side->extent < pattern && side->extent % SWIZZLE_ROWS == 0;
+    if (side->extent % pattern && !short_block)
+        return reject(why, RULE_BLOCK_TILING,
+                      "the warps cover %d along %c at a time, which does not divide the block's %d",
+                      pattern, "MN"[side->axis], side->extent);
+    return true;
+}
+
+static bool cover_block(struct plan *plan, struct rejection *why)
+{
+    const struct config *config = &plan->config;
+    if (!cover_side(plan, SIDE_ROWS, why) || !cover_side(plan, SIDE_COLUMNS, why))
+        return false;
+    if (config->block[AXIS_K] % plan->instruction->k)
+        return reject(why, RULE_BLOCK_TILING, "the block's K must be a multiple of %d",
+                      plan->instruction->k);
+
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    plan->k_tiles = (int)tt_ceil_div(plan->problem.k, config->block[AXIS_K]);
+    plan->team_groups = rows->groups * columns->groups;
+    plan->groups = plan->team_groups * (config->pingpong ? 2 : 1);
+    plan->accumulators =
+        rows->tiles * columns->tiles * rows->instruction * columns->instruction / WARPGROUP_THREADS;
+    if ((plan->groups + 1) * WARPGROUP_THREADS > plan->target->max_threads)
+        return reject(why, RULE_THREADS, "%d warpgroups and a producer exceed %d threads",
+                      plan->groups, plan->target->max_threads);
+    return true;
+}
+
+static int register_floor(int registers)
+{
+    return MIN(registers / REGISTER_STEP * REGISTER_STEP, MAX_THREAD_REGISTERS);
+}
+
+/*
+ * Each quarter of a multiprocessor holds one warp of every warpgroup, and one quarter also holds
+ * the producer. If an even share is too small, the producer becomes a whole warpgroup, which can
+ * hand its registers over with setmaxnreg.
+ */
+static bool budget_registers(struct plan *plan, struct rejection *why)
+{
+    enum { LEAN_PRODUCER = 24, EASY_PRODUCER = 40, COMFORT = 8 };
+    const int groups = plan->groups;
+    const int at_entry = register_floor(plan->target->registers / WARPGROUP_THREADS / (groups + 1));
+    const int pool = at_entry * (groups + 1);
+    const int needed = plan->accumulators + PLAN_SPARE_REGISTERS;
+    const int most = register_floor((pool - LEAN_PRODUCER) / groups);
+    const int for_one = plan->sides[SIDE_COLUMNS].instruction / 2 + PLAN_SPARE_REGISTERS;
+    if (needed > most)
+        return reject(why, RULE_REGISTERS, "needs %d registers a thread; %d warpgroups can have %d",
+                      needed, groups, most);
+    if (for_one > at_entry)
+        return reject(why, RULE_REGISTERS,
+                      "one instruction needs %d registers at entry; %d warpgroups start with %d",
+                      for_one, groups, at_entry);
+
+    plan->recipe.threads = groups * WARPGROUP_THREADS + WARP_THREADS;
+    if (needed + COMFORT > at_entry && most > at_entry) {
+        const int easy = register_floor((pool - EASY_PRODUCER) / groups);
+        plan->consumer_registers = needed + COMFORT <= easy ? easy : most;
+        plan->producer_registers = register_floor(pool - groups * plan->consumer_registers);
+        plan->recipe.threads = (groups + 1) * WARPGROUP_THREADS;
+    }
+    return true;
+}
+
+static bool form_cluster(struct plan *plan, struct rejection *why)
+{
+    const struct config *config = &plan->config;
+    struct tt_recipe *recipe = &plan->recipe;
+    recipe->cluster = config->cluster[AXIS_M] * config->cluster[AXIS_N] * config->split_k;
+    recipe->tile_m = config->block[AXIS_M] * config->cluster[AXIS_M];
+    recipe->tile_n = config->block[AXIS_N] * config->cluster[AXIS_N];
+    recipe->persistent = config->split_k == 1;
+    if (recipe->cluster > plan->target->max_cluster)
+        return reject(why, RULE_CLUSTER_SIZE,
+                      "cluster and split_k need %d CTAs a cluster; %s has %d", recipe->cluster,
+                      plan->target->name, plan->target->max_cluster);
+    if (config->split_k > plan->k_tiles)
+        return reject(why, RULE_SPLIT_K, "split_k is %d, but K has only %d tiles", config->split_k,
+                      plan->k_tiles);
+    if (config->split_k > 1 && config->pingpong)
+        return reject(why, RULE_SPLIT_K,
+                      "with split_k a CTA has one tile, so pingpong cannot work");
+    plan->owned_chunks = (int)tt_ceil_div(plan->accumulators / PLAN_CHUNK, config->split_k);
+    return true;
+}
+
+static bool check_index_range(const struct plan *plan, struct rejection *why)
+{
+    const struct tt_recipe *recipe = &plan->recipe;
+    const int64_t tiles_m = tt_ceil_div(plan->problem.m, recipe->tile_m);
+    const int64_t tiles_n = tt_ceil_div(plan->problem.n, recipe->tile_n);
+    const int64_t end = INT64_C(1) << 31;
+    if (tiles_m * recipe->tile_m > end || tiles_n * recipe->tile_n > end ||
+        (int64_t)plan->k_tiles * plan->config.block[AXIS_K] > end ||
+        MAX(tiles_m, plan->config.group_m) * tiles_n >= end / recipe->cluster)
+        return reject(why, RULE_INDEX_RANGE, "the tiles' coordinates or their number exceed 2^31");
+    return true;
+}
+
+static bool stage_operand(struct plan *plan, enum side which, struct rejection *why)
+{
+    const struct config *config = &plan->config;
+    struct side_plan *side = &plan->sides[which];
+    const int row_bytes = swizzle_row_bytes(config->swizzle);
+    const int width = row_bytes / plan->element_bytes;
+    side->k_major = tt_problem_k_major(&plan->problem, side->operand);
+    const int inner = side->k_major ? config->block[AXIS_K] : side->extent;
+    if (inner % width || (!side->k_major && side->instruction % width))
+        return reject(why, RULE_OPERAND_TILING,
+                      "%c is contiguous along %c, so with swizzle=%d its tiles must be multiples "
+                      "of %d along it",
+                      'A' + side->operand, "MNK"[side->k_major ? AXIS_K : side->axis],
+                      config->swizzle, width);
+    side->panels = inner / width;
+    side->panel_rows = side->k_major ? side->extent : config->block[AXIS_K];
+    side->panel_bytes = side->panel_rows * row_bytes;
+    side->offset = plan->shared.stage_bytes;
+    plan->shared.stage_bytes += side->panels * side->panel_bytes;
+
+    side->sharers = config->cluster[side->axis == AXIS_M ? AXIS_N : AXIS_M];
+    const int boxes =
+        side->sharers * (int)tt_ceil_div(side->panel_rows / side->sharers, TMA_MAX_BOX_ROWS);
+    if (boxes == 0 || side->panel_rows % (boxes * SWIZZLE_ROWS))
+        return reject(why, RULE_MULTICAST_SLICE,
+                      "%c's %d rows do not split into %d loads of whole %d-row groups",
+                      'A' + side->operand, side->panel_rows, MAX(boxes, side->sharers),
+                      SWIZZLE_ROWS);
+    plan->recipe.boxes[side->operand] =
+        (struct tt_box){width, side->panel_rows / boxes, config->swizzle};
+    return true;
+}
+
+static bool stage_operands(struct plan *plan, struct rejection *why)
+{
+    const int swizzle = plan->config.swizzle;
+    if (swizzle != 0 && swizzle != 32 && swizzle != 64 && swizzle != 128)
+        return reject(why, RULE_SWIZZLE_MODE, "swizzle must be 0, 32, 64 or 128");
+    if (plan->config.stages < 2)
+        return reject(why, RULE_PIPELINE, "a stage is released one step late, so it takes two");
+    plan->recipe.map_count = 2;
+    return stage_operand(plan, SIDE_ROWS, why) && stage_operand(plan, SIDE_COLUMNS, why);
+}
+
+static bool stage_output(struct plan *plan, struct rejection *why)
+{
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    const int slots = plan->config.store_slots;
+    plan->store_rounds =
+        rows->tiles * columns->tiles * (int)tt_ceil_div(columns->instruction, PLAN_STORE_COLUMNS);
+    if (slots == 0)
+        return true;
+    if (plan->config.split_k > 1 || rows->extent < rows->instruction)
+        return reject(why, RULE_STORE,
+                      "split_k and short blocks store from registers: use store_slots=0");
+    if (slots > plan->store_rounds)
+        return reject(why, RULE_STORE, "a tile fills only %d store slots", plan->store_rounds);
+
+    /* The widest box that divides the instruction's columns: their lowest set bit. */
+    const int width = MIN(columns->instruction & -columns->instruction, PLAN_STORE_COLUMNS);
+    const int bytes = tt_dtype_bits(plan->problem.dtype[TT_C]) / 8;
+    struct tt_box *box = &plan->recipe.boxes[TT_C];
+    box->columns = plan->config.swap ? rows->instruction : width;
+    box->rows = plan->config.swap ? width : rows->instruction;
+    box->swizzle = box->columns * bytes > swizzle_row_bytes(0) ? box->columns * bytes : 0;
+    plan->recipe.map_count = 3;
+    plan->shared.store_slot_bytes =
+        rows->instruction * MIN(columns->instruction, PLAN_STORE_COLUMNS) * bytes;
+    return true;
+}
+
+/* From a stage's start to the end of what the instructions read: beyond a short block's rows. */
+static int rows_reach(const struct plan *plan)
+{
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS];
+    const int excess = MAX(rows->instruction - rows->extent, 0);
+    const int excess_bytes = rows->k_major ? swizzle_row_bytes(plan->config.swizzle)
+                                           : rows->panel_rows * plan->element_bytes;
+    return rows->panels * rows->panel_bytes + excess * excess_bytes;
+}
+
+static int take(int *end, int bytes)
+{
+    *end += bytes;
+    return *end - bytes;
+}
+
+/* The store slots come first, since they may need a stricter alignment than the stages. */
+static bool allocate_shared(struct plan *plan, struct rejection *why)
+{
+    const struct config *config = &plan->config;
+    struct shared_plan *shared = &plan->shared;
+    int end = 0;
+    shared->store_slots = take(&end, plan->groups * config->store_slots * shared->store_slot_bytes);
+    shared->stages = take(&end, config->stages * shared->stage_bytes);
+    const int reach = end - shared->stage_bytes + rows_reach(plan);
+    if (config->split_k > 1) {
+        const int bytes = config->split_k * plan->owned_chunks * PLAN_CHUNK * (int)sizeof(float) *
+                          plan->groups * WARPGROUP_THREADS;
+        shared->partials = bytes <= MAX_SEPARATE_PARTIALS ? end : shared->stages;
+        end = MAX(end, shared->partials + bytes);
+    }
+    end = MAX(end, reach);
+    shared->full = take(&end, config->stages * PLAN_BARRIER_BYTES);
+    shared->empty = take(&end, config->stages * PLAN_BARRIER_BYTES);
+    shared->turns = take(&end, 2 * PLAN_BARRIER_BYTES);
+    shared->arrived = take(&end, PLAN_BARRIER_BYTES);
+    shared->drained = take(&end, PLAN_BARRIER_BYTES);
+    plan->recipe.shared_bytes = end;
+    if (end > plan->target->shared_bytes)
+        return reject(why, RULE_SHARED_MEMORY, "needs %d bytes of shared memory; %s has %d", end,
+                      plan->target->name, plan->target->shared_bytes);
+    return true;
+}
+
+bool plan_make(struct plan *plan, const struct target *target, const struct tt_problem *problem,
+               const struct config *config, struct rejection *why)
+{
+    *plan = (struct plan){.target = target, .problem = *problem, .config = *config};
+    return choose_instruction(plan, why) && cover_block(plan, why) && budget_registers(plan, why) &&
+           form_cluster(plan, why) && check_index_range(plan, why) && stage_operands(plan, why) &&
+           stage_output(plan, why) && allocate_shared(plan, why);
+}
+
+bool plan_make_or_fail(struct plan *plan, const struct target *target,
+                       const struct tt_problem *problem, const struct config *config,
+                       struct tt_error *error)
+{
+    struct rejection why = {.explain = true};
+    return plan_make(plan, target, problem, config, &why) ||
+           tt_fail(error, TT_NEGATIVE, "%s (rule %s)", why.message, rule_name(why.rule));
+}
+
+int plan_residency(const struct plan *plan)
+{
+    const struct target *target = plan->target;
+    if (plan->consumer_registers)
+        return 1;
+    const int by_shared = (target->shared_bytes + target->shared_bytes_reserved) /
+                          (plan->recipe.shared_bytes + target->shared_bytes_reserved);
+    const int registers =
+        (int)tt_round_up(plan->accumulators + PLAN_SPARE_REGISTERS, REGISTER_STEP);
+    const int warps = target->registers / WARPGROUP_THREADS / registers * WARPGROUP_WARPS;
+    return MIN(by_shared, warps / (plan->recipe.threads / WARP_THREADS));
+}
