@@ -1,0 +1,137 @@
+"""Problems on the command line and in CSV files."""
+
+import pytest
+from conftest import ROOT, Tiletune
+
+CLEAN = "group,m,n,k,dtype\ndecode,16,4096,14336,f16\nlarge,2048,1024,512,bf16\n"
+
+
+def test_defaults(tiletune: Tiletune) -> None:
+    sizes = {"m": 16, "n": 32, "k": 64, "batch": 1, "lda": 64, "ldb": 64, "ldc": 32}
+    words = {"dtype": "bf16", "layout": "nt", "acc": "f32", "out": "bf16", "epilogue": "none"}
+    assert tiletune.json("shapes", "16x32x64") == [{"problem": sizes | words, "weight": 1}]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--layout TN", {"layout": "tn", "lda": 16, "ldb": 32}),
+        ("--dtype torch.float16", {"dtype": "f16", "out": "f16"}),
+        ("--dtype int8", {"dtype": "s8", "acc": "s32", "out": "s32"}),
+        ("--dtype e4m3,e5m2", {"dtype": "e4m3,e5m2", "out": "bf16"}),
+        ("--out f32 --acc f16 --dtype f16", {"out": "f32", "acc": "f16"}),
+        ("--batch 8 --ldb 72 --epilogue none", {"batch": 8, "lda": 64, "ldb": 72}),
+    ],
+)
+def test_options(tiletune: Tiletune, options: str, expected: dict[str, object]) -> None:
+    (row,) = tiletune.json("shapes", "16x32x64", *options.split())
+    assert row["problem"].items() >= expected.items()
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ("16x4096", "'16x4096': write a shape as MxNxK"),
+        ("16,32,64", "write a shape as MxNxK"),
+        ("0x1x1", "m is '0'"),
+        ("1x1.5x1", "n is '1.5'"),
+        ("1x1x2147483648", "from 1 to 2147483647"),
+        ("8x8x8 --lda 4", "a stored row of A has 8 elements"),
+        ("8x8x8 --dtype f17", "the types are f16 bf16"),
+        ("8x8x8 --dtype s32", "only for acc and out"),
+        ("8x8x8 --layout nx", "nn, nt, tn or tt"),
+        ("8x8x8 --epilogue gelu", "no epilogues"),
+        ("missing.csv", "cannot read missing.csv: No such file"),
+        (".", "Is a directory"),
+    ],
+)
+def test_bad_problems(tiletune: Tiletune, args: str, cause: str) -> None:
+    assert cause in tiletune.error("shapes", *args.split(), status=2)
+
+
+def test_repeats_become_weights_in_first_seen_order(tiletune: Tiletune) -> None:
+    args = ["9x9x9", "2048x1024x512", "-", "9X9X9", "--ldc", "4096"]
+    assert tiletune("shapes", *args, input=CLEAN).stdout.splitlines() == [
+        "group   problem                         weight",
+        "        9x9x9 bf16 nt ldc=4096               2",
+        "large   2048x1024x512 bf16 nt ldc=4096       2",
+        "decode  16x4096x14336 f16 nt                 1",
+    ]
+
+
+def test_options_fill_only_empty_cells(tiletune: Tiletune) -> None:
+    text = 'm,n,k,dtype\n1,2,3,\n1,2,3,"f16,bf16"\n4,5,6\n'
+    rows = tiletune.json("shapes", "-", "--dtype", "f32", input=text)
+    assert [row["problem"]["dtype"] for row in rows] == ["f32", "f16,bf16", "f32"]
+
+
+SAVED_FORMS = {
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16be": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "latin-1 title": ("Größen\n" + CLEAN).encode("latin-1"),
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "no final newline": CLEAN.rstrip().encode(),
+    "semicolons": ("sep=;\n" + CLEAN.replace(",", ";").replace("512", "512,00")).encode(),
+    "spaces": CLEAN.replace(",", "\u00a0, ").encode(),
+    "title and blanks": ("Shapes, v2\n\n" + CLEAN.replace("\n", ",,\n,,,\n\n")).encode(),
+    "comment and total": (CLEAN + "#old,1,2,3\nTotal,2064,5120,14848\n").encode(),
+    "number formats": CLEAN.replace("4096", '"4,096"').replace("14336", "14 336.0").encode(),
+    "other columns": b'K,Note,"N",DType,M,Group\n14336,"a, ""b""\nc",4096,FP16,16,decode\n'
+    b"512,,1024,bfloat16,2048,large\n",
+    "joined": b"group,m,n,k,dtype\ndecode,16,4096,14336,f16\nk,n,m,group\n512,1024,2048,large\n",
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_saved_forms_read_alike(tiletune: Tiletune, form: str) -> None:
+    (tiletune.folder / "saved.csv").write_bytes(SAVED_FORMS[form])
+    assert tiletune.json("shapes", "saved.csv") == tiletune.json("shapes", "-", input=CLEAN)
+
+
+def test_ignored_columns_are_named(tiletune: Tiletune) -> None:
+    result = tiletune("shapes", "-", input="m,n,k,dtpye,bias\n1,2,3,f16,True\n")
+    assert result.stderr == "tiletune: -:1: ignoring columns: dtpye, bias\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "bad.csv is empty"),
+        ("1,2,3\n", "header names the columns m, n and k"),
+        ("m,n,k\n", "no problem below its header"),
+        ("m,n,k,M\n", "bad.csv:1: two columns are named M"),
+        ("m,n,k\r\n\r\n1,2,x\r\n", "bad.csv:3: k is 'x'"),
+        ('group,m,n,k\n"a\nb",1,2,3\nc,1,,3\n', "bad.csv:4: n is empty"),
+        ("m,n,k\n1.024,2,3\n", "bad.csv:2: '1.024' is ambiguous"),
+        ("m;n;k\n1,000;2;3\n", "bad.csv:2: '1,000' is ambiguous"),
+        ("m,n,k\n1.43E+04,2,3\n", "bad.csv:2: m is '1.43E+04'"),
+        ("m,n,k\n16,4,096,512\n", "bad.csv:2: the row has 4 cells"),
+        ('m,n,k,group\n1,2,3,"a\n4,5,6,b\n', "bad.csv:2: a quotation mark is never closed"),
+        ("m,n,k\n1\x006,2,3\n", "bad.csv:2: a cell holds a zero byte"),
+        pytest.param("m,n,k\n" + "1" * 2**21, "bad.csv:2: the row is longer", id="long row"),
+    ],
+)
+def test_bad_files(tiletune: Tiletune, text: str, cause: str) -> None:
+    (tiletune.folder / "bad.csv").write_bytes(text.encode())
+    assert cause in tiletune.error("shapes", "bad.csv", status=2)
+
+
+def test_limit_on_problems(tiletune: Tiletune) -> None:
+    text = "m,n,k\n" + "".join(f"{m},8,8\n" for m in [*range(1, 100_001), 1, 100_001])
+    assert "-:100003: there are more than 100000" in tiletune.error(
+        "shapes", "-", input=text, status=2
+    )
+
+
+def test_limit_on_file_size(tiletune: Tiletune) -> None:
+    with (tiletune.folder / "huge.csv").open("wb") as file:
+        file.truncate(2**30 + 1)
+    assert "larger than 1 GiB" in tiletune.error("shapes", "huge.csv", status=2)
+
+
+def test_the_benchmark_workload(tiletune: Tiletune) -> None:
+    rows = tiletune.json("shapes", ROOT / "tests/benchmarks/h100-core.csv")
+    assert len(rows) == 38
+    assert {row["group"] for row in rows} == {"decode", "mid", "large"}
