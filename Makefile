@@ -74,12 +74,16 @@ LIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(LLVM_COMPONENTS)
         $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -llmdb -lcsv \
         -l:libstdc++.a -lm -ldl -pthread
 
-# Programs link against an archive, so each takes only the objects, and the LLVM, that it uses.
+# Programs link against archives, so each takes only the objects, and the LLVM, that it uses.
 CORE := $(BUILD)/libcore.a $(BUILD)/values/LINK $(BUILD)/values/LIBS
-link = $(call announce,link,$@)$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(OWN_LIBS) $(LIBS)
+link = $(call announce,link,$@)$(LINK) -o $@ $(filter %.o,$^) $(OWN_LIBS) $(BUILD)/libcore.a $(LIBS)
+archive = $(call announce,archive,$@)rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 
 $(BUILD)/libcore.a: $(OBJECTS) $(BUILD)/values/OBJECTS
-	$(call announce,archive,$@)rm -f $@ && $(AR) rcs $@ $(OBJECTS)
+	$(archive)
+
+$(BUILD)/libsupport.a: $(UNIT_SUPPORT) $(BUILD)/values/UNIT_SUPPORT
+	$(archive)
 
 $(BUILD)/tiletune: $(BUILD)/src/main.o $(CORE)
 	$(link)
@@ -87,8 +91,8 @@ $(BUILD)/tiletune: $(BUILD)/src/main.o $(CORE)
 $(UNIT_TESTS) $(TEST_TOOLS) $(BENCHMARKS): %: %.o $(CORE)
 	$(link)
 
-$(UNIT_TESTS): $(UNIT_SUPPORT)
-$(UNIT_TESTS): OWN_LIBS := -lcmocka
+$(UNIT_TESTS): $(BUILD)/libsupport.a
+$(UNIT_TESTS): OWN_LIBS := $(BUILD)/libsupport.a -lcmocka
 
 # A tiletune whose compiler plants faults.
 $(BUILD)/tests/tools/tiletune_planted: $(BUILD)/src/main.o
@@ -139,8 +143,8 @@ dist-tests: $(BUILD)/tiletune $(TEST_TOOLS)
 
 # Keeps what the set-up downloaded.
 clean:
-	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize demo libcore.a tiletune \
-	    tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
+	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize demo libcore.a libsupport.a \
+	    test.log tiletune tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
 
 # ---- Helpers
 

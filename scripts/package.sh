@@ -58,7 +58,7 @@ add_tests() {
     shift
     mkdir -p "$root/libexec"
     (($# == 0)) || install -s --strip-program="$STRIP" -t "$root/libexec" "$@"
-    tar -c --exclude={__pycache__,tests/{unit,tools,benchmarks}} tests pyproject.toml |
+    tar -c --exclude={__pycache__,tests/{unit,tools}} tests pyproject.toml |
         tar -x -C "$root"
     install scripts/run-packaged-tests.sh "$root/run-tests"
 }
