@@ -47,7 +47,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-pr
 INCLUDES := $(shell $(LLVM_CONFIG) --includedir 2>/dev/null) \
             $(patsubst -I%,%,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES) 2>/dev/null))
 SOURCE_FLAGS := -std=gnu17 -D_GNU_SOURCE -I. $(addprefix -isystem ,$(sort $(INCLUDES))) $(CPPFLAGS)
-TEST_FLAGS := $(addprefix -isystem ,$(wildcard $(CUDA_HOME)/include))
+# cmocka 2 deprecates assertions whose replacements cmocka 1 lacks.
+TEST_FLAGS := -DCMOCKA_DISABLE_DEPRECATION_WARNINGS \
+              $(addprefix -isystem ,$(wildcard $(CUDA_HOME)/include))
 DIGEST_FLAGS := -DGENERATOR_DIGEST=\"$(GENERATOR_DIGEST)\"
 COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS)
 
