@@ -48,8 +48,7 @@ INCLUDES := $(shell $(LLVM_CONFIG) --includedir 2>/dev/null) \
             $(patsubst -I%,%,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES) 2>/dev/null))
 SOURCE_FLAGS := -std=gnu17 -D_GNU_SOURCE -I. $(addprefix -isystem ,$(sort $(INCLUDES))) $(CPPFLAGS)
 # cmocka 2 deprecates assertions whose replacements cmocka 1 lacks.
-TEST_FLAGS := -DCMOCKA_DISABLE_DEPRECATION_WARNINGS \
-              $(addprefix -isystem ,$(wildcard $(CUDA_HOME)/include))
+TEST_FLAGS := -Wno-deprecated-declarations $(addprefix -isystem ,$(wildcard $(CUDA_HOME)/include))
 DIGEST_FLAGS := -DGENERATOR_DIGEST=\"$(GENERATOR_DIGEST)\"
 COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS)
 
