@@ -34,6 +34,11 @@ void db_close(struct db *db)
     g_free(db);
 }
 
+const char *db_crash_cause(void)
+{
+    return store_crash_cause();
+}
+
 /* ---- Keys. The caller frees each. */
 
 static GByteArray *encode(enum record record, const void *object)
@@ -92,6 +97,14 @@ static struct stored_run named_run(struct txn *txn, uint64_t id)
     if (!get_run(txn, id, &stored))
         txn_report_damage(txn);
     return stored;
+}
+
+/* How many distinct configs were tried. */
+static int get_tally(struct txn *txn, const GByteArray *problem)
+{
+    int tally = 0;
+    get(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
+    return tally;
 }
 
 static bool get_winner(struct txn *txn, const GByteArray *problem, struct stored_winner *stored)
@@ -157,10 +170,9 @@ static void write_update(struct txn *txn, const void *context)
     g_autoptr(GByteArray) problem = problem_key(commit->key);
     put_run(txn, &commit->key->gpu, update->run);
 
-    struct db_entry tally = {0};
-    get(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
+    int tally = get_tally(txn, problem);
     for (size_t i = 0; i < update->trial_count; i++)
-        tally.trials += put_trial(txn, problem, &update->trials[i]);
+        tally += put_trial(txn, problem, &update->trials[i]);
     put(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
 
     if (update->winner)
@@ -211,7 +223,8 @@ GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *erro
     GArray *trials = g_array_new(FALSE, FALSE, sizeof(struct trial));
     struct txn txn = store_begin_read(db->store);
     struct scan scan = scan_begin(&txn, TREE_TRIALS, span_of(prefix));
-    while (scan_next(&scan)) {
+    int found = 0;
+    for (; scan_next(&scan); found++) {
         struct trial trial = {0};
         if (record_take(&scan.key, RECORD_CONFIG, &trial.config) &&
             record_take(&scan.key, RECORD_RUN_ID, &trial.run) &&
@@ -219,6 +232,8 @@ GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *erro
             g_array_append_val(trials, trial);
     }
     scan_end(&scan);
+    if (found < get_tally(&txn, problem))
+        txn_report_damage(&txn);
     g_array_sort_with_data(trials, compare_by_run, &txn);
     return end_list(&txn, trials, error);
 }
@@ -243,9 +258,8 @@ GArray *db_devices(struct db *db, struct tt_error *error)
 static struct db_entry read_entry(struct txn *txn, const struct db_key *key)
 {
     g_autoptr(GByteArray) problem = problem_key(key);
-    struct db_entry entry = {.key = *key};
+    struct db_entry entry = {.key = *key, .trials = get_tally(txn, problem)};
     struct stored_winner stored = {0};
-    get(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &entry);
     entry.has_winner = get_winner(txn, problem, &stored);
     if (entry.has_winner) {
         entry.winner = stored.winner;
@@ -254,21 +268,37 @@ static struct db_entry read_entry(struct txn *txn, const struct db_key *key)
     return entry;
 }
 
-GArray *db_entries(struct db *db, const struct gpu *gpu, struct tt_error *error)
+/* The device's keys in the tree of problems or of winners. */
+static GArray *read_keys(struct txn *txn, enum tree tree, const struct gpu *gpu)
 {
     g_autoptr(GByteArray) prefix = device_key(gpu);
-    GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct db_entry));
-    struct txn txn = store_begin_read(db->store);
-    struct scan scan = scan_begin(&txn, TREE_PROBLEMS, span_of(prefix));
+    GArray *keys = g_array_new(FALSE, FALSE, sizeof(struct db_key));
+    struct scan scan = scan_begin(txn, tree, span_of(prefix));
     while (scan_next(&scan)) {
         struct db_key key = {.gpu = *gpu};
-        if (!record_take(&scan.key, RECORD_PROBLEM, &key))
-            continue;
-        const struct db_entry entry = read_entry(&txn, &key);
-        g_array_append_val(entries, entry);
+        if (record_take(&scan.key, RECORD_PROBLEM, &key))
+            g_array_append_val(keys, key);
     }
     scan_end(&scan);
+    return keys;
+}
+
+GArray *db_entries(struct db *db, const struct gpu *gpu, struct tt_error *error)
+{
+    struct txn txn = store_begin_read(db->store);
+    g_autoptr(GArray) keys = read_keys(&txn, TREE_PROBLEMS, gpu);
+    GArray *entries = g_array_sized_new(FALSE, FALSE, sizeof(struct db_entry), keys->len);
+    for (guint i = 0; i < keys->len; i++) {
+        const struct db_entry entry = read_entry(&txn, &g_array_index(keys, struct db_key, i));
+        g_array_append_val(entries, entry);
+    }
     return end_list(&txn, entries, error);
+}
+
+GArray *db_tuned_keys(struct db *db, const struct gpu *gpu, struct tt_error *error)
+{
+    struct txn txn = store_begin_read(db->store);
+    return end_list(&txn, read_keys(&txn, TREE_WINNERS, gpu), error);
 }
 
 bool db_entry(struct db *db, const struct db_key *key, struct db_entry *entry,

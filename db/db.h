@@ -18,6 +18,12 @@ enum db_access { DB_READ, DB_WRITE };
 struct db *db_open(const char *folder, enum db_access access, struct tt_error *error);
 void db_close(struct db *db);
 
+/*
+ * LMDB trusts its pages, so an overwritten one can raise SIGSEGV, SIGBUS or SIGABRT. For handlers
+ * of those: the message for the user if this thread was inside a database, else NULL.
+ */
+const char *db_crash_cause(void);
+
 /* What one transaction adds under one key. */
 struct db_update {
     const struct run *run;      /* the run that the trials and the winner name */
@@ -43,6 +49,9 @@ GArray *db_devices(struct db *db, struct tt_error *error);
 
 /* All keys of one device, in order of M, N and K: a GArray of struct db_entry. */
 GArray *db_entries(struct db *db, const struct gpu *gpu, struct tt_error *error);
+
+/* Only the keys, and only those with a winner, which is much quicker: a GArray of struct db_key. */
+GArray *db_tuned_keys(struct db *db, const struct gpu *gpu, struct tt_error *error);
 
 /* An entry without trials or a winner if nothing is stored. */
 bool db_entry(struct db *db, const struct db_key *key, struct db_entry *entry,

@@ -15,6 +15,7 @@ struct member {
     {tag, count, offsetof(struct type, first), SIZE_OF(type, first), false, most}
 #define NUMBER(tag, type, field) ARRAY(tag, type, field, 1, UINT64_MAX)
 #define CHOICE(tag, type, field, choices) ARRAY(tag, type, field, 1, (choices) - 1)
+#define ALONE(tag, type) {tag, 1, 0, sizeof(type), false, UINT64_MAX}
 #define TEXT(tag, type, field) {tag, 1, offsetof(struct type, field), SIZE_OF(type, field), true, 0}
 
 /* The tags below are the format. Add new ones; never change or reuse one. */
@@ -48,7 +49,7 @@ static const struct member config_members[] = {
         {0},
 };
 
-static const struct member run_id_members[] = {{1, 1, 0, sizeof(uint64_t), false, UINT64_MAX}, {0}};
+static const struct member run_id_members[] = {ALONE(1, uint64_t), {0}};
 
 static const struct member device_members[] = {
     NUMBER(1, db_device, latest.id),
@@ -71,7 +72,7 @@ static const struct member run_members[] = {
     {0},
 };
 
-static const struct member tally_members[] = {NUMBER(1, db_entry, trials), {0}};
+static const struct member tally_members[] = {ALONE(1, int), {0}};
 
 static const struct member trial_members[] = {
     CHOICE(1, trial, outcome, OUTCOME_COUNT),

@@ -25,7 +25,7 @@ enum record {
     /* In these, unknown tags are passed over. */
     RECORD_DEVICE, /* struct db_device: the GPU and the id of its latest run */
     RECORD_RUN,    /* struct stored_run, without the id */
-    RECORD_TALLY,  /* struct db_entry: the count of trials */
+    RECORD_TALLY,  /* int */
     RECORD_TRIAL,  /* struct trial, without the config and the run */
     RECORD_WINNER, /* struct stored_winner, without the config */
 };

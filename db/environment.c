@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -85,6 +86,12 @@ static int open_files(MDB_env *env, const char *folder, bool writable)
     return code ? code : mdb_reader_check(env, NULL);
 }
 
+/* Aborts as LMDB would, but without a line of its own before the one from db_crash_cause(). */
+static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const char *message)
+{
+    abort();
+}
+
 static int open_in_turn(const char *folder, bool writable, unsigned trees, MDB_env **env)
 {
     g_autofree char *path = g_build_filename(folder, "data.mdb", NULL);
@@ -99,6 +106,7 @@ static int open_in_turn(const char *folder, bool writable, unsigned trees, MDB_e
     if (code)
         return code;
     mdb_env_set_maxdbs(*env, trees);
+    mdb_env_set_assert(*env, on_failed_assertion);
     code = open_files(*env, folder, writable);
     if (code)
         g_clear_pointer(env, mdb_env_close);

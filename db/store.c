@@ -20,7 +20,15 @@ struct store {
     MDB_dbi trees[TREE_COUNT];
     GRWLock map_lock; /* transactions share it: LMDB may move the map only while there are none */
     int map_failure;  /* a resize failed, which leaves no map at all */
+    struct tt_error on_crash; /* made beforehand, since a signal handler cannot format it */
 };
+
+static _Thread_local const struct store *store_in_use;
+
+const char *store_crash_cause(void)
+{
+    return store_in_use ? store_in_use->on_crash.message : NULL;
+}
 
 static MDB_val value_of(struct span span)
 {
@@ -38,6 +46,7 @@ static void resize_map(struct store *store, size_t bytes)
 
 static struct txn begin(struct store *store, unsigned flags)
 {
+    store_in_use = store;
     for (;;) {
         struct txn txn = {.store = store};
         g_rw_lock_reader_lock(&store->map_lock);
@@ -59,6 +68,7 @@ static bool end(struct txn *txn, struct tt_error *error)
     else if (txn->handle)
         mdb_txn_abort(txn->handle);
     g_rw_lock_reader_unlock(&txn->store->map_lock);
+    store_in_use = NULL;
     return !txn->failure || environment_fail(error, txn->store->folder, txn->failure);
 }
 
@@ -198,14 +208,15 @@ static uint32_t settle_format(struct txn *txn, bool claim)
 {
     MDB_dbi root = 0;
     MDB_stat contents = {0};
-    if (txn->failure || (txn->failure = mdb_dbi_open(txn->handle, NULL, 0, &root)) ||
-        (txn->failure = mdb_stat(txn->handle, root, &contents)))
+    if (!txn->failure)
+        txn->failure = mdb_dbi_open(txn->handle, NULL, 0, &root);
+    if (!txn->failure)
+        txn->failure = mdb_stat(txn->handle, root, &contents);
+    if (txn->failure || (contents.ms_entries == 0 && !claim))
         return 0;
 
     uint32_t format = GUINT32_TO_BE(STORE_FORMAT);
     MDB_val key = {strlen(format_key), (void *)format_key}, value = {sizeof format, &format};
-    if (contents.ms_entries == 0 && !claim)
-        return 0;
     txn->failure = contents.ms_entries == 0 ? mdb_put(txn->handle, root, &key, &value, 0)
                                             : mdb_get(txn->handle, root, &key, &value);
     if (txn->failure || value.mv_size != sizeof format) {
@@ -258,6 +269,7 @@ struct store *store_open(const char *folder, bool writable, struct tt_error *err
     struct store *store = g_new0(struct store, 1);
     store->folder = g_strdup(folder);
     g_rw_lock_init(&store->map_lock);
+    environment_fail(&store->on_crash, folder, MDB_CORRUPTED);
     if (!attach(store, writable, error))
         g_clear_pointer(&store, store_close);
     return store;

@@ -25,9 +25,10 @@ enum tree {
 
 struct store;
 
-/* As db_open() and db_close(). */
+/* As db_open(), db_close() and db_crash_cause(). */
 struct store *store_open(const char *folder, bool writable, struct tt_error *error);
 void store_close(struct store *store);
+const char *store_crash_cause(void);
 
 /*
  * The first failure sticks: later calls do nothing and find nothing, and the end of the

@@ -173,7 +173,7 @@ static bool apply_strides(const struct problem_draft *draft, struct tt_problem *
                           struct tt_error *error)
 {
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
-        const enum field field = FIELD_LDA + operand;
+        const enum field field = FIELD_LDA + (int)operand;
         if (!draft_has(draft, field))
             continue;
         const int64_t least = problem->ld[operand];

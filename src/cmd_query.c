@@ -33,7 +33,7 @@ static const struct usage usage = {
     .options =
         (const struct argp_option[]){
             {"top", OPTION_TOP, "N", 0, "Show the N best configs of each problem", 0},
-            {"trials", OPTION_TRIALS, NULL, 0, "Show every trial, and why those failed that did",
+            {"trials", OPTION_TRIALS, NULL, 0, "Show every trial, with the reasons for failures",
              0},
             {0},
         },

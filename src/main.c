@@ -1,10 +1,13 @@
 /* Chooses the command, and turns its failure into one line and an exit status. */
+#include "db/db.h"
 #include "kernels/version.h"
 #include "src/commands.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { EXIT_NEGATIVE = 1, EXIT_BAD_INPUT = 2, EXIT_ENVIRONMENT = 3 };
@@ -89,9 +92,32 @@ static void check_output(void)
     _exit(EXIT_ENVIRONMENT);
 }
 
+/* A crash inside the database is a damaged file. Any other is a bug, and takes its course. */
+static void on_crash(int signal_number)
+{
+    const char *cause = db_crash_cause();
+    if (cause) {
+        const struct iovec line[] = {{(void *)"tiletune: ", strlen("tiletune: ")},
+                                     {(void *)cause, strlen(cause)},
+                                     {(void *)"\n", 1}};
+        if (writev(STDERR_FILENO, line, G_N_ELEMENTS(line)) > 0)
+            _exit(EXIT_ENVIRONMENT);
+    }
+    raise(signal_number);
+}
+
+static void catch_crashes(void)
+{
+    const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_RESETHAND};
+    sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGBUS, &action, NULL);
+    sigaction(SIGABRT, &action, NULL);
+}
+
 int main(int argc, char **argv)
 {
     atexit(check_output);
+    catch_crashes();
     struct invocation call = {.argc = argc - 1, .argv = argv + 1};
     struct tt_error error = {0};
     const bool done = dispatch(&call, &error);

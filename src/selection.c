@@ -72,27 +72,29 @@ static double octaves_apart(int64_t a, int64_t b)
     return fabs(log2((double)a / (double)b));
 }
 
-/* The number of fields that differ, and a fraction for how far apart the sizes are. */
-static double distance(const struct db_key *a, const struct db_key *b)
+/* The number of sizes that differ, and a fraction for how far apart they are. */
+static double shape_distance(const struct tt_problem *a, const struct tt_problem *b)
 {
-    const struct tt_problem *p = &a->problem, *q = &b->problem;
     const double octaves =
-        octaves_apart(p->m, q->m) + octaves_apart(p->n, q->n) + octaves_apart(p->k, q->k);
-    return __builtin_popcount(typed_differences(p, q)) + (a->timing != b->timing) +
-           octaves / (1 + octaves);
+        octaves_apart(a->m, b->m) + octaves_apart(a->n, b->n) + octaves_apart(a->k, b->k);
+    return (a->m != b->m) + (a->n != b->n) + (a->k != b->k) + octaves / (1 + octaves);
 }
 
-/* The key with a winner that is most like `wanted`, or NULL. */
-static const struct db_key *closest_tuned(const GArray *entries, const struct db_key *wanted)
+/* The key that differs from `wanted` in the fewest fields, and then by the least; or NULL. */
+static const struct db_key *closest_key(const GArray *keys, const struct db_key *wanted)
 {
     const struct db_key *closest = NULL;
     double least = INFINITY;
-    for (guint i = 0; i < entries->len; i++) {
-        const struct db_entry *entry = &g_array_index(entries, struct db_entry, i);
-        const double apart = entry->has_winner ? distance(wanted, &entry->key) : INFINITY;
-        if (apart < least) {
-            least = apart;
-            closest = &entry->key;
+    for (guint i = 0; i < keys->len; i++) {
+        const struct db_key *key = &g_array_index(keys, struct db_key, i);
+        double distance = shape_distance(&key->problem, &wanted->problem);
+        if (distance >= least)
+            continue; /* spares the slow comparison of the other fields */
+        const uint32_t others = typed_differences(&key->problem, &wanted->problem) & ~FIELDS_SHAPE;
+        distance += __builtin_popcount(others) + (key->timing != wanted->timing);
+        if (distance < least) {
+            least = distance;
+            closest = key;
         }
     }
     return closest;
@@ -109,18 +111,18 @@ static void append_differences(GString *text, const struct db_key *key, const st
 }
 
 static bool explain_untuned(GString *text, const struct selection *selection,
-                            const struct db_key *key, struct tt_error *error)
+                            const struct db_key *wanted, struct tt_error *error)
 {
-    g_autoptr(GArray) all = db_entries(selection->db, &selection->device.gpu, error);
-    if (!all)
+    g_autoptr(GArray) tuned = db_tuned_keys(selection->db, &selection->device.gpu, error);
+    if (!tuned)
         return false;
     g_string_append_printf(text, " is not tuned on %s", selection->device.latest.gpu_name);
-    const struct db_key *closest = closest_tuned(all, key);
+    const struct db_key *closest = closest_key(tuned, wanted);
     if (closest) {
         g_string_append(text, ": the closest tuned problem has ");
-        append_differences(text, closest, key);
+        append_differences(text, closest, wanted);
         g_string_append(text, " instead of ");
-        append_differences(text, key, closest);
+        append_differences(text, wanted, closest);
     }
     g_string_append(text, "; run 'tiletune tune'");
     return true;

@@ -24,9 +24,13 @@ class Tiletune:
         self.env = {**os.environ, "TILETUNE_DB": str(self.db), "XDG_DATA_HOME": str(folder)}
 
     def __call__(
-        self, *args: object, status: int = 0, env: Mapping[str, str] | None = None, **options: Any
+        self,
+        *args: object,
+        status: int | None = 0,
+        env: Mapping[str, str] | None = None,
+        **options: Any,
     ) -> subprocess.CompletedProcess[str]:
-        """Runs it and checks the exit status. `options` go to subprocess.run()."""
+        """Runs it and checks for `status`, unless None. `options` go to subprocess.run()."""
         result: subprocess.CompletedProcess[str] = subprocess.run(
             [self.program, *map(str, args)],
             cwd=self.folder,
@@ -35,7 +39,7 @@ class Tiletune:
             check=False,
             **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 600, **options},
         )
-        assert result.returncode == status, result.stderr
+        assert status in (None, result.returncode), result.stderr
         return result
 
     def json(self, *args: object, **options: Any) -> Any:

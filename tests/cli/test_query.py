@@ -1,5 +1,7 @@
 """Looking results up, and choosing the database and the device."""
 
+import mmap
+
 import pytest
 from conftest import Tiletune
 
@@ -137,3 +139,17 @@ def test_reading_needs_no_lock_file(tuned: Tiletune) -> None:
 def test_a_damaged_database(tuned: Tiletune) -> None:
     (tuned.db / "data.mdb").write_bytes(b"not a database" * 1000)
     assert "is damaged" in tuned.error("query", status=3)
+
+
+def test_a_wiped_page_gives_a_refusal_or_does_no_harm(tiletune: Tiletune) -> None:
+    trials = [[f"prefetch={i}", 1.0 + i] for i in range(250)]
+    tiletune.seed(SHAPE, trials=trials, winner=trials[0])
+    data = tiletune.db / "data.mdb"
+    sound, answer = data.read_bytes(), tiletune("query", "--trials").stdout
+    refusals = 0
+    for start in range(0, len(sound.rstrip(b"\0")), mmap.PAGESIZE):
+        data.write_bytes(sound[:start] + bytes(mmap.PAGESIZE) + sound[start + mmap.PAGESIZE :])
+        if tiletune("query", "--trials", status=None).stdout != answer:
+            assert "is damaged" in tiletune.error("query", "--trials", status=3)
+            refusals += 1
+    assert refusals > 5

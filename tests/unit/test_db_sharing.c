@@ -151,10 +151,10 @@ static void a_killed_reader_does_not_bloat_the_file(void **state)
 static void children_inherit_none_of_its_files(void **state)
 {
     const struct scratch *scratch = *state;
+    const char *command[] = {"/bin/ls", "-l", "/proc/self/fd", NULL};
     g_autofree char *listing = NULL;
-    assert_true(g_spawn_sync(NULL, (char **)(const char *[]){"ls", "-l", "/proc/self/fd", NULL},
-                             NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL,
-                             &listing, NULL, NULL, NULL));
+    assert_true(g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
+                             NULL, &listing, NULL, NULL, NULL));
     assert_contains(listing, "pipe:");
     assert_null(strstr(listing, scratch->folder));
 }
