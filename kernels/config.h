@@ -103,7 +103,7 @@ guint config_hash(gconstpointer config);
 gboolean config_equal(gconstpointer a, gconstpointer b);
 
 /* "key=value" words for the given KNOB_BITs, as pins_parse() reads them. The caller frees it. */
-char *config_to_text(const struct config *config, uint32_t knobs);
+char *config_to_text(const struct config *config, uint32_t shown);
 
 /* An object with every knob. The caller owns the reference. */
 json_t *config_to_json(const struct config *config);

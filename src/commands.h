@@ -4,10 +4,16 @@
 #include "src/invocation.h"
 
 /* X(name, its line in --help) */
-#define COMMANDS(X)                                              \
-    X(query, "Show stored winners and trials")                   \
-    X(export, "Write the winners as a table for other programs") \
-    X(shapes, "Print the distinct problems of a workload, as understood")
+#define COMMANDS(X)                                                              \
+    X(tune, "Search for the fastest correct kernels, and store them")            \
+    X(bench, "Time winners afresh against the vendor's library")                 \
+    X(query, "Show stored winners and trials")                                   \
+    X(export, "Write the winners as a table for other programs")                 \
+    X(shapes, "Print the distinct problems of a workload, as understood")        \
+    X(devices, "List the GPUs")                                                  \
+    X(space, "Show the valid configs of a problem, and what removed the others") \
+    X(emit, "Print a kernel as LLVM IR, assembly or a binary")                   \
+    X(selftest, "Verify a random sample of kernels on this GPU")
 
 /*
  * A command starts with invocation_parse(), and prints its results on standard output. If it

@@ -1,13 +1,21 @@
 #include "src/device_choice.h"
 
+#include "search/workers/remote.h"
+
 #include <string.h>
 
 /*
  * The label of the GPU that `name` ("cuda:0"; NULL for the default) denotes on this machine, or
  * NULL if there is none. The caller frees it.
  */
-static char *attached_label(G_GNUC_UNUSED const char *name)
+static char *attached_label(const char *name)
 {
+    g_autoptr(GArray) devices = remote_list_devices(NULL);
+    for (guint i = 0; devices && i < devices->len; i++) {
+        const struct device_info *info = &g_array_index(devices, struct device_info, i);
+        if (!name || strcmp(name, info->id) == 0)
+            return gpu_label(&info->gpu);
+    }
     return NULL;
 }
 

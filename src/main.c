@@ -1,6 +1,7 @@
 /* Chooses the command, and turns its failure into one line and an exit status. */
 #include "db/db.h"
 #include "kernels/version.h"
+#include "search/workers/worker.h"
 #include "src/commands.h"
 
 #include <errno.h>
@@ -116,6 +117,7 @@ static void catch_crashes(void)
 
 int main(int argc, char **argv)
 {
+    worker_serve_if_asked(argc, argv);
     atexit(check_output);
     catch_crashes();
     struct invocation call = {.argc = argc - 1, .argv = argv + 1};

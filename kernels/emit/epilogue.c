@@ -15,66 +15,84 @@ static ir_value round_sums(const struct kernel *kernel, const ir_value *sums, in
     return ir_convert(ir, ir_vector(ir, sums, count), LLVMVectorType(type, count));
 }
 
-/* A place in the block, by side, as a row and a column of C. */
-static void locate(const struct kernel *kernel, const struct tile *tile,
-                   const ir_value in_block[SIDE_COUNT], ir_value in_c[2])
-{
-    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
-        const enum axis axis = kernel->plan->sides[which].axis;
-        in_c[axis] = ir_add(kernel->ir, tile->origin[axis], in_block[which]);
-    }
-}
-
 /* Stores from registers */
 
-static void store_if_inside(const struct kernel *kernel, const struct tile *tile,
-                            const ir_value in_block[SIDE_COUNT], ir_value value)
+/* `limit` less `used`, or 0 if that would be negative. */
+static ir_value room_after(struct ir *ir, ir_value limit, ir_value used)
+{
+    return ir_sub(ir, limit, ir_min(ir, limit, used));
+}
+
+/* The bytes in C between two places that differ by `steps` along each side. */
+static ir_value distance(const struct kernel *kernel, const ir_value steps[SIDE_COUNT])
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const struct side_plan *rows = &plan->sides[SIDE_ROWS];
-    ir_value at[2] = {0};
-    locate(kernel, tile, in_block, at);
-    ir_value inside = ir_and(ir, ir_lt(ir, at[AXIS_M], kernel->extent[AXIS_M]),
-                             ir_lt(ir, at[AXIS_N], kernel->extent[AXIS_N]));
-    if (rows->extent < rows->instruction)
-        inside = ir_and(ir, inside, ir_lt(ir, in_block[SIDE_ROWS], rows->extent));
-    ir_value row_start = ir_mul(ir, ir_convert(ir, at[AXIS_M], ir->i64), plan->problem.ld[TT_C]);
-    ir_value index = ir_add(ir, row_start, ir_convert(ir, at[AXIS_N], ir->i64));
-    ir_value address = ir_add(ir, kernel->output, ir_mul(ir, index, output_bytes(plan)));
-    IR_IF (ir, inside)
-        ir_store(ir, address, value);
+    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    ir_value rows = ir_mul(ir, ir_convert(ir, steps[down], ir->i64), plan->problem.ld[TT_C]);
+    return ir_mul(ir, ir_add(ir, rows, ir_convert(ir, steps[!down], ir->i64)), output_bytes(plan));
 }
 
-void epilogue_store_chunk(const struct kernel *kernel, const struct consumer *consumer,
-                          const struct tile *tile, ir_value chunk, const ir_value sums[PLAN_CHUNK])
+static void unpack(struct ir *ir, ir_value position, ir_value place[SIDE_COUNT])
+{
+    place[SIDE_ROWS] = ir_shr(ir, position, LINEAR_ROW_SHIFT);
+    place[SIDE_COLUMNS] = ir_and(ir, position, LINEAR_COLUMN_MASK);
+}
+
+struct corner epilogue_corner(const struct kernel *kernel, const struct consumer *consumer,
+                              const struct tile *tile)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    struct corner corner;
+    ir_value place[SIDE_COUNT];
+    unpack(ir, ir_linear_apply(ir, &plan->instruction->result->thread, consumer->thread), place);
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const struct side_plan *side = &plan->sides[which];
+        ir_value origin = tile->origin[side->axis];
+        ir_value in_block = ir_add(ir, consumer->start[which], place[which]);
+        ir_value block = ir_min(ir, room_after(ir, kernel->extent[side->axis], origin),
+                                ir_i32(ir, side->extent));
+        corner.room[which] = room_after(ir, block, in_block);
+        place[which] = ir_add(ir, origin, in_block);
+    }
+    corner.address = ir_add(ir, kernel->output, distance(kernel, place));
+    return corner;
+}
+
+/* A fragment's two maps never set the same bit, so an element's position is a distance. */
+void epilogue_store_chunk(const struct kernel *kernel, const struct corner *corner, ir_value chunk,
+                          const ir_value sums[PLAN_CHUNK])
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
-    const struct fragment *fragment = plan->instruction->result;
+    const struct linear_map *elements = &plan->instruction->result->element;
     const int fragment_chunks = columns->instruction / 2 / PLAN_CHUNK;
-    ir_value number = ir_div(ir, chunk, fragment_chunks);
-    ir_value element = ir_mul(ir, ir_rem(ir, chunk, fragment_chunks), PLAN_CHUNK);
+    ir_value fragment = ir_div(ir, chunk, fragment_chunks);
+    ir_value first[SIDE_COUNT];
+    unpack(
+        ir,
+        ir_linear_apply(ir, elements, ir_mul(ir, ir_rem(ir, chunk, fragment_chunks), PLAN_CHUNK)),
+        first);
+    ir_value top =
+        ir_add(ir, first[SIDE_ROWS],
+               consumer_emit_tile_offset(ir, rows, ir_div(ir, fragment, columns->tiles)));
+    ir_value left =
+        ir_add(ir, first[SIDE_COLUMNS],
+               consumer_emit_tile_offset(ir, columns, ir_rem(ir, fragment, columns->tiles)));
 
-    /* No two of a fragment's maps set the same bit, so their positions can be added. */
-    ir_value position = ir_add(ir, ir_linear_apply(ir, &fragment->thread, consumer->thread),
-                               ir_linear_apply(ir, &fragment->element, element));
-    ir_value row =
-        ir_add(ir, ir_add(ir, consumer->start[SIDE_ROWS], ir_shr(ir, position, LINEAR_ROW_SHIFT)),
-               consumer_emit_tile_offset(ir, rows, ir_div(ir, number, columns->tiles)));
-    ir_value column = ir_add(
-        ir, ir_add(ir, consumer->start[SIDE_COLUMNS], ir_and(ir, position, LINEAR_COLUMN_MASK)),
-        consumer_emit_tile_offset(ir, columns, ir_rem(ir, number, columns->tiles)));
-
-    /* Two neighbouring sums go out together if they are neighbours in C, on one side of its edge.
-     */
+    /* Two sums go out together if they are neighbours in C, on one side of its edge. */
     const int width = !plan->config.swap && plan->problem.n % 2 == 0 ? 2 : 1;
     for (int i = 0; i < PLAN_CHUNK; i += width) {
-        const uint32_t offset = linear_apply(&fragment->element, i);
-        const ir_value in_block[] = {ir_add(ir, row, linear_row(offset)),
-                                     ir_add(ir, column, linear_column(offset))};
-        store_if_inside(kernel, tile, in_block, round_sums(kernel, &sums[i], width));
+        const uint32_t offset = linear_apply(elements, i);
+        const ir_value steps[] = {ir_add(ir, top, linear_row(offset)),
+                                  ir_add(ir, left, linear_column(offset))};
+        ir_value address = ir_add(ir, corner->address, distance(kernel, steps));
+        ir_value value = round_sums(kernel, &sums[i], width);
+        IR_IF (ir, ir_and(ir, ir_lt(ir, steps[SIDE_ROWS], corner->room[SIDE_ROWS]),
+                          ir_lt(ir, steps[SIDE_COLUMNS], corner->room[SIDE_COLUMNS])))
+            ir_store(ir, address, value);
     }
 }
 
@@ -82,10 +100,11 @@ static void store_from_registers(const struct kernel *kernel, const struct consu
                                  const struct tile *tile)
 {
     struct ir *ir = kernel->ir;
+    const struct corner corner = epilogue_corner(kernel, consumer, tile);
     for (int chunk = 0; chunk < kernel->plan->accumulators / PLAN_CHUNK; chunk++) {
         ir_value sums[PLAN_CHUNK];
         consumer_chunk(ir, consumer, chunk, sums);
-        epilogue_store_chunk(kernel, consumer, tile, ir_i32(ir, chunk), sums);
+        epilogue_store_chunk(kernel, &corner, ir_i32(ir, chunk), sums);
     }
 }
 
@@ -149,6 +168,16 @@ static void fill_slot(const struct kernel *kernel, const struct consumer *consum
         }
         ir_value offset = ir_xor(ir, line, linear_apply(&in_slot, LINEAR_AT(0, column)));
         ptx_store_matrices(ir, ir_add(ir, slot, offset), pairs, matrices, plan->config.swap);
+    }
+}
+
+/* A place in the block, by side, as a row and a column of C. */
+static void locate(const struct kernel *kernel, const struct tile *tile,
+                   const ir_value in_block[SIDE_COUNT], ir_value in_c[2])
+{
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const enum axis axis = kernel->plan->sides[which].axis;
+        in_c[axis] = ir_add(kernel->ir, tile->origin[axis], in_block[which]);
     }
 }
 

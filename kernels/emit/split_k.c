@@ -122,11 +122,12 @@ void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
         wait_until_drained(kernel, consumer);
     send_parts(kernel, consumer);
     ir_value first = ir_mul(ir, kernel->place[AXIS_K], plan->owned_chunks);
+    const struct corner corner = epilogue_corner(kernel, consumer, tile);
     ir_value owned = chunks_owned(kernel);
     ptx_barrier_wait(ir, kernel_shared(kernel, plan->shared.arrived), ir_i32(ir, 0), PTX_CLUSTER);
     IR_FOR (ir, chunk, ir_i32(ir, 0), owned, ir_i32(ir, 1)) {
         ir_value sums[PLAN_CHUNK] = {0};
         sum_chunk(kernel, chunk.index, sums);
-        epilogue_store_chunk(kernel, consumer, tile, ir_add(ir, first, chunk.index), sums);
+        epilogue_store_chunk(kernel, &corner, ir_add(ir, first, chunk.index), sums);
     }
 }

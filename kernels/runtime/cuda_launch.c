@@ -1,0 +1,105 @@
+#include "kernels/runtime/cuda_launch.h"
+
+bool tt_cuda_load(const struct tt_cuda *cuda, const void *binary, const char *name,
+                  int shared_bytes, struct tt_cuda_kernel *kernel, struct tt_error *error)
+{
+    static const char action[] = "loading a kernel";
+    if (!tt_cuda_check(cuda, cuda->cuModuleLoadData(&kernel->module, binary), action, error))
+        return false;
+    int result = cuda->cuModuleGetFunction(&kernel->function, kernel->module, name);
+    if (result == TT_CUDA_SUCCESS)
+        result = cuda->cuFuncSetAttribute(
+            kernel->function, TT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes);
+    if (result != TT_CUDA_SUCCESS)
+        cuda->cuModuleUnload(kernel->module);
+    return tt_cuda_check(cuda, result, action, error);
+}
+
+static int swizzle_mode(int bytes)
+{
+    switch (bytes) {
+    case 32:
+        return TT_CU_TENSOR_MAP_SWIZZLE_32B;
+    case 64:
+        return TT_CU_TENSOR_MAP_SWIZZLE_64B;
+    case 128:
+        return TT_CU_TENSOR_MAP_SWIZZLE_128B;
+    default:
+        return TT_CU_TENSOR_MAP_SWIZZLE_NONE;
+    }
+}
+
+/* TMA only moves bits and fills with zeros, so 16-bit integers serve for both float types. */
+static int encode(const struct tt_cuda *cuda, const struct tt_tensor_map *map,
+                  struct tt_cuda_tensor_map *encoded)
+{
+    const uint64_t extents[] = {map->matrix.columns, map->matrix.rows};
+    const uint64_t row_bytes = map->matrix.ld * sizeof(uint16_t);
+    const uint32_t box[] = {map->box.columns, map->box.rows}, steps[] = {1, 1};
+    void *address = (void *)map->address; // NOLINT(performance-no-int-to-ptr): as the API takes it
+    return cuda->cuTensorMapEncodeTiled(
+        encoded, TT_CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, address, extents, &row_bytes, box, steps,
+        TT_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(map->box.swizzle),
+        TT_CU_TENSOR_MAP_L2_PROMOTION_L2_256B, TT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
+static struct tt_cuda_launch_config configure(const struct tt_launch *launch, void *stream,
+                                              struct tt_cuda_launch_attribute attributes[2])
+{
+    unsigned count = 0;
+    if (launch->cluster > 1)
+        attributes[count++] = (struct tt_cuda_launch_attribute){
+            TT_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {launch->cluster, 1, 1}};
+    if (launch->overlaps)
+        attributes[count++] = (struct tt_cuda_launch_attribute){
+            TT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+    return (struct tt_cuda_launch_config){
+        .grid = {launch->ctas, 1, 1},
+        .block = {launch->threads, 1, 1},
+        .shared_bytes = launch->shared_bytes,
+        .stream = stream,
+        .attributes = attributes,
+        .attribute_count = count,
+    };
+}
+
+bool tt_cuda_launch(const struct tt_cuda *cuda, const struct tt_cuda_kernel *kernel,
+                    const struct tt_launch *launch, void *stream, struct tt_error *error)
+{
+    struct tt_cuda_tensor_map maps[TT_OPERAND_COUNT];
+    void *parameters[TT_OPERAND_COUNT + TT_MAX_LAUNCH_WORDS];
+    for (int i = 0; i < launch->map_count; i++) {
+        if (!tt_cuda_check(cuda, encode(cuda, &launch->maps[i], &maps[i]), "encoding a tensor map",
+                           error))
+            return false;
+        parameters[i] = &maps[i];
+    }
+    for (int i = 0; i < launch->word_count; i++)
+        parameters[launch->map_count + i] = (void *)&launch->words[i];
+
+    struct tt_cuda_launch_attribute attributes[2];
+    const struct tt_cuda_launch_config config = configure(launch, stream, attributes);
+    return tt_cuda_check(cuda, cuda->cuLaunchKernelEx(&config, kernel->function, parameters, NULL),
+                         "launching a kernel", error);
+}
+
+/* The answer depends on how multiprocessors are grouped, which the driver tells only this way. */
+bool tt_cuda_resident_clusters(const struct tt_cuda *cuda, int shared_bytes,
+                               int clusters[TT_MAX_CLUSTER + 1], struct tt_error *error)
+{
+    static const char empty[] =
+        ".version 7.8\n.target sm_90\n.address_size 64\n.entry empty() {ret;}";
+    struct tt_cuda_kernel kernel;
+    if (!tt_cuda_load(cuda, empty, "empty", shared_bytes, &kernel, error))
+        return false;
+    int result = TT_CUDA_SUCCESS;
+    for (int size = 2; size <= TT_MAX_CLUSTER && result == TT_CUDA_SUCCESS; size++) {
+        const struct tt_launch launch = {
+            .ctas = size, .threads = 1, .shared_bytes = shared_bytes, .cluster = size};
+        struct tt_cuda_launch_attribute attributes[2];
+        const struct tt_cuda_launch_config config = configure(&launch, NULL, attributes);
+        result = cuda->cuOccupancyMaxActiveClusters(&clusters[size], kernel.function, &config);
+    }
+    cuda->cuModuleUnload(kernel.module);
+    return tt_cuda_check(cuda, result, "counting the clusters that fit", error);
+}

@@ -1,0 +1,22 @@
+/* Shared libraries that are opened at run time, so that one binary serves every machine. */
+#pragma once
+
+#include "kernels/runtime/error.h"
+
+#include <stddef.h>
+
+/* A function, and where a struct of function pointers keeps it. */
+struct tt_symbol {
+    const char *name;
+    size_t offset;
+};
+
+/* Expands X(name, result, parameters) to a member of such a struct. */
+#define TT_FUNCTION_MEMBER(name, result, parameters) __typeof__(result parameters) *(name);
+
+/*
+ * Opens the first of `files`, which end with NULL, that loads, and fills `functions`. The library
+ * stays open. Fails with TT_ENVIRONMENT and the loader's message.
+ */
+bool tt_library_open(const char *const *files, const struct tt_symbol *symbols, size_t count,
+                     void *functions, struct tt_error *error);

@@ -1,0 +1,16 @@
+/* cuBLASLt as the baseline: every candidate that its heuristic offers for a problem. */
+#pragma once
+
+#include "search/device.h"
+
+struct cublaslt;
+
+/* In the current context. Returns NULL if the library is not installed or does not start. */
+struct cublaslt *cublaslt_open(void);
+
+struct vendor_offer cublaslt_offer(struct cublaslt *library, const struct tt_problem *problem);
+
+/* Queues a candidate of the last offer. Fails with TT_KERNEL. */
+bool cublaslt_launch(struct cublaslt *library, int candidate,
+                     const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace, void *stream,
+                     struct tt_error *error);

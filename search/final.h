@@ -1,0 +1,17 @@
+/* A final: the interleaved race whose times are reported, between our kernels and the vendor's. */
+#pragma once
+
+#include "search/lab.h"
+
+struct final {
+    GPtrArray *contenders; /* ours, which are certified, and then the vendor's */
+    struct vendor_offer offer;
+
+    /* final_run() fills these in. */
+    const struct contender *best; /* of ours; NULL if none is good */
+    struct duration vendor;       /* 0 without a vendor's library */
+    int64_t rotation_bytes;
+};
+
+/* Fails as lab_race() does. */
+bool final_run(struct final *final, struct lab *lab, struct tt_error *error);

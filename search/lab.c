@@ -1,0 +1,278 @@
+#include "search/lab.h"
+
+#include <sched.h>
+
+struct lab {
+    struct lab_options options;
+    const struct target *target;
+    struct remote *remote;
+    struct builder *builder;
+    GMutex checks_mutex;
+    GBytes *checks[TT_DTYPE_COUNT]; /* by the type of the problem's operands */
+};
+
+static int usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : LAB_MAX_JOBS;
+}
+
+struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
+{
+    const int jobs = MIN(options->jobs ? options->jobs : usable_cores(), LAB_MAX_JOBS);
+    struct remote *remote = remote_open(options->device, jobs, error);
+    if (!remote)
+        return NULL;
+    const struct target *target = target_find(remote_info(remote)->gpu.target, error);
+    if (!target) {
+        error->status = TT_ENVIRONMENT;
+        tt_error_prefix(error, "%s", remote_info(remote)->name);
+        remote_close(remote);
+        return NULL;
+    }
+    struct lab *lab = g_new0(struct lab, 1);
+    lab->options = *options;
+    lab->options.jobs = jobs;
+    if (options->timeout_s <= 0)
+        lab->options.timeout_s = LAB_DEFAULT_TIMEOUT_S;
+    lab->target = target;
+    lab->remote = remote;
+    lab->builder = builder_new(remote, jobs);
+    g_mutex_init(&lab->checks_mutex);
+    return lab;
+}
+
+void lab_close(struct lab *lab)
+{
+    builder_free(lab->builder);
+    remote_close(lab->remote);
+    for (int i = 0; i < TT_DTYPE_COUNT; i++)
+        g_clear_pointer(&lab->checks[i], g_bytes_unref);
+    g_mutex_clear(&lab->checks_mutex);
+    g_free(lab);
+}
+
+const struct device_info *lab_device(const struct lab *lab)
+{
+    return remote_info(lab->remote);
+}
+
+const struct target *lab_target(const struct lab *lab)
+{
+    return lab->target;
+}
+
+const struct lab_options *lab_options(const struct lab *lab)
+{
+    return &lab->options;
+}
+
+static void free_contender(gpointer data)
+{
+    struct contender *contender = data;
+    if (contender->build)
+        contender->binary = builder_wait(contender->build, NULL);
+    g_clear_pointer(&contender->binary, g_bytes_unref);
+    g_free(contender);
+}
+
+GPtrArray *contenders_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_contender);
+}
+
+static gint compare_contenders(gconstpointer a, gconstpointer b)
+{
+    const struct contender *x = *(struct contender *const *)a, *y = *(struct contender *const *)b;
+    if (contender_is_good(x) != contender_is_good(y))
+        return contender_is_good(x) ? -1 : 1;
+    return (x->time.us > y->time.us) - (x->time.us < y->time.us);
+}
+
+void contenders_sort(GPtrArray *contenders)
+{
+    g_ptr_array_sort(contenders, compare_contenders);
+}
+
+static struct contender *add_contender(GPtrArray *contenders, const struct tt_problem *problem,
+                                       struct entrant entrant)
+{
+    struct contender *contender = g_new0(struct contender, 1);
+    contender->problem = *problem;
+    contender->entrant = entrant;
+    g_ptr_array_add(contenders, contender);
+    return contender;
+}
+
+struct contender *lab_enter(struct lab *lab, GPtrArray *contenders, const struct plan *plan)
+{
+    struct contender *contender =
+        add_contender(contenders, &plan->problem, (struct entrant){ENTRANT_OURS, plan->recipe});
+    contender->config = plan->config;
+    contender->build = builder_start(lab->builder, &plan->problem, &plan->config);
+    return contender;
+}
+
+static bool await_binary(struct contender *contender, struct tt_error *error)
+{
+    if (!contender->build)
+        return true;
+    struct tt_error failure = {0};
+    contender->binary = builder_wait(g_steal_pointer(&contender->build), &failure);
+    if (contender->binary)
+        return true;
+    contender->verdict.outcome = OUTCOME_NOT_BUILT;
+    g_strlcpy(contender->verdict.reason, failure.message, sizeof contender->verdict.reason);
+    return failure.status == TT_KERNEL || tt_fail(error, failure.status, "%s", failure.message);
+}
+
+static GBytes *check_kernels(struct lab *lab, const struct tt_problem *problem,
+                             struct tt_error *error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lab->checks_mutex);
+    GBytes **checks = &lab->checks[problem->dtype[TT_A]];
+    if (!*checks)
+        *checks = builder_wait(builder_start(lab->builder, problem, NULL), error);
+    if (!*checks) {
+        error->status = TT_ENVIRONMENT;
+        tt_error_prefix(error, "building the check kernels");
+    }
+    return *checks;
+}
+
+/* Completes the exchange's request with the problem and the contenders, and has it answered. */
+static bool ask(struct lab *lab, struct exchange *exchange, const struct tt_problem *problem,
+                struct contender *const *contenders, int count, struct tt_error *error)
+{
+    struct device_request *request = &exchange->request;
+    request->problem = *problem;
+    request->limit_s = lab->options.timeout_s;
+    request->timing = lab->options.timing;
+    request->entrant_count = count;
+    exchange->blobs[0] = check_kernels(lab, problem, error);
+    exchange->blob_count = 1 + count;
+    for (int i = 0; i < count; i++) {
+        request->entrants[i] = contenders[i]->entrant;
+        exchange->blobs[1 + i] = contenders[i]->binary;
+    }
+    return exchange->blobs[0] && remote_ask(lab->remote, exchange, error);
+}
+
+bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
+                struct tt_error *error)
+{
+    if (!await_binary(contender, error))
+        return false;
+    if (!contender_is_good(contender))
+        return true;
+    struct exchange exchange = {.request = {.job = JOB_VERIFY, .scrutiny = scrutiny}};
+    if (!ask(lab, &exchange, &contender->problem, &contender, 1, error))
+        return false;
+    contender->verdict = exchange.reply.verdict;
+    return true;
+}
+
+bool lab_certify(struct lab *lab, struct contender *contender, struct tt_error *error)
+{
+    return lab_verify(lab, contender, SCRUTINY_EXACT, error) &&
+           lab_verify(lab, contender, SCRUTINY_RANDOM, error);
+}
+
+static bool ask_race(struct lab *lab, enum race_kind kind, struct contender *const *runners,
+                     int count, struct device_reply *reply, struct tt_error *error)
+{
+    struct exchange exchange = {.request = {.job = JOB_RACE, .race_kind = kind}};
+    if (!ask(lab, &exchange, &runners[0]->problem, runners, count, error))
+        return false;
+    *reply = exchange.reply;
+    return true;
+}
+
+/* After a race has faulted or hung, each runs alone to show whose fault it was. */
+static bool find_culprits(struct lab *lab, enum race_kind kind, struct contender *const *runners,
+                          int count, struct tt_error *error)
+{
+    bool found = false;
+    for (int i = 0; i < count; i++) {
+        struct device_reply reply;
+        if (!ask_race(lab, kind, &runners[i], 1, &reply, error))
+            return false;
+        if (reply.verdict.outcome != OUTCOME_OK)
+            runners[i]->verdict = reply.verdict;
+        found |= !contender_is_good(runners[i]);
+    }
+    return found ||
+           tt_fail(error, TT_ENVIRONMENT, "the GPU fails on kernels that each run well alone");
+}
+
+bool lab_race(struct lab *lab, enum race_kind kind, struct contender *const *contenders,
+              size_t count, int64_t *rotation_bytes, struct tt_error *error)
+{
+    g_assert(count <= RACE_MAX_ENTRANTS);
+    for (;;) {
+        struct contender *runners[RACE_MAX_ENTRANTS];
+        int running = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (contender_is_good(contenders[i]))
+                runners[running++] = contenders[i];
+        }
+        struct device_reply reply;
+        if (running == 0)
+            return true;
+        if (!ask_race(lab, kind, runners, running, &reply, error))
+            return false;
+        if (reply.verdict.outcome == OUTCOME_OK) {
+            for (int i = 0; i < running; i++)
+                runners[i]->time = reply.race.times[i];
+            if (rotation_bytes)
+                *rotation_bytes = reply.race.rotation_bytes;
+            return true;
+        }
+        if (!find_culprits(lab, kind, runners, running, error))
+            return false;
+    }
+}
+
+/* The baseline must be right and accurate, but it need not be repeatable. */
+static bool certify_vendor(struct lab *lab, struct contender *contender, struct tt_error *error)
+{
+    if (!lab_certify(lab, contender, error))
+        return false;
+    if (contender->verdict.outcome == OUTCOME_UNREPEATABLE)
+        contender->verdict.outcome = OUTCOME_OK;
+    return true;
+}
+
+bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_problem *problem,
+                      struct vendor_offer *offer, struct tt_error *error)
+{
+    enum { FINALISTS = 3 };
+    const double close = 1.1;
+    struct exchange exchange = {.request.job = JOB_OFFER};
+    if (!ask(lab, &exchange, problem, NULL, 0, error))
+        return false;
+    *offer = exchange.reply.offer;
+    g_autoptr(GPtrArray) all = contenders_new();
+    for (int i = 0; i < offer->candidates; i++)
+        add_contender(all, problem, (struct entrant){.vendor_candidate = i});
+    for (guint first = 0; first < all->len; first += RACE_MAX_ENTRANTS) {
+        if (!lab_race(lab, RACE_HEAT, (struct contender **)&all->pdata[first],
+                      MIN(all->len - first, RACE_MAX_ENTRANTS), NULL, error))
+            return false;
+    }
+    contenders_sort(all);
+
+    double best_us = 0;
+    for (guint i = 0, kept = 0; i < all->len && kept < FINALISTS; i++) {
+        struct contender *next = all->pdata[i];
+        if (kept && next->time.us > close * best_us)
+            break;
+        if (!certify_vendor(lab, next, error))
+            return false;
+        if (!contender_is_good(next))
+            continue;
+        add_contender(contenders, problem, next->entrant);
+        best_us = kept++ ? best_us : next->time.us;
+    }
+    return true;
+}

@@ -1,0 +1,71 @@
+/*
+ * The lab: builds, verifies and times kernels on one device, through its workers. Any number of
+ * threads may use it. A bad kernel is a verdict; a failure is TT_NO_MEMORY or TT_ENVIRONMENT.
+ */
+#pragma once
+
+#include "search/workers/builder.h"
+
+struct lab_options {
+    const char *device; /* NULL for the first GPU */
+    int jobs;           /* builds at a time; 0 for all cores that the process may use */
+    double timeout_s;   /* for one launch; 0 for the default */
+    enum timing timing;
+};
+
+enum { LAB_DEFAULT_TIMEOUT_S = 10, LAB_MAX_JOBS = 256 };
+
+struct lab;
+
+/* Fails as device_open() does, and with TT_ENVIRONMENT for a GPU of an unknown architecture. */
+struct lab *lab_open(const struct lab_options *options, struct tt_error *error);
+void lab_close(struct lab *lab);
+
+const struct device_info *lab_device(const struct lab *lab);
+const struct target *lab_target(const struct lab *lab);
+
+/* The options, with the defaults filled in. */
+const struct lab_options *lab_options(const struct lab *lab);
+
+/* One kernel for one problem, and what is known about it so far. */
+struct contender {
+    struct tt_problem problem;
+    struct config config; /* unless it is the vendor's */
+    struct entrant entrant;
+    struct build *build; /* until it has been waited for */
+    GBytes *binary;
+    struct verdict verdict; /* once it is bad, the contender takes no further part */
+    struct duration time;   /* from its last race */
+};
+
+static inline bool contender_is_good(const struct contender *contender)
+{
+    return contender->verdict.outcome == OUTCOME_OK;
+}
+
+/* A GPtrArray of contenders, which frees them. */
+GPtrArray *contenders_new(void);
+
+/* Good ones first, by time. */
+void contenders_sort(GPtrArray *contenders);
+
+/* Adds a contender to the array, and starts to build it. */
+struct contender *lab_enter(struct lab *lab, GPtrArray *contenders, const struct plan *plan);
+
+bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
+                struct tt_error *error);
+
+/* Both scrutinies: what a kernel must pass to win. */
+bool lab_certify(struct lab *lab, struct contender *contender, struct tt_error *error);
+
+/*
+ * Times the good ones among at most RACE_MAX_ENTRANTS verified contenders for one problem.
+ * `rotation_bytes` may be NULL.
+ */
+bool lab_race(struct lab *lab, enum race_kind kind, struct contender *const *contenders,
+              size_t count, int64_t *rotation_bytes, struct tt_error *error);
+
+/* Times all of the vendor's candidates, and adds the fastest few that are as accurate as ours must
+ * be. */
+bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_problem *problem,
+                      struct vendor_offer *offer, struct tt_error *error);

@@ -1,0 +1,130 @@
+#include "search/measure/reference.h"
+
+#include "kernels/runtime/integers.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Elements from one of an input's rows or columns to the next, and from one K to the next. */
+struct strides {
+    uint64_t outer, k;
+};
+
+static struct strides strides_of(const struct tt_problem *problem, enum tt_operand operand)
+{
+    const uint64_t ld = problem->ld[operand];
+    return tt_problem_k_major(problem, operand) ? (struct strides){ld, 1} : (struct strides){1, ld};
+}
+
+static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t output)
+{
+    const struct tt_problem *problem = &rig->problem;
+    uint64_t words[REFERENCE_WORDS] = {
+        [REFERENCE_M] = problem->m,
+        [REFERENCE_N] = problem->n,
+        [REFERENCE_K] = problem->k,
+        [REFERENCE_OUTPUT] = output,
+    };
+    for (enum tt_operand operand = TT_A; operand <= TT_B; operand++) {
+        uint64_t *input = &words[operand == TT_A ? REFERENCE_A : REFERENCE_B];
+        input[INPUT_ADDRESS] = inputs[operand];
+        input[INPUT_STRIDE] = strides_of(problem, operand).outer;
+        input[INPUT_K_STRIDE] = strides_of(problem, operand).k;
+    }
+    const int64_t tiles =
+        tt_ceil_div(problem->m, REFERENCE_TILE) * tt_ceil_div(problem->n, REFERENCE_TILE);
+    rig_check(rig, CHECK_REFERENCE, tiles * CHECK_THREADS, words, REFERENCE_WORDS);
+}
+
+/* A finite 16-bit float: a sign, then the exponent, then the significand. */
+static double decode(uint16_t bits, enum tt_dtype dtype)
+{
+    const int fraction_bits = tt_dtype_precision(dtype) - 1;
+    const int bias = (1 << (14 - fraction_bits)) - 1;
+    const int exponent = (bits & 0x7fff) >> fraction_bits;
+    const int significand =
+        (bits & ((1 << fraction_bits) - 1)) | (exponent ? 1 << fraction_bits : 0);
+    return ldexp(bits >> 15 ? -significand : significand, MAX(exponent, 1) - bias - fraction_bits);
+}
+
+/* One output, from the inputs as they lie on the device. `at` is its row and its column. */
+static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const int64_t at[2])
+{
+    enum { AT_ONCE = 16384 };
+    const struct tt_problem *problem = &rig->problem;
+    uint16_t values[2][AT_ONCE] = {0};
+    const size_t size = sizeof **values;
+    double sum = 0;
+    for (int64_t k = 0; k < problem->k; k += AT_ONCE) {
+        const int64_t count = MIN(AT_ONCE, problem->k - k);
+        for (enum tt_operand operand = TT_A; operand <= TT_B; operand++) {
+            const struct strides strides = strides_of(problem, operand);
+            const uint64_t first = at[operand] * strides.outer + k * strides.k;
+            rig->device->ops->read(rig->device, values[operand], inputs[operand] + first * size,
+                                   size, strides.k * size, count);
+        }
+        for (int64_t i = 0; i < count; i++)
+            sum += decode(values[TT_A][i], problem->dtype[TT_A]) *
+                   decode(values[TT_B][i], problem->dtype[TT_B]);
+    }
+    return sum;
+}
+
+/* Checks the first output, the last, and a few between. */
+static bool spot_check(const struct rig *rig, enum check_data data, const uint64_t inputs[2],
+                       uint64_t output, struct tt_error *error)
+{
+    static const double places[][2] = {{0, 0}, {1, 1}, {0.3, 0.9}, {0.8, 0.4}};
+    const struct tt_problem *problem = &rig->problem;
+    /* Outputs are about sqrt(K), and each of the f32 sums may add a rounding error. */
+    const double tolerance = data == CHECK_EXACT ? 0 : 0x1p-21 * (double)(problem->k + 16);
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        const int64_t at[] = {(int64_t)(places[i][0] * (double)(problem->m - 1)),
+                              (int64_t)(places[i][1] * (double)(problem->n - 1))};
+        const double expected = dot_on_cpu(rig, inputs, at);
+        float found = 0;
+        rig->device->ops->read(rig->device, &found,
+                               output + (at[0] * problem->n + at[1]) * sizeof found, sizeof found,
+                               sizeof found, 1);
+        if (!device_finish(rig->device, error))
+            return false;
+        if (!(fabs(found - expected) <= tolerance))
+            return tt_fail(error, TT_ENVIRONMENT,
+                           "the GPU's reference has %g at C[%" PRId64 ",%" PRId64
+                           "] where the CPU has %g; the GPU may be faulty",
+                           found, at[0], at[1], expected);
+    }
+    return true;
+}
+
+uint64_t references_get(struct references *references, const struct rig *rig, enum check_data data,
+                        const uint64_t inputs[2], struct tt_error *error)
+{
+    struct reference *oldest = references->kept;
+    for (struct reference *each = oldest; each < references->kept + REFERENCES_KEPT; each++) {
+        if (each->last_use && each->data == data &&
+            tt_problem_equal(&each->problem, &rig->problem)) {
+            each->last_use = ++references->uses;
+            return each->buffer.address;
+        }
+        if (each->last_use < oldest->last_use)
+            oldest = each;
+    }
+    oldest->last_use = 0;
+    if (!buffer_reserve(rig->device, &oldest->buffer,
+                        rig->problem.m * rig->problem.n * sizeof(float), error))
+        return 0;
+    compute(rig, inputs, oldest->buffer.address);
+    if (!spot_check(rig, data, inputs, oldest->buffer.address, error))
+        return 0;
+    *oldest = (struct reference){rig->problem, data, ++references->uses, oldest->buffer};
+    return oldest->buffer.address;
+}
+
+void references_release(struct references *references, struct device *device)
+{
+    for (int i = 0; i < REFERENCES_KEPT; i++) {
+        buffer_release(device, &references->kept[i].buffer);
+        references->kept[i].last_use = 0;
+    }
+}

@@ -1,0 +1,113 @@
+#include "search/measure/rig.h"
+
+#include "kernels/runtime/integers.h"
+
+#include <math.h>
+#include <sys/time.h>
+
+static void load_checks(struct rig *rig, GBytes *binary)
+{
+    const struct device_ops *ops = rig->device->ops;
+    if (rig->check_binary && g_bytes_equal(rig->check_binary, binary))
+        return;
+    for (enum check_kernel kernel = 0; kernel < CHECK_KERNEL_COUNT; kernel++) {
+        if (rig->checks[kernel])
+            ops->unload(rig->device, rig->checks[kernel]);
+        rig->checks[kernel] = ops->load(rig->device, binary, check_kernel_name(kernel));
+    }
+    g_clear_pointer(&rig->check_binary, g_bytes_unref);
+    rig->check_binary = g_bytes_ref(binary);
+}
+
+bool rig_turn_to(struct rig *rig, const struct tt_problem *problem, GBytes *check_binary,
+                 struct tt_error *error)
+{
+    /* Besides failing early, this keeps all later sums of sizes from overflowing. */
+    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
+        if (tt_matrix_bytes(tt_problem_matrix(problem, operand)) >
+            (uint64_t)rig->device->info.gpu.memory_bytes)
+            return tt_fail(error, TT_NO_MEMORY, "%c alone is larger than the GPU's memory",
+                           'A' + operand);
+    }
+    rig->problem = *problem;
+    load_checks(rig, check_binary);
+    return true;
+}
+
+uint64_t rig_operand_bytes(const struct rig *rig, enum tt_operand operand)
+{
+    return tt_round_up((int64_t)tt_matrix_bytes(tt_problem_matrix(&rig->problem, operand)),
+                       RIG_ALIGNMENT);
+}
+
+struct runner rig_load(const struct rig *rig, const struct entrant *entrant, GBytes *binary)
+{
+    struct device *device = rig->device;
+    struct runner runner = {.entrant = *entrant};
+    if (entrant->vendor_candidate == ENTRANT_OURS)
+        runner.kernel = device->ops->load(device, binary, TT_PRODUCT_KERNEL);
+    else
+        device->ops->vendor_offer(device, &rig->problem);
+    return runner;
+}
+
+void rig_unload(const struct rig *rig, const struct runner *runner)
+{
+    if (runner->kernel)
+        rig->device->ops->unload(rig->device, runner->kernel);
+}
+
+void rig_launch(const struct rig *rig, const struct runner *runner,
+                const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace)
+{
+    struct device *device = rig->device;
+    const struct entrant *entrant = &runner->entrant;
+    if (entrant->vendor_candidate != ENTRANT_OURS) {
+        device->ops->vendor_launch(device, entrant->vendor_candidate, addresses, workspace);
+        return;
+    }
+    const int resident = device->info.gpu.resident_clusters[entrant->recipe.cluster];
+    const struct tt_launch launch =
+        tt_recipe_bind(&entrant->recipe, &rig->problem, addresses, resident);
+    device->ops->launch(device, runner->kernel, &launch);
+}
+
+void rig_check(const struct rig *rig, enum check_kernel kernel, uint64_t items,
+               const uint64_t *words, int word_count)
+{
+    enum { CTAS_PER_MULTIPROCESSOR = 8 };
+    const int64_t most = (int64_t)rig->device->info.gpu.multiprocessors * CTAS_PER_MULTIPROCESSOR;
+    struct tt_launch launch = {
+        .ctas = (int)CLAMP(tt_ceil_div((int64_t)items, CHECK_THREADS), 1, most),
+        .threads = CHECK_THREADS,
+        .shared_bytes = kernel == CHECK_REFERENCE ? REFERENCE_SHARED_BYTES : 0,
+        .word_count = word_count,
+    };
+    memcpy(launch.words, words, word_count * sizeof *words);
+    rig->device->ops->launch(rig->device, rig->checks[kernel], &launch);
+}
+
+void rig_matrix_words(uint64_t *words, uint64_t address, struct tt_matrix matrix)
+{
+    words[MATRIX_ADDRESS] = address;
+    words[MATRIX_ROWS] = matrix.rows;
+    words[MATRIX_COLUMNS] = matrix.columns;
+    words[MATRIX_LD] = matrix.ld;
+}
+
+static void set_alarm(double seconds)
+{
+    const struct itimerval timer = {
+        .it_value = {(time_t)seconds, (suseconds_t)(fmod(seconds, 1) * 1e6)}};
+    setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+void rig_start_watch(const struct rig *rig, double expected_s)
+{
+    set_alarm(rig->limit_s + expected_s);
+}
+
+void rig_stop_watch(void)
+{
+    set_alarm(0);
+}

@@ -1,0 +1,57 @@
+/* The test rig: a device, a problem and the kernels that check it. It lives in the GPU's worker. */
+#pragma once
+
+#include "kernels/emit/checks.h"
+#include "search/device.h"
+
+enum { ENTRANT_OURS = -1 };
+
+/* What is verified or timed. Plain data; a generated kernel's binary travels beside it. */
+struct entrant {
+    int vendor_candidate; /* or ENTRANT_OURS */
+    struct tt_recipe recipe;
+};
+
+/* An entrant that is ready to launch. */
+struct runner {
+    struct entrant entrant;
+    struct device_kernel *kernel;
+};
+
+struct rig {
+    struct device *device;
+    struct tt_problem problem;
+    double limit_s; /* what one launch of a candidate may take */
+    GBytes *check_binary;
+    struct device_kernel *checks[CHECK_KERNEL_COUNT];
+};
+
+/* Operands start on boundaries of this many bytes, as they do from an allocator. */
+enum { RIG_ALIGNMENT = 1024 };
+
+/* Turns to a problem. `check_binary` is compile_checks() for it. Fails with TT_NO_MEMORY. */
+bool rig_turn_to(struct rig *rig, const struct tt_problem *problem, GBytes *check_binary,
+                 struct tt_error *error);
+
+/* The room that an operand takes: a multiple of RIG_ALIGNMENT. */
+uint64_t rig_operand_bytes(const struct rig *rig, enum tt_operand operand);
+
+/* `binary` is ignored for the vendor's candidates. */
+struct runner rig_load(const struct rig *rig, const struct entrant *entrant, GBytes *binary);
+void rig_unload(const struct rig *rig, const struct runner *runner);
+void rig_launch(const struct rig *rig, const struct runner *runner,
+                const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace);
+
+/* Launches a check kernel on enough CTAs for `items` threads' worth of work. */
+void rig_check(const struct rig *rig, enum check_kernel kernel, uint64_t items,
+               const uint64_t *words, int word_count);
+
+/* Writes the MATRIX_WORDS that describe a matrix. */
+void rig_matrix_words(uint64_t *words, uint64_t address, struct tt_matrix matrix);
+
+/*
+ * Until the watch is stopped, the process gets `limit_s` and `expected_s` seconds, and then dies of
+ * SIGALRM. Nothing less ends a kernel that hangs.
+ */
+void rig_start_watch(const struct rig *rig, double expected_s);
+void rig_stop_watch(void);

@@ -1,0 +1,96 @@
+#include "search/measure/rotation.h"
+
+#include "kernels/runtime/integers.h"
+
+/* A rotation of a few times L2 is too small: cache hints can keep part of it resident. */
+static const uint64_t wanted_bytes = UINT64_C(2) << 30;
+
+enum { WORKSPACES = 8, MOST_SETS = 1024, FLUSHES_OF_L2 = 4 };
+
+static uint64_t input_bytes(const struct rig *rig)
+{
+    return rig_operand_bytes(rig, TT_A) + rig_operand_bytes(rig, TT_B);
+}
+
+int64_t rotation_bytes(const struct rig *rig, int sets)
+{
+    return sets * (int64_t)(input_bytes(rig) + rig_operand_bytes(rig, TT_C));
+}
+
+static uint64_t flush_bytes(const struct rig *rig)
+{
+    return FLUSHES_OF_L2 * rig->device->info.gpu.l2_bytes;
+}
+
+/* Gives each buffer `room` bytes, so that it also serves later problems, or one set if more. */
+static bool reserve(struct rotation *rotation, const struct rig *rig, uint64_t room,
+                    struct tt_error *error)
+{
+    const uint64_t inputs = MAX(room, input_bytes(rig));
+    if (rotation->inputs.bytes < inputs)
+        rotation->filled = false;
+    /* The flush reads the workspaces, which no set overlaps. */
+    const uint64_t spare = MAX((uint64_t)WORKSPACES * VENDOR_WORKSPACE_BYTES, flush_bytes(rig));
+    return buffer_reserve(rig->device, &rotation->workspaces, spare, error) &&
+           buffer_reserve(rig->device, &rotation->inputs, inputs, error) &&
+           buffer_reserve(rig->device, &rotation->outputs, MAX(room, rig_operand_bytes(rig, TT_C)),
+                          error);
+}
+
+static void fill(struct rotation *rotation, const struct rig *rig)
+{
+    const enum tt_dtype dtype = rig->problem.dtype[TT_A];
+    if (rotation->filled && rotation->dtype == dtype)
+        return;
+    const int64_t count = (int64_t)rotation->inputs.bytes * 8 / tt_dtype_bits(dtype);
+    uint64_t words[FILL_WORDS] = {[FILL_DATA] = CHECK_RANDOM};
+    rig_matrix_words(&words[FILL_A], rotation->inputs.address,
+                     (struct tt_matrix){1, count, count, dtype});
+    rig_check(rig, CHECK_FILL, count, words, FILL_WORDS);
+    rotation->filled = true;
+    rotation->dtype = dtype;
+}
+
+bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct tt_error *error)
+{
+    const int64_t set_bytes = rotation_bytes(rig, 1);
+    uint64_t room = wanted_bytes;
+    while (!reserve(rotation, rig, room, error)) {
+        if (error->status != TT_NO_MEMORY || room < (uint64_t)set_bytes)
+            return false;
+        rotation_release(rotation, rig->device);
+        room /= 2;
+    }
+    const int64_t fitting = (int64_t)MIN(rotation->inputs.bytes / input_bytes(rig),
+                                         rotation->outputs.bytes / rig_operand_bytes(rig, TT_C));
+    rotation->sets =
+        (int)MIN(MIN(tt_ceil_div((int64_t)wanted_bytes, set_bytes), fitting), MOST_SETS);
+    fill(rotation, rig);
+    return true;
+}
+
+void rotation_launch(const struct rotation *rotation, const struct rig *rig,
+                     const struct runner *runner, int turn)
+{
+    const uint64_t set = turn % rotation->sets;
+    const uint64_t a = rotation->inputs.address + set * input_bytes(rig);
+    const uint64_t addresses[] = {a, a + rig_operand_bytes(rig, TT_A),
+                                  rotation->outputs.address + set * rig_operand_bytes(rig, TT_C)};
+    rig_launch(rig, runner, addresses,
+               rotation->workspaces.address + set % WORKSPACES * VENDOR_WORKSPACE_BYTES);
+}
+
+void rotation_flush_cache(const struct rotation *rotation, const struct rig *rig)
+{
+    const uint64_t words[SWEEP_WORDS] = {[SWEEP_ADDRESS] = rotation->workspaces.address,
+                                         [SWEEP_BYTES] = flush_bytes(rig)};
+    rig_check(rig, CHECK_SWEEP, words[SWEEP_BYTES], words, SWEEP_WORDS);
+}
+
+void rotation_release(struct rotation *rotation, struct device *device)
+{
+    buffer_release(device, &rotation->inputs);
+    buffer_release(device, &rotation->outputs);
+    buffer_release(device, &rotation->workspaces);
+    rotation->filled = false;
+}

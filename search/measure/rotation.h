@@ -1,0 +1,27 @@
+/* The operands that timed launches rotate over, so that none finds its data in a cache. */
+#pragma once
+
+#include "search/measure/rig.h"
+
+/* Start from {0}. The memory is kept from one problem to the next. */
+struct rotation {
+    struct buffer inputs, outputs, workspaces;
+    bool filled; /* `inputs` holds random values of this type: */
+    enum tt_dtype dtype;
+    int sets;
+};
+
+/* Makes sets of the rig's operands: 2 GB in all, or one set, or as many as fit. */
+bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct tt_error *error);
+
+/* The bytes of `sets` sets. */
+int64_t rotation_bytes(const struct rig *rig, int sets);
+
+/* Launches on set number `turn`, modulo the number of sets. */
+void rotation_launch(const struct rotation *rotation, const struct rig *rig,
+                     const struct runner *runner, int turn);
+
+/* Reads enough other data to leave nothing of the sets in L2. */
+void rotation_flush_cache(const struct rotation *rotation, const struct rig *rig);
+
+void rotation_release(struct rotation *rotation, struct device *device);

@@ -1,0 +1,263 @@
+#include "search/measure/verify.h"
+
+#include "kernels/runtime/integers.h"
+#include "search/model.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* How much worse than one rounding of the exact result a kernel's RMS error may be. */
+static const double error_allowance = 1.2;
+
+enum {
+    GUARDS = TT_OPERAND_COUNT + 1,
+    LEAST_GUARD_BYTES = 16 << 10,
+    MOST_GUARD_BYTES = 4 << 20,
+    LATE_NANOSECONDS = 100000,
+    SLOWEST_OVER_FLOOR = 1000, /* a kernel that is slower than this may as well hang */
+};
+
+/* One run of one entrant. Its operands lie between guard bands, all in one poisoned buffer. */
+struct check {
+    struct verifier *verifier;
+    const struct rig *rig;
+    const struct runner *runner;
+    uint64_t addresses[TT_OPERAND_COUNT];
+    uint64_t guard_bytes, total_bytes;
+    uint64_t reference;
+};
+
+/* A guard is long enough to catch a row too many. */
+static bool lay_out(struct check *check, struct tt_error *error)
+{
+    const struct rig *rig = check->rig;
+    struct verifier *verifier = check->verifier;
+    const int64_t row_bytes = (int64_t)rig_operand_bytes(rig, TT_C) / rig->problem.m;
+    check->guard_bytes =
+        tt_round_up(CLAMP(row_bytes, LEAST_GUARD_BYTES, MOST_GUARD_BYTES), RIG_ALIGNMENT);
+    check->total_bytes = check->guard_bytes;
+    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
+        check->addresses[operand] = check->total_bytes;
+        check->total_bytes += rig_operand_bytes(rig, operand) + check->guard_bytes;
+    }
+    const bool vendor = check->runner->entrant.vendor_candidate != ENTRANT_OURS;
+    if (!buffer_reserve(rig->device, &verifier->operands, check->total_bytes, error) ||
+        !buffer_reserve(rig->device, &verifier->tallies, CHECK_TALLIES * sizeof(struct check_tally),
+                        error) ||
+        !buffer_reserve(rig->device, &verifier->workspace, vendor ? VENDOR_WORKSPACE_BYTES : 0,
+                        error))
+        return false;
+    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
+        check->addresses[operand] += verifier->operands.address;
+    return true;
+}
+
+static void poison(const struct check *check)
+{
+    struct device *device = check->rig->device;
+    device->ops->set(device, check->verifier->operands.address, CHECK_POISON, check->total_bytes);
+}
+
+static void fill(const struct check *check, enum check_data data, uint64_t delay_ns)
+{
+    const struct rig *rig = check->rig;
+    uint64_t words[FILL_WORDS] = {[FILL_DATA] = data, [FILL_DELAY] = delay_ns};
+    rig_matrix_words(&words[FILL_A], check->addresses[TT_A],
+                     tt_problem_matrix(&rig->problem, TT_A));
+    rig_matrix_words(&words[FILL_B], check->addresses[TT_B],
+                     tt_problem_matrix(&rig->problem, TT_B));
+    uint64_t threads = MAX(rig->problem.m, rig->problem.n) * rig->problem.k;
+    /* A late fill leaves most multiprocessors empty, so that the entrant can start beside it. */
+    if (delay_ns)
+        threads = MIN(threads, (uint64_t)rig->device->info.gpu.multiprocessors / 2 * CHECK_THREADS);
+    rig_check(rig, CHECK_FILL, threads, words, FILL_WORDS);
+}
+
+/* Leaves the inputs filled, and the reference known. Nothing that fails here is the entrant's
+ * fault. */
+static bool prepare(struct check *check, enum check_data data, struct tt_error *error)
+{
+    poison(check);
+    fill(check, data, 0);
+    check->reference =
+        references_get(&check->verifier->references, check->rig, data, check->addresses, error);
+    if (check->reference && device_finish(check->rig->device, error))
+        return true;
+    if (error->status == TT_KERNEL)
+        error->status = TT_ENVIRONMENT;
+    return false;
+}
+
+static void launch(const struct check *check)
+{
+    rig_launch(check->rig, check->runner, check->addresses, check->verifier->workspace.address);
+}
+
+/* A graph keeps the two launches together, however the host is scheduled. */
+static void launch_behind_late_fill(const struct check *check)
+{
+    struct device *device = check->rig->device;
+    poison(check);
+    device->ops->begin_graph(device);
+    fill(check, CHECK_RANDOM, LATE_NANOSECONDS);
+    launch(check);
+    struct device_graph *graph = device->ops->end_graph(device);
+    device->ops->replay(device, graph);
+    device->ops->wait(device);
+    device->ops->free_graph(device, graph);
+}
+
+static uint64_t count_trampled_guard_bytes(const struct check *check)
+{
+    struct device *device = check->rig->device;
+    g_autofree uint8_t *bytes = g_malloc0(check->guard_bytes + RIG_ALIGNMENT);
+    uint64_t trampled = 0, start = check->verifier->operands.address;
+    for (int guard = 0; guard < GUARDS; guard++) {
+        const bool last = guard == GUARDS - 1;
+        const uint64_t end =
+            last ? check->verifier->operands.address + check->total_bytes : check->addresses[guard];
+        device->ops->read(device, bytes, start, 1, 1, end - start);
+        for (uint64_t i = 0; i < end - start; i++)
+            trampled += bytes[i] != CHECK_POISON;
+        if (!last)
+            start = end + tt_matrix_bytes(
+                              tt_problem_matrix(&check->rig->problem, (enum tt_operand)guard));
+    }
+    return trampled;
+}
+
+static struct check_tally compare(const struct check *check)
+{
+    const struct rig *rig = check->rig;
+    struct device *device = rig->device;
+    struct check_tally tallies[CHECK_TALLIES] = {0}, sum = {0};
+    uint64_t words[COMPARE_WORDS] = {[COMPARE_REFERENCE] = check->reference,
+                                     [COMPARE_TALLIES] = check->verifier->tallies.address};
+    rig_matrix_words(&words[COMPARE_C], check->addresses[TT_C],
+                     tt_problem_matrix(&rig->problem, TT_C));
+    device->ops->set(device, words[COMPARE_TALLIES], 0, sizeof tallies);
+    /* Each thread ends with atomics, so it gets many outputs. */
+    rig_check(rig, CHECK_COMPARE, rig->problem.m * rig->problem.ld[TT_C] / 32, words,
+              COMPARE_WORDS);
+    device->ops->read(device, tallies, words[COMPARE_TALLIES], 1, 1, sizeof tallies);
+    for (int i = 0; i < CHECK_TALLIES; i++) {
+        sum.different += tallies[i].different;
+        sum.trampled += tallies[i].trampled;
+        sum.digest += tallies[i].digest;
+        sum.error += tallies[i].error;
+        sum.rounding += tallies[i].rounding;
+    }
+    sum.trampled = sum.trampled * tt_dtype_bits(rig->problem.dtype[TT_C]) / 8 +
+                   count_trampled_guard_bytes(check);
+    return sum;
+}
+
+/* Runs the entrant under the watch. In the result, `trampled` counts bytes, guards included. */
+static bool run(const struct check *check, void (*start)(const struct check *),
+                struct check_tally *found, struct tt_error *error)
+{
+    const struct rig *rig = check->rig;
+    rig_start_watch(rig, SLOWEST_OVER_FLOOR * 1e-6 *
+                             model_floor_us(&rig->device->info.gpu, &rig->problem));
+    start(check);
+    const bool finished = device_finish(rig->device, error);
+    rig_stop_watch();
+    *found = compare(check);
+    return finished && device_finish(rig->device, error);
+}
+
+static void G_GNUC_PRINTF(3, 4)
+    condemn(struct verdict *verdict, enum outcome outcome, const char *format, ...)
+{
+    if (verdict->outcome != OUTCOME_OK)
+        return;
+    va_list args;
+    va_start(args, format);
+    verdict->outcome = outcome;
+    g_vsnprintf(verdict->reason, sizeof verdict->reason, format, args);
+    va_end(args);
+}
+
+/* The first run on the given data, which must at least stay within its output. */
+static bool run_first(struct check *check, enum check_data data, struct check_tally *found,
+                      struct verdict *verdict, struct tt_error *error)
+{
+    if (!prepare(check, data, error) || !run(check, launch, found, error))
+        return false;
+    verdict->digest = found->digest;
+    if (found->trampled)
+        condemn(verdict, OUTCOME_OUT_OF_BOUNDS, "it wrote %" PRIu64 " bytes outside the output",
+                found->trampled);
+    return true;
+}
+
+static bool verify_exact(struct check *check, struct verdict *verdict, struct tt_error *error)
+{
+    const struct tt_problem *problem = &check->rig->problem;
+    struct check_tally found;
+    if (!run_first(check, CHECK_EXACT, &found, verdict, error))
+        return false;
+    if (found.different)
+        condemn(verdict, OUTCOME_WRONG,
+                "%" PRIu64 " of %" PRId64 " outputs are wrong on exact inputs", found.different,
+                problem->m * problem->n);
+    return true;
+}
+
+/*
+ * The kernel's RMS error over that of one rounding. A handful of outputs may round with hardly any
+ * error by luck, so the divisor is at least a bound that every larger sample exceeds.
+ */
+static double error_ratio(const struct tt_problem *problem, const struct check_tally *found)
+{
+    const double typical_output = sqrt((double)problem->k);
+    const double small_error = ldexp(typical_output, -tt_dtype_precision(problem->dtype[TT_C]) - 2);
+    const double least = small_error * small_error * (double)problem->m * (double)problem->n;
+    return sqrt(found->error / fmax(found->rounding, least));
+}
+
+static bool verify_random(struct check *check, struct verdict *verdict, struct tt_error *error)
+{
+    struct check_tally first, again, late;
+    if (!run_first(check, CHECK_RANDOM, &first, verdict, error))
+        return false;
+    const double ratio = error_ratio(&check->rig->problem, &first);
+    if (!(ratio <= error_allowance))
+        condemn(verdict, OUTCOME_INACCURATE,
+                "its RMS error is %.2f times that of one rounding; %.1f is allowed", ratio,
+                error_allowance);
+    if (verdict->outcome != OUTCOME_OK)
+        return true;
+
+    if (!run_first(check, CHECK_RANDOM, &again, verdict, error) ||
+        !run(check, launch_behind_late_fill, &late, error))
+        return false;
+    if (again.digest != first.digest)
+        condemn(verdict, OUTCOME_UNREPEATABLE, "two runs on the same inputs gave different bits");
+    if (late.digest != first.digest)
+        condemn(verdict, OUTCOME_EARLY_READ,
+                "its result changes when the previous kernel writes A and B late");
+    return true;
+}
+
+bool verify(struct verifier *verifier, const struct rig *rig, const struct runner *runner,
+            enum scrutiny scrutiny, struct verdict *verdict, struct tt_error *error)
+{
+    struct check check = {.verifier = verifier, .rig = rig, .runner = runner};
+    *verdict = (struct verdict){0};
+    if (!device_finish(rig->device, error) || !lay_out(&check, error))
+        return false;
+    if (!(scrutiny == SCRUTINY_EXACT ? verify_exact : verify_random)(&check, verdict, error))
+        return false;
+    /* A kernel that goes wrong may have written anywhere, and the next must not get the blame. */
+    if (verdict->outcome == OUTCOME_WRONG || verdict->outcome == OUTCOME_OUT_OF_BOUNDS)
+        references_release(&verifier->references, rig->device);
+    return true;
+}
+
+void verifier_release(struct verifier *verifier, struct device *device)
+{
+    buffer_release(device, &verifier->operands);
+    buffer_release(device, &verifier->workspace);
+    references_release(&verifier->references, device);
+}

@@ -1,0 +1,375 @@
+#include "search/space.h"
+
+#include "kernels/layout/swizzle.h"
+#include "kernels/runtime/integers.h"
+#include "search/choices.h"
+
+#include <math.h>
+
+enum { LEAST_STAGES = 2, USEFUL_STAGES = 16 };
+
+static bool make(const struct space *space, const struct config *config, struct plan *plan)
+{
+    struct rejection why = {0};
+    return plan_make(plan, space->target, &space->problem, config, &why);
+}
+
+static void list(const struct space *space, enum knob knob, const struct config *config,
+                 struct choices *choices)
+{
+    if (!pins_have(&space->pins, knob)) {
+        choices_list(choices, knob, instruction_find(space->target, FAMILY_WGMMA, &space->problem),
+                     config);
+        return;
+    }
+    choices->count = 1;
+    memcpy(choices->values[0], config_get(&space->pins.values, knob),
+           knob_info(knob)->length * sizeof(int));
+}
+
+/* Sets a knob that has one number, unless the user has pinned it. */
+static void suggest(const struct space *space, struct config *config, enum knob knob, int64_t value)
+{
+    const struct knob_info *info = knob_info(knob);
+    const int clamped = (int)CLAMP(value, info->least, info->most);
+    config_set(config, knob,
+               pins_have(&space->pins, knob) ? config_get(&space->pins.values, knob) : &clamped);
+}
+
+/* The schedule that asks for least: if a layout is invalid with it, it is with any. */
+static void schedule_modestly(const struct space *space, struct config *config)
+{
+    for (int i = LAYOUT_KNOBS; i < KNOB_COUNT; i++)
+        suggest(space, config, choice_order[i], choice_order[i] == KNOB_STAGES ? LEAST_STAGES : 0);
+}
+
+static int power_of_two_near(double value)
+{
+    return 1 << lround(log2(fmax(value, 1)));
+}
+
+/* The tiles in flight together should form a square, which needs the least data. */
+static int suitable_group(const struct space *space, const struct plan *plan,
+                          const struct workshare *share)
+{
+    const double resident = space->gpu->resident_clusters[plan->recipe.cluster];
+    const int square =
+        power_of_two_near(sqrt(resident * plan->recipe.tile_n / plan->recipe.tile_m));
+    const int all = 1 << g_bit_storage(share->tiles_m * 2 - 1) >> 1;
+    return share->waves == 1 ? all : MIN(square, all);
+}
+
+/* Gives `config` as many stages as fit in `room`. */
+static bool deepen(const struct space *space, struct config *config, int room, struct plan *plan)
+{
+    suggest(space, config, KNOB_STAGES, LEAST_STAGES);
+    if (!make(space, config, plan))
+        return false;
+    const struct workshare share = model_workshare(space->gpu, plan);
+    const int stage_bytes = plan->shared.stage_bytes + 2 * PLAN_BARRIER_BYTES;
+    const int spare =
+        room - plan->shared.stages -
+        (plan->shared.partials > plan->shared.stages ? plan->shared.full - plan->shared.partials
+                                                     : 0);
+    int64_t stages =
+        MIN(MIN(spare / stage_bytes, USEFUL_STAGES), MAX(share.waves * share.steps, LEAST_STAGES));
+    for (; stages >= LEAST_STAGES; stages--) {
+        suggest(space, config, KNOB_STAGES, stages);
+        if (make(space, config, plan) && plan->recipe.shared_bytes <= room)
+            return true;
+    }
+    return false;
+}
+
+/* Completes a valid layout with a schedule that suits it, within `room` bytes of shared memory. */
+static bool schedule(const struct space *space, const struct plan *layout, int room,
+                     struct plan *plan)
+{
+    enum { PREFETCH_BYTES = 64 << 10, FEW_ACCUMULATORS = 16, LATE = 75 };
+    struct config config = layout->config;
+    const struct workshare share = model_workshare(space->gpu, layout);
+    suggest(space, &config, KNOB_GROUP_M, suitable_group(space, layout, &share));
+    suggest(
+        space, &config, KNOB_PREFETCH,
+        MIN(power_of_two_near((double)PREFETCH_BYTES / layout->shared.stage_bytes), share.steps));
+    suggest(space, &config, KNOB_TRIGGER, room < space->target->shared_bytes ? LATE : 0);
+    const int slots = layout->accumulators > FEW_ACCUMULATORS ? MIN(2, layout->store_rounds) : 0;
+    suggest(space, &config, KNOB_STORE_SLOTS, slots);
+    if (deepen(space, &config, room, plan))
+        return true;
+    suggest(space, &config, KNOB_STORE_SLOTS, 0);
+    return slots && deepen(space, &config, room, plan);
+}
+
+/* Enumeration */
+
+struct walk {
+    const struct space *space;
+    bool promising_only;
+    space_visitor *visit;
+    void *data;
+    struct config config;
+    struct space_census census;
+    struct config nearest_miss; /* the layout that passed the most rules */
+    int rules_passed;
+};
+
+static void admit(struct walk *walk, const struct plan *plan)
+{
+    walk->census.valid++;
+    if (walk->visit)
+        walk->visit(plan, walk->data);
+}
+
+/* With all of shared memory; and with half, which lets the next kernel start beside this one. */
+static void visit_layout(struct walk *walk)
+{
+    const struct space *space = walk->space;
+    const struct target *target = space->target;
+    struct plan layout, deep, shallow;
+    struct rejection why = {0};
+    if (!plan_make(&layout, target, &space->problem, &walk->config, &why)) {
+        walk->census.removed[why.rule]++;
+        if ((int)why.rule >= walk->rules_passed) {
+            walk->rules_passed = (int)why.rule + 1;
+            walk->nearest_miss = walk->config;
+        }
+        return;
+    }
+    if (!schedule(space, &layout, target->shared_bytes, &deep))
+        deep = layout;
+    admit(walk, &deep);
+    const int half = (target->shared_bytes - target->shared_bytes_reserved) / 2;
+    if (plan_residency(&deep) < 2 && plan_residency(&layout) >= 2 &&
+        schedule(space, &layout, half, &shallow) && !config_equal(&shallow.config, &deep.config))
+        admit(walk, &shallow);
+}
+
+/* Whether a wider swizzle is legal, which is then never slower. */
+static bool could_swizzle_wider(const struct space *space, const struct config *config)
+{
+    struct config wider = *config;
+    struct plan plan;
+    wider.swizzle = 2 * swizzle_row_bytes(config->swizzle);
+    wider.cluster[AXIS_M] = wider.cluster[AXIS_N] = wider.split_k = 1;
+    return make(space, &wider, &plan);
+}
+
+static bool block_is_promising(const struct space *space, const struct config *config)
+{
+    enum { GOOD_K = 64, COARSEST_STEP = 64 };
+    const int64_t extents[] = {space->problem.m, space->problem.n};
+    for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
+        if (config->block[axis] > tt_round_up(extents[axis], COARSEST_STEP))
+            return false;
+    }
+    /* Interleaved tiles, and two instructions where one wider would do, gain nothing. */
+    const int rows = config->block[config->swap ? AXIS_N : AXIS_M];
+    const int columns = config->block[config->swap ? AXIS_M : AXIS_N];
+    return config->block[AXIS_K] >= GOOD_K &&
+           config->block[AXIS_K] <= tt_round_up(space->problem.k, GOOD_K) &&
+           rows * WARPGROUP_WARPS <= config->instr_shape[AXIS_M] *
+                                         config->warps_per_cta[SIDE_ROWS] *
+                                         config->tiles_per_warp[SIDE_ROWS] &&
+           columns == config->instr_shape[AXIS_N] * config->warps_per_cta[SIDE_COLUMNS];
+}
+
+/* Judges the knob that was just chosen, given those before it. */
+static bool is_promising(const struct space *space, const struct config *config, enum knob knob)
+{
+    if (pins_have(&space->pins, knob) || (knob != KNOB_BLOCK && knob != KNOB_SWIZZLE &&
+                                          knob != KNOB_CLUSTER && knob != KNOB_SPLIT_K))
+        return true;
+    const int64_t down = tt_ceil_div(space->problem.m, config->block[AXIS_M]);
+    const int64_t across = tt_ceil_div(space->problem.n, config->block[AXIS_N]);
+    switch (knob) {
+    case KNOB_BLOCK:
+        return block_is_promising(space, config) &&
+               (!config->pingpong || down * across > space->gpu->multiprocessors);
+    case KNOB_SWIZZLE:
+        return !could_swizzle_wider(space, config);
+    case KNOB_CLUSTER:
+        return config->cluster[AXIS_M] <= down && config->cluster[AXIS_N] <= across;
+    default:
+        return config->split_k == 1 ||
+               down * across <= 2 * space->gpu->multiprocessors / config->split_k;
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): one level a knob
+static void descend(struct walk *walk, int depth)
+{
+    if (depth == LAYOUT_KNOBS) {
+        visit_layout(walk);
+        return;
+    }
+    const enum knob knob = choice_order[depth];
+    struct choices choices;
+    list(walk->space, knob, &walk->config, &choices);
+    for (int i = 0; i < choices.count; i++) {
+        config_set(&walk->config, knob, choices.values[i]);
+        if (!walk->promising_only || is_promising(walk->space, &walk->config, knob))
+            descend(walk, depth + 1);
+    }
+}
+
+static struct walk walk_space(const struct space *space, bool promising_only, space_visitor *visit,
+                              void *data)
+{
+    struct walk walk = {
+        .space = space, .promising_only = promising_only, .visit = visit, .data = data};
+    schedule_modestly(space, &walk.config);
+    descend(&walk, 0);
+    return walk;
+}
+
+struct space_census space_enumerate(const struct space *space, space_visitor *visit, void *data)
+{
+    return walk_space(space, false, visit, data).census;
+}
+
+/* Ranking */
+
+struct ranking {
+    const struct gpu *gpu;
+    GArray *all;
+};
+
+static void rank_one(const struct plan *plan, void *data)
+{
+    const struct ranking *ranking = data;
+    const struct ranked ranked = {plan->config,
+                                  model_predict_us(&model_fitted, ranking->gpu, plan)};
+    g_array_append_val(ranking->all, ranked);
+}
+
+static gint compare_ranked(gconstpointer a, gconstpointer b)
+{
+    const struct ranked *x = a, *y = b;
+    return (x->us > y->us) - (x->us < y->us);
+}
+
+void ranked_sort(GArray *ranking)
+{
+    g_array_sort(ranking, compare_ranked);
+}
+
+GArray *space_rank(const struct space *space, struct tt_error *error)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct ranked));
+    struct ranking ranking = {space->gpu, all};
+    struct walk walk = walk_space(space, true, rank_one, &ranking);
+    if (all->len == 0)
+        walk = walk_space(space, false, rank_one, &ranking);
+    if (all->len) {
+        ranked_sort(all);
+        return g_steal_pointer(&all);
+    }
+    struct plan plan;
+    if (!walk.rules_passed ||
+        plan_make_or_fail(&plan, space->target, &space->problem, &walk.nearest_miss, error))
+        tt_fail(error, TT_NEGATIVE, "the search has no block for them; pin one too");
+    tt_error_prefix(error, "no valid config has the given keys");
+    return NULL;
+}
+
+bool space_first_choice(const struct space *space, struct plan *plan, struct tt_error *error)
+{
+    g_autoptr(GArray) ranking = space_rank(space, error);
+    return ranking && make(space, &g_array_index(ranking, struct ranked, 0).config, plan);
+}
+
+/* Neighbours */
+
+struct config space_borrow_timing(const struct space *space, struct config config,
+                                  const struct config *model)
+{
+    suggest(space, &config, KNOB_TRIGGER, model->trigger);
+    suggest(space, &config, KNOB_PREFETCH,
+            tt_ceil_div((int64_t)model->prefetch * model->block[AXIS_K], config.block[AXIS_K]));
+    return config;
+}
+
+/* A changed layout gets a schedule of its own, in as much shared memory as the centre's. */
+static void visit_changed_layout(const struct space *space, const struct plan *centre,
+                                 struct config config, space_visitor *visit, void *data)
+{
+    const struct target *target = space->target;
+    const int room =
+        (target->shared_bytes + target->shared_bytes_reserved) / MIN(plan_residency(centre), 2) -
+        target->shared_bytes_reserved;
+    struct plan layout, plan;
+    schedule_modestly(space, &config);
+    if (!pins_allow(&space->pins, &config) || !make(space, &config, &layout) ||
+        !schedule(space, &layout, room, &plan))
+        return;
+    config = space_borrow_timing(space, plan.config, &centre->config);
+    if (make(space, &config, &plan))
+        visit(&plan, data);
+}
+
+/* Knobs such as `group_m` make no difference beyond what the problem has to offer. */
+static bool has_effect(const struct space *space, const struct plan *plan, enum knob knob)
+{
+    const struct workshare share = model_workshare(space->gpu, plan);
+    if (knob == KNOB_GROUP_M)
+        return plan->config.group_m < 2 * share.tiles_m;
+    if (knob == KNOB_PREFETCH)
+        return plan->config.prefetch < 2 * share.steps;
+    return knob != KNOB_STAGES || plan->config.stages <= share.waves * share.steps;
+}
+
+void space_neighbours(const struct space *space, const struct plan *centre, space_visitor *visit,
+                      void *data)
+{
+    for (int depth = 0; depth < KNOB_COUNT; depth++) {
+        const enum knob knob = choice_order[depth];
+        struct choices choices;
+        list(space, knob, &centre->config, &choices);
+        for (int i = 0; i < choices.count; i++) {
+            struct config config = centre->config;
+            config_set(&config, knob, choices.values[i]);
+            if (config_equal(&config, &centre->config))
+                continue;
+            const struct side_plan *columns = &centre->sides[SIDE_COLUMNS];
+            if (knob == KNOB_INSTR_SHAPE)
+                config.block[columns->axis] =
+                    columns->groups * columns->tiles * config.instr_shape[AXIS_N];
+            struct plan plan;
+            if (make(space, &config, &plan) && pins_allow(&space->pins, &config) &&
+                has_effect(space, &plan, knob))
+                visit(&plan, data);
+            if (depth < LAYOUT_KNOBS)
+                visit_changed_layout(space, centre, config, visit, data);
+        }
+    }
+}
+
+/* Sampling */
+
+/* Choices come simplest first, and half the draws take that, or few samples would be plain. */
+static int draw(GRand *random, enum knob knob, int count)
+{
+    const bool plain =
+        (knob == KNOB_CLUSTER || knob == KNOB_SPLIT_K || knob == KNOB_TILES_PER_WARP) &&
+        g_rand_boolean(random);
+    return plain ? 0 : g_rand_int_range(random, 0, count);
+}
+
+bool space_sample(const struct space *space, GRand *random, struct plan *plan)
+{
+    enum { MOST_DRAWS = 100000 };
+    for (int attempt = 0; attempt < MOST_DRAWS; attempt++) {
+        struct config config = {0};
+        struct choices choices = {.count = 1};
+        for (int depth = 0; depth < KNOB_COUNT && choices.count; depth++) {
+            const enum knob knob = choice_order[depth];
+            list(space, knob, &config, &choices);
+            if (choices.count)
+                config_set(&config, knob, choices.values[draw(random, knob, choices.count)]);
+        }
+        if (choices.count && make(space, &config, plan))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,56 @@
+/*
+ * The space of configs for one problem on one GPU.
+ *
+ * The product of all choices has billions of points. So enumeration visits every layout, each with
+ * the one or two schedules that suit it; neighbours and random samples reach the other schedules.
+ */
+#pragma once
+
+#include "search/model.h"
+
+struct space {
+    const struct target *target;
+    const struct gpu *gpu;
+    struct tt_problem problem; /* one that plan_supports() */
+    struct pins pins;
+};
+
+/* The plan lives only for the call. */
+typedef void space_visitor(const struct plan *plan, void *data);
+
+struct space_census {
+    uint64_t valid;
+    uint64_t removed[RULE_COUNT]; /* layouts, by the first rule that each breaks */
+};
+
+/* Visits every valid layout; `visit` may be NULL. */
+struct space_census space_enumerate(const struct space *space, space_visitor *visit, void *data);
+
+struct ranked {
+    struct config config;
+    double us; /* by the cost model */
+};
+
+/* Sorts a GArray of struct ranked, fastest first. */
+void ranked_sort(GArray *ranking);
+
+/*
+ * The promising layouts, best first: a GArray of struct ranked. It leaves out those that plainly
+ * waste the GPU on this problem, unless nothing else is left. If there is no valid config, it
+ * fails with TT_NEGATIVE and the rule that removed the nearest miss.
+ */
+GArray *space_rank(const struct space *space, struct tt_error *error);
+
+/* The first of that ranking. */
+bool space_first_choice(const struct space *space, struct plan *plan, struct tt_error *error);
+
+/* Visits the valid configs that differ in one knob, and in what has to follow that knob. */
+void space_neighbours(const struct space *space, const struct plan *centre, space_visitor *visit,
+                      void *data);
+
+/* Gives `config` the prefetch distance and trigger of `model`, as far as the pins allow. */
+struct config space_borrow_timing(const struct space *space, struct config config,
+                                  const struct config *model);
+
+/* Draws a valid config at random. Fails, after many draws, only if there is hardly any. */
+bool space_sample(const struct space *space, GRand *random, struct plan *plan);

@@ -1,0 +1,264 @@
+#include "search/strategy.h"
+
+#include "search/surrogate.h"
+
+#include <math.h>
+
+enum {
+    FAVOURITES = 400,        /* of the model's ranking, */
+    FAVOURITES_PER_TILE = 6, /* with at most this many variations of one tile */
+    CENTRES = 3,             /* leaders whose neighbours become candidates */
+    BORROWERS = 60,          /* favourites that also get the leader's timing knobs */
+    EXHAUSTIVE_RANKED = 1000,
+    EXHAUSTIVE_RANDOM = 500,
+};
+
+static const int steered_trials[EFFORT_COUNT] = {
+    [EFFORT_QUICK] = 16, [EFFORT_DEFAULT] = 72, [EFFORT_EXHAUSTIVE] = 144};
+
+/* In log time: a gain that is not worth a trial, and a loss beyond which all are equally bad. */
+static const double negligible = 0.003, hopeless = 0.3;
+
+struct candidate {
+    struct config config;
+    bool taken; /* proposed or observed */
+    double us;  /* 0 until it is known, and for a failure */
+    struct belief belief;
+};
+
+struct strategy {
+    const struct space *space;
+    enum effort effort;
+    int most, taken;
+    GPtrArray *candidates; /* owns them; the favourites come first */
+    GHashTable *by_config;
+    GQueue suggested, listed; /* candidates to try before steering, and after it */
+    bool steering;
+};
+
+static struct candidate *add_plan(struct strategy *strategy, const struct plan *plan)
+{
+    struct candidate *candidate = g_hash_table_lookup(strategy->by_config, &plan->config);
+    if (candidate)
+        return candidate;
+    candidate = g_new0(struct candidate, 1);
+    candidate->config = plan->config;
+    belief_init(&candidate->belief, strategy->space->gpu, plan);
+    g_ptr_array_add(strategy->candidates, candidate);
+    g_hash_table_insert(strategy->by_config, &candidate->config, candidate);
+    return candidate;
+}
+
+static bool plan_in_space(const struct space *space, const struct config *config, struct plan *plan)
+{
+    return pins_allow(&space->pins, config) &&
+           plan_make_or_fail(plan, space->target, &space->problem, config, NULL);
+}
+
+/* NULL if the config lies outside the space. */
+static struct candidate *add_config(struct strategy *strategy, const struct config *config)
+{
+    struct plan plan;
+    return plan_in_space(strategy->space, config, &plan) ? add_plan(strategy, &plan) : NULL;
+}
+
+static void add_favourites(struct strategy *strategy, const GArray *ranking)
+{
+    g_autoptr(GHashTable) variations = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ranking->len && strategy->candidates->len < FAVOURITES; i++) {
+        const struct config *config = &g_array_index(ranking, struct ranked, i).config;
+        const struct config tile = {.swap = config->swap,
+                                    .pingpong = config->pingpong,
+                                    .split_k = config->split_k,
+                                    .block = {config->block[AXIS_M], config->block[AXIS_N]}};
+        gpointer key = GUINT_TO_POINTER(config_hash(&tile)); // NOLINT(performance-no-int-to-ptr)
+        const int seen = GPOINTER_TO_INT(g_hash_table_lookup(variations, key));
+        g_hash_table_insert(variations, key,
+                            GINT_TO_POINTER(seen + 1)); // NOLINT(performance-no-int-to-ptr)
+        if (seen < FAVOURITES_PER_TILE)
+            add_config(strategy, config);
+    }
+}
+
+static void list_exhaustively(struct strategy *strategy, const GArray *ranking)
+{
+    for (guint i = 0; i < MIN(ranking->len, EXHAUSTIVE_RANKED); i++)
+        g_queue_push_tail(&strategy->listed,
+                          add_config(strategy, &g_array_index(ranking, struct ranked, i).config));
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct plan plan;
+    for (int i = 0; i < EXHAUSTIVE_RANDOM && space_sample(strategy->space, random, &plan); i++)
+        g_queue_push_tail(&strategy->listed, add_plan(strategy, &plan));
+}
+
+struct strategy *strategy_new(const struct space *space, enum effort effort, int most,
+                              struct tt_error *error)
+{
+    g_autoptr(GArray) ranking = space_rank(space, error);
+    if (!ranking)
+        return NULL;
+    struct strategy *strategy = g_new(struct strategy, 1);
+    *strategy = (struct strategy){
+        .space = space,
+        .effort = effort,
+        .most = most ? most : INT_MAX,
+        .candidates = g_ptr_array_new_with_free_func(g_free),
+        .by_config = g_hash_table_new(config_hash, config_equal),
+        .steering = true,
+    };
+    add_favourites(strategy, ranking);
+    if (effort == EFFORT_EXHAUSTIVE)
+        list_exhaustively(strategy, ranking);
+    return strategy;
+}
+
+void strategy_free(struct strategy *strategy)
+{
+    g_queue_clear(&strategy->suggested);
+    g_queue_clear(&strategy->listed);
+    g_hash_table_unref(strategy->by_config);
+    g_ptr_array_unref(strategy->candidates);
+    g_free(strategy);
+}
+
+static void take(struct strategy *strategy, struct candidate *candidate)
+{
+    strategy->taken += !candidate->taken;
+    candidate->taken = true;
+}
+
+void strategy_observe(struct strategy *strategy, const struct config *config, double us)
+{
+    struct candidate *candidate = add_config(strategy, config);
+    if (candidate) {
+        take(strategy, candidate);
+        candidate->us = us;
+    }
+}
+
+double strategy_time(const struct strategy *strategy, const struct config *config)
+{
+    return ((const struct candidate *)g_hash_table_lookup(strategy->by_config, config))->us;
+}
+
+void strategy_suggest(struct strategy *strategy, const struct config *config)
+{
+    struct candidate *candidate = add_config(strategy, config);
+    if (candidate)
+        g_queue_push_tail(&strategy->suggested, candidate);
+}
+
+GArray *strategy_leaders(const struct strategy *strategy)
+{
+    GArray *leaders = g_array_new(FALSE, FALSE, sizeof(struct ranked));
+    for (guint i = 0; i < strategy->candidates->len; i++) {
+        const struct candidate *candidate = strategy->candidates->pdata[i];
+        if (candidate->us > 0)
+            g_array_append_vals(leaders, &(struct ranked){candidate->config, candidate->us}, 1);
+    }
+    ranked_sort(leaders);
+    return leaders;
+}
+
+static void consider(const struct plan *plan, void *strategy)
+{
+    add_plan(strategy, plan);
+}
+
+static void list_next(const struct plan *plan, void *data)
+{
+    struct strategy *strategy = data;
+    g_queue_push_tail(&strategy->listed, add_plan(strategy, plan));
+}
+
+static void visit_neighbours(struct strategy *strategy, const GArray *leaders, guint centres,
+                             space_visitor *visit)
+{
+    struct plan centre;
+    for (guint i = 0; i < MIN(leaders->len, centres); i++) {
+        if (plan_in_space(strategy->space, &g_array_index(leaders, struct ranked, i).config,
+                          &centre))
+            space_neighbours(strategy->space, &centre, visit, strategy);
+    }
+}
+
+static void widen(struct strategy *strategy, const GArray *leaders)
+{
+    visit_neighbours(strategy, leaders, CENTRES, consider);
+    for (guint i = 0; leaders->len && i < MIN(BORROWERS, strategy->candidates->len); i++) {
+        const struct candidate *favourite = strategy->candidates->pdata[i];
+        const struct config config = space_borrow_timing(
+            strategy->space, favourite->config, &g_array_index(leaders, struct ranked, 0).config);
+        add_config(strategy, &config);
+    }
+}
+
+static struct candidate *most_hopeful(const struct strategy *strategy)
+{
+    struct candidate *best = NULL;
+    for (guint i = 0; i < strategy->candidates->len; i++) {
+        struct candidate *each = strategy->candidates->pdata[i];
+        if (!each->taken && (!best || belief_hope(&each->belief) < belief_hope(&best->belief)))
+            best = each;
+    }
+    return best;
+}
+
+static int steer(struct strategy *strategy, const GArray *leaders, struct config *batch, int most)
+{
+    widen(strategy, leaders);
+    g_autofree struct belief **beliefs = g_new(struct belief *, strategy->candidates->len);
+    for (guint i = 0; i < strategy->candidates->len; i++)
+        beliefs[i] = &((struct candidate *)strategy->candidates->pdata[i])->belief;
+    struct surrogate surrogate = surrogate_begin(beliefs, strategy->candidates->len);
+
+    const double best = leaders->len ? log(g_array_index(leaders, struct ranked, 0).us) : INFINITY;
+    for (guint i = 0; i < leaders->len; i++) {
+        const struct ranked *leader = &g_array_index(leaders, struct ranked, i);
+        const struct candidate *known = g_hash_table_lookup(strategy->by_config, &leader->config);
+        surrogate_learn(&surrogate, &known->belief, fmin(log(leader->us), best + hopeless));
+    }
+    int count = 0;
+    for (; count < most; count++) {
+        struct candidate *next = most_hopeful(strategy);
+        if (!next || belief_hope(&next->belief) > best - negligible)
+            break;
+        take(strategy, next);
+        batch[count] = next->config;
+        /* Assuming the expected result keeps the rest of the batch from asking the same question.
+         */
+        surrogate_learn(&surrogate, &next->belief, next->belief.mean);
+    }
+    return count;
+}
+
+static int drain(struct strategy *strategy, GQueue *queue, struct config *batch, int most)
+{
+    int count = 0;
+    while (count < most && !g_queue_is_empty(queue)) {
+        struct candidate *next = g_queue_pop_head(queue);
+        if (!next->taken)
+            batch[count++] = next->config;
+        take(strategy, next);
+    }
+    return count;
+}
+
+int strategy_propose(struct strategy *strategy, struct config *batch, int most)
+{
+    g_autoptr(GArray) leaders = strategy_leaders(strategy);
+    most = MIN(most, strategy->most - strategy->taken);
+    int count = drain(strategy, &strategy->suggested, batch, most);
+    if (count == 0 && strategy->steering) {
+        count = steer(strategy, leaders, batch,
+                      MIN(most, steered_trials[strategy->effort] - strategy->taken));
+        strategy->steering = count > 0;
+    }
+    if (count > 0 || strategy->effort != EFFORT_EXHAUSTIVE)
+        return count;
+    count = drain(strategy, &strategy->listed, batch, most);
+    if (count > 0)
+        return count;
+    visit_neighbours(strategy, leaders, 1, list_next);
+    return drain(strategy, &strategy->listed, batch, most);
+}

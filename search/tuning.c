@@ -1,0 +1,292 @@
+#include "search/tuning.h"
+
+#include "search/final.h"
+#include "search/strategy.h"
+
+enum {
+    STALE_RETRIES = 8, /* the best results of older versions are tried again */
+    MOST_FINALISTS = 5,
+};
+
+/* A leader is a finalist only within this factor of the first. */
+static const double finalist_margin = 1.04;
+
+struct tuning {
+    const struct tuner *tuner;
+    struct db_key key;
+    struct space space;
+    struct strategy *strategy; /* only during the search */
+    struct db_entry stored;
+    struct final final;
+};
+
+struct db_key tuning_key(const struct lab *lab, const struct tt_problem *problem)
+{
+    return (struct db_key){lab_device(lab)->gpu, *problem, lab_options(lab)->timing};
+}
+
+static bool is_narrowed(const struct tuner *tuner)
+{
+    return tuner->pins.knobs || tuner->max_candidates;
+}
+
+/* The effort that the stored winner stands for. */
+static enum effort finished_effort(const struct tuner *tuner, const struct db_entry *entry)
+{
+    const bool current = entry->has_winner && run_versions_equal(&entry->run, &tuner->run);
+    return current ? entry->winner.finished : EFFORT_NONE;
+}
+
+bool tuning_is_needed(const struct tuner *tuner, const struct tt_problem *problem, bool *needed,
+                      struct tt_error *error)
+{
+    const struct db_key key = tuning_key(tuner->lab, problem);
+    struct db_entry entry;
+    if (!db_entry(tuner->db, &key, &entry, error))
+        return false;
+    *needed = tuner->retune || tuner->pins.knobs || finished_effort(tuner, &entry) < tuner->effort;
+    return true;
+}
+
+/* Tells the strategy what earlier runs found. Failures stand until a version changes. */
+static bool recall_trials(struct tuning *tuning, struct tt_error *error)
+{
+    const struct tuner *tuner = tuning->tuner;
+    g_autoptr(GArray) trials = db_trials(tuner->db, &tuning->key, error);
+    g_autoptr(GArray) outdated = g_array_new(FALSE, FALSE, sizeof(struct ranked));
+    struct run run = {0};
+    for (guint i = 0; trials && i < trials->len; i++) {
+        const struct trial *trial = &g_array_index(trials, struct trial, i);
+        if (trial->run != run.id && !db_run(tuner->db, trial->run, &run, error))
+            return false;
+        const bool good = trial->outcome == OUTCOME_OK;
+        if (run_versions_equal(&run, &tuner->run) && !(good && tuner->retune))
+            strategy_observe(tuning->strategy, &trial->config, good ? trial->time.us : 0);
+        else if (good)
+            g_array_append_vals(outdated, &(struct ranked){trial->config, trial->time.us}, 1);
+    }
+    ranked_sort(outdated);
+    for (guint i = 0; i < MIN(outdated->len, STALE_RETRIES); i++)
+        strategy_suggest(tuning->strategy, &g_array_index(outdated, struct ranked, i).config);
+    return trials != NULL;
+}
+
+/* Stores our contenders as trials, and the winner if there is one. */
+static bool commit(const struct tuning *tuning, struct contender *const *contenders, size_t count,
+                   struct db_update update, struct tt_error *error)
+{
+    const struct tuner *tuner = tuning->tuner;
+    g_autofree struct trial *trials = g_new0(struct trial, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct contender *contender = contenders[i];
+        if (contender->entrant.vendor_candidate != ENTRANT_OURS)
+            continue;
+        struct trial *trial = &trials[update.trial_count++];
+        *trial = (struct trial){.config = contender->config,
+                                .run = tuner->run.id,
+                                .outcome = contender->verdict.outcome};
+        if (contender_is_good(contender))
+            trial->time = contender->time;
+        g_strlcpy(trial->reason, contender->verdict.reason, sizeof trial->reason);
+    }
+    update.run = &tuner->run;
+    update.trials = trials;
+    return db_commit(tuner->db, &tuning->key, &update, error);
+}
+
+/* NULL if the config, which may come from an older version, is no longer valid. */
+static struct contender *enter(const struct tuning *tuning, GPtrArray *contenders,
+                               const struct config *config)
+{
+    struct plan plan;
+    if (!plan_make_or_fail(&plan, tuning->space.target, &tuning->space.problem, config, NULL))
+        return NULL;
+    return lab_enter(tuning->tuner->lab, contenders, &plan);
+}
+
+/* A failure is stored at once, since finding the next one may take seconds. */
+static bool vet(struct tuning *tuning, struct contender *contender, bool certify,
+                struct tt_error *error)
+{
+    struct lab *lab = tuning->tuner->lab;
+    if (!(certify ? lab_certify(lab, contender, error)
+                  : lab_verify(lab, contender, SCRUTINY_EXACT, error)))
+        return false;
+    if (contender_is_good(contender))
+        return true;
+    strategy_observe(tuning->strategy, &contender->config, 0);
+    return commit(tuning, &contender, 1, (struct db_update){0}, error);
+}
+
+/*
+ * The contenders race with the leader so far, which comes first if `leader_us` is set. Clocks
+ * differ from one heat to the next, so the strategy hears each time in proportion to the leader's.
+ */
+static bool run_heat(struct tuning *tuning, GPtrArray *heat, double leader_us,
+                     struct tt_error *error)
+{
+    struct contender **contenders = (struct contender **)heat->pdata;
+    if (!lab_race(tuning->tuner->lab, RACE_HEAT, contenders, heat->len, NULL, error))
+        return false;
+    const bool paced = leader_us > 0 && contender_is_good(contenders[0]);
+    const double scale = paced ? leader_us / contenders[0]->time.us : 1;
+    for (guint i = 0; i < heat->len; i++)
+        strategy_observe(tuning->strategy, &contenders[i]->config,
+                         contender_is_good(contenders[i]) ? scale * contenders[i]->time.us : 0);
+    return commit(tuning, contenders, heat->len, (struct db_update){0}, error);
+}
+
+static bool search(struct tuning *tuning, struct tt_error *error)
+{
+    g_autoptr(GPtrArray) heat = contenders_new();
+    double leader_us = 0;
+    for (;;) {
+        struct config batch[RACE_MAX_ENTRANTS];
+        const int count = strategy_propose(tuning->strategy, batch,
+                                           MIN(tuning->tuner->batch, RACE_MAX_ENTRANTS - 1));
+        if (count == 0)
+            return true;
+        const guint first = heat->len;
+        for (int i = 0; i < count; i++)
+            enter(tuning, heat, &batch[i]);
+        for (guint i = first; i < heat->len; i++) {
+            if (!vet(tuning, heat->pdata[i], false, error))
+                return false;
+        }
+        if (!run_heat(tuning, heat, leader_us, error))
+            return false;
+
+        contenders_sort(heat);
+        const struct contender *leader = heat->pdata[0];
+        g_ptr_array_set_size(heat, contender_is_good(leader) ? 1 : 0);
+        leader_us = heat->len ? strategy_time(tuning->strategy, &leader->config) : 0;
+    }
+}
+
+static bool is_finalist(const struct tuning *tuning, const struct config *config)
+{
+    const GPtrArray *finalists = tuning->final.contenders;
+    for (guint i = 0; i < finalists->len; i++) {
+        if (config_equal(&((struct contender *)finalists->pdata[i])->config, config))
+            return true;
+    }
+    return false;
+}
+
+/* Certifies the candidates in order, and moves the first good ones to the final. */
+static bool qualify(struct tuning *tuning, GPtrArray *candidates, struct tt_error *error)
+{
+    while (candidates->len) {
+        struct contender *next = candidates->pdata[0];
+        if (!vet(tuning, next, true, error))
+            return false;
+        if (contender_is_good(next))
+            g_ptr_array_add(tuning->final.contenders, g_ptr_array_steal_index(candidates, 0));
+        else
+            g_ptr_array_remove_index(candidates, 0);
+    }
+    return true;
+}
+
+/* The leaders that pass certification. If all of the first few fail, the next few get their turn.
+ */
+static bool choose_finalists(struct tuning *tuning, struct tt_error *error)
+{
+    g_autoptr(GPtrArray) candidates = contenders_new();
+    g_autoptr(GArray) leaders = strategy_leaders(tuning->strategy);
+    const struct ranked *ranked = (struct ranked *)leaders->data;
+    for (guint next = 0; next < leaders->len && tuning->final.contenders->len == 0;) {
+        const double limit_us = finalist_margin * ranked[next].us;
+        for (;
+             next < leaders->len && candidates->len < MOST_FINALISTS && ranked[next].us <= limit_us;
+             next++)
+            enter(tuning, candidates, &ranked[next].config)->time.us = ranked[next].us;
+        if (!qualify(tuning, candidates, error))
+            return false;
+    }
+    /* Only a race on this GPU can dethrone the stored winner. */
+    if (tuning->stored.has_winner && !is_finalist(tuning, &tuning->stored.winner.config))
+        enter(tuning, candidates, &tuning->stored.winner.config);
+    return qualify(tuning, candidates, error);
+}
+
+static bool store_winner(const struct tuning *tuning, const struct contender *best,
+                         enum effort finished, size_t trial_count, struct tt_error *error)
+{
+    const struct final *final = &tuning->final;
+    struct winner winner = {
+        .config = best->config,
+        .run = tuning->tuner->run.id,
+        .finished = finished,
+        .time = best->time,
+        .vendor = final->vendor,
+        .rotation_bytes = final->rotation_bytes,
+    };
+    if (final->vendor.us > 0)
+        g_strlcpy(winner.vendor_library, final->offer.library, sizeof winner.vendor_library);
+    return commit(tuning, (struct contender **) final->contenders->pdata, trial_count,
+                  (struct db_update){.winner = &winner, .binary = best->binary}, error);
+}
+
+static bool fail_without_winner(const struct tuning *tuning, struct tt_error *error)
+{
+    const GPtrArray *finalists = tuning->final.contenders;
+    return commit(tuning, (struct contender **)finalists->pdata, finalists->len,
+                  (struct db_update){.drop_winner = tuning->stored.has_winner}, error) &&
+           tt_fail(error, TT_NEGATIVE,
+                   "no candidate passed; 'tiletune query --trials' gives the reasons");
+}
+
+static bool prepare_final(struct tuning *tuning, struct tt_error *error)
+{
+    const struct tuner *tuner = tuning->tuner;
+    struct final *final = &tuning->final;
+    if (!db_entry(tuner->db, &tuning->key, &tuning->stored, error) ||
+        !recall_trials(tuning, error) || !search(tuning, error) || !choose_finalists(tuning, error))
+        return false;
+    if (final->contenders->len == 0)
+        return fail_without_winner(tuning, error);
+    if (!tuning->stored.has_winner &&
+        !store_winner(tuning, final->contenders->pdata[0], EFFORT_NONE, 0, error))
+        return false;
+    return lab_enter_vendor(tuner->lab, final->contenders, &tuning->key.problem, &final->offer,
+                            error);
+}
+
+struct tuning *tuning_search(const struct tuner *tuner, const struct tt_problem *problem,
+                             struct tt_error *error)
+{
+    if (!plan_supports(lab_target(tuner->lab), problem, error))
+        return NULL;
+    struct tuning *tuning = g_new0(struct tuning, 1);
+    tuning->tuner = tuner;
+    tuning->key = tuning_key(tuner->lab, problem);
+    tuning->space = (struct space){lab_target(tuner->lab), &tuning->key.gpu, *problem, tuner->pins};
+    tuning->final.contenders = contenders_new();
+    tuning->strategy = strategy_new(&tuning->space, tuner->effort, tuner->max_candidates, error);
+    const bool prepared = tuning->strategy && prepare_final(tuning, error);
+    g_clear_pointer(&tuning->strategy, strategy_free);
+    if (!prepared)
+        g_clear_pointer(&tuning, tuning_free);
+    return tuning;
+}
+
+bool tuning_decide(struct tuning *tuning, struct tt_error *error)
+{
+    const struct tuner *tuner = tuning->tuner;
+    struct final *final = &tuning->final;
+    if (!final_run(final, tuner->lab, error))
+        return false;
+    tuning->stored.has_winner = true; /* if only the provisional one */
+    if (!final->best)
+        return fail_without_winner(tuning, error);
+    const enum effort reached = is_narrowed(tuner) ? EFFORT_NONE : tuner->effort;
+    return store_winner(tuning, final->best, MAX(reached, finished_effort(tuner, &tuning->stored)),
+                        final->contenders->len, error);
+}
+
+void tuning_free(struct tuning *tuning)
+{
+    g_ptr_array_unref(tuning->final.contenders);
+    g_free(tuning);
+}

@@ -1,0 +1,128 @@
+/* tiletune space: shows the valid configs, and what removed the others. */
+#include "reports/json.h"
+#include "reports/row.h"
+#include "reports/table.h"
+#include "src/commands.h"
+#include "src/space_setup.h"
+
+#include <inttypes.h>
+
+struct settings {
+    const char *target;
+    int top;
+    bool all;
+};
+
+enum { OPTION_TOP = OPTION_AFTER_TARGET, OPTION_ALL };
+
+static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
+{
+    struct settings *settings = context;
+    if (key == OPTION_TOP)
+        return option_integer("--top", value, 1, 100000, &settings->top, error);
+    if (key == OPTION_TARGET)
+        settings->target = value;
+    settings->all |= key == OPTION_ALL;
+    return true;
+}
+
+#define X(id, key, kind, length, least, most, help) \
+    {#key, 0, NULL, OPTION_DOC | OPTION_NO_USAGE, help, 2},
+static const struct argp_option options[] = {
+    TARGET_OPTION,
+    {"top", OPTION_TOP, "N", 0, "Show the cost model's first N (default: 20)", 0},
+    {"all", OPTION_ALL, NULL, 0, "List every valid config instead, one a line", 0},
+    {NULL, 0, NULL, 0, "The keys of a config:", 2},
+    KNOBS(X){0},
+};
+#undef X
+
+static const struct usage usage = {
+    .arguments = "PROBLEM --target TARGET [key=value...]",
+    .doc =
+        "Show the valid configs that have the given keys, and how many each rule removed. Every "
+        "layout is listed with the one or two schedules that a search starts from. Needs no GPU.\v"
+        "Examples:\n"
+        "  tiletune space 16x4096x4096 --target sm_90\n"
+        "  tiletune space 4096x4096x4096 --target sm_90 swizzle=64 cluster=2,1 --all",
+    .takes = NEEDS_PROBLEMS | TAKES_PINS | TAKES_JSON,
+    .options = options,
+    .parse = parse_option,
+};
+
+static void print_line(const struct plan *plan, G_GNUC_UNUSED void *data)
+{
+    g_autofree char *text = config_to_text(&plan->config, KNOBS_ALL);
+    puts(text);
+}
+
+static struct row row_of_estimate(const struct tt_problem *problem, const struct config *config,
+                                  double us)
+{
+    return (struct row){
+        .problem = *problem, .source = SOURCE_ESTIMATED, .config = *config, .time.us = us};
+}
+
+static void print_element(const struct plan *plan, void *list)
+{
+    const struct row row =
+        row_of_estimate(&plan->problem, &plan->config,
+                        model_predict_us(&model_fitted, &plan->target->typical, plan));
+    json_list_add(list, row_to_json(&row));
+}
+
+static void print_census(const struct space_census *census, FILE *out)
+{
+    enum { COUNT, RULE, SOURCE };
+    static const struct column columns[] = {[COUNT] = {"removed", ALIGN_RIGHT},
+                                            [RULE] = {"rule", ALIGN_LEFT},
+                                            [SOURCE] = {"source", ALIGN_LEFT}};
+    struct table *table = table_new(columns, G_N_ELEMENTS(columns));
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        if (!census->removed[rule])
+            continue;
+        table_add_row(table);
+        table_set(table, COUNT, "%" PRIu64, census->removed[rule]);
+        table_set(table, RULE, "%s", rule_name(rule));
+        table_set(table, SOURCE, "%s", rule_source(rule));
+    }
+    fprintf(out, "\n%" PRIu64 " valid configs\n", census->valid);
+    table_print(table, out);
+    table_free(table);
+}
+
+static void print_top(const struct space *space, const GArray *ranking, int top, bool json)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    for (guint i = 0; i < MIN(ranking->len, (guint)top); i++) {
+        const struct ranked *ranked = &g_array_index(ranking, struct ranked, i);
+        const struct row row = row_of_estimate(&space->problem, &ranked->config, ranked->us);
+        g_array_append_val(rows, row);
+    }
+    if (json)
+        rows_print_json(rows, stdout);
+    else
+        rows_print_table(rows, KNOBS_ALL, stdout);
+}
+
+bool cmd_space(struct invocation *call, struct tt_error *error)
+{
+    struct settings settings = {.top = 20};
+    struct space space;
+    if (!invocation_parse(call, &usage, &settings, error) ||
+        !space_for(call, settings.target, &space, error))
+        return false;
+    g_autoptr(GArray) ranking = space_rank(&space, error);
+    if (!ranking)
+        return false;
+    struct json_list list = {.out = stdout};
+    space_visitor *print = call->json ? print_element : print_line;
+    const struct space_census census = space_enumerate(&space, settings.all ? print : NULL, &list);
+    if (!settings.all)
+        print_top(&space, ranking, settings.top, call->json);
+    else if (call->json)
+        json_list_end(&list);
+    /* Output that a program reads holds nothing but configs. */
+    print_census(&census, settings.all || call->json ? stderr : stdout);
+    return true;
+}

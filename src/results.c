@@ -1,0 +1,69 @@
+#include "src/results.h"
+
+#include "reports/means.h"
+
+struct results results_begin(const struct invocation *call)
+{
+    const size_t count = workload_count(call->workload);
+    GArray *rows = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct row)), (guint)count);
+    return (struct results){call, rows, progress_begin(count)};
+}
+
+void results_set(struct results *results, size_t index, struct row row)
+{
+    const struct workload_item *item = workload_item(results->call->workload, index);
+    row.problem = item->problem;
+    row.group = item->group;
+    row.timing = results->call->timing;
+    g_array_index(results->rows, struct row, index) = row;
+
+    g_autofree char *problem = problem_to_text(&row.problem);
+    g_autoptr(GString) line = g_string_new(problem);
+    if (row.time.us > 0)
+        g_string_append_printf(line, ": %.2f us", row.time.us);
+    else
+        g_string_append_printf(line, ": %s", row.reason);
+    if (row_speedup(&row) > 0)
+        g_string_append_printf(line, ", %.3f times the vendor's speed%s", row_speedup(&row),
+                               row_vendor_is_faster(&row) ? " (the vendor is faster)" : "");
+    progress_step(&results->progress, line->str);
+}
+
+void results_set_failure(struct results *results, size_t index, const char *reason)
+{
+    struct row row = {0};
+    g_strlcpy(row.reason, reason, sizeof row.reason);
+    results_set(results, index, row);
+}
+
+static bool require_times(const GArray *rows, struct tt_error *error)
+{
+    const struct row *first = NULL;
+    guint missing = 0;
+    for (guint i = rows->len; i-- > 0;) {
+        if (g_array_index(rows, struct row, i).time.us == 0) {
+            first = &g_array_index(rows, struct row, i);
+            missing++;
+        }
+    }
+    if (!first)
+        return true;
+    g_autofree char *problem = problem_to_text(&first->problem);
+    tt_fail(error, TT_NEGATIVE, "%s: %s", problem, first->reason);
+    return missing > 1 && tt_error_prefix(error, "%u problems have no result, such as", missing);
+}
+
+bool results_end(struct results *results, bool complete, struct tt_error *error)
+{
+    g_autoptr(GArray) rows = g_steal_pointer(&results->rows);
+    progress_end(&results->progress);
+    if (!complete)
+        return false;
+    if (results->call->json) {
+        rows_print_json(rows, stdout);
+    } else {
+        rows_print_table(rows, KNOBS_ALL, stdout);
+        means_print(rows, stdout);
+    }
+    return require_times(rows, error);
+}

@@ -1,0 +1,24 @@
+/* The rows that `tune` and `bench` collect, one for each problem of the workload. */
+#pragma once
+
+#include "reports/progress.h"
+#include "reports/row.h"
+#include "src/invocation.h"
+
+struct results {
+    const struct invocation *call;
+    GArray *rows; /* of struct row, in the workload's order */
+    struct progress progress;
+};
+
+struct results results_begin(const struct invocation *call);
+
+/* Each reports a problem's outcome as progress, and keeps it. */
+void results_set(struct results *results, size_t index, struct row row);
+void results_set_failure(struct results *results, size_t index, const char *reason);
+
+/*
+ * Frees the rows. If the run is `complete` it prints them first, and fails with TT_NEGATIVE if a
+ * problem has no time; otherwise it returns false and leaves `error` alone.
+ */
+bool results_end(struct results *results, bool complete, struct tt_error *error);

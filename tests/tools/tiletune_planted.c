@@ -1,0 +1,71 @@
+/*
+ * A tiletune whose compiler plants faults, to show that verification catches each of them.
+ *
+ * The linker routes compile_product() here. $PLANTED_FAULT names the fault. It goes into the
+ * configs whose `prefetch` is $PLANTED_PREFETCH, or into all without that variable.
+ */
+#include "kernels/compile.h"
+
+#include <stdlib.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+GBytes *__real_compile_product(const struct plan *plan, enum code_form form,
+                               struct tt_error *error);
+GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form,
+                               struct tt_error *error);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+#define WAIT "griddepcontrol\\.wait;"
+#define ROUND(n) "cvt.rn.bf16.f32 h, \\" #n "; cvt.f32.bf16 \\" #n ", h; "
+
+/* Edits of the PTX. The spin ends by itself after three seconds. */
+static const struct {
+    const char *name, *pattern, *replacement;
+} edits[] = {
+    {"no-wait", WAIT, ""},
+    {"fault", WAIT, "\\0 { .reg .b64 z; mov.b64 z, 8; st.global.u64 [z], z; }"},
+    {"spin", WAIT,
+     "\\0 { .reg .b64 t, end; .reg .pred p; mov.u64 end, %globaltimer; add.u64 end, end, "
+     "3000000000; "
+     "spin: mov.u64 t, %globaltimer; setp.lt.u64 p, t, end; @p bra spin; }"},
+    /* Needs split_k: the parts are rounded on their way to the CTA that sums them. */
+    {"bf16-sums", "st\\.async[^{]*\\{(%\\w+), (%\\w+), (%\\w+), (%\\w+)\\}",
+     "{ .reg .b16 h; " ROUND(1) ROUND(2) ROUND(3) ROUND(4) "} \\0"},
+};
+
+static GBytes *edit(GBytes *code, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    char *text = g_regex_replace(regex, g_bytes_get_data(code, NULL),
+                                 (gssize)g_bytes_get_size(code), 0, replacement, 0, NULL);
+    g_bytes_unref(code);
+    return g_bytes_new_take(text, strlen(text));
+}
+
+static void spoil_plan(struct plan *plan, const char *fault)
+{
+    if (g_str_equal(fault, "half-output"))
+        plan->problem.n /= 2;
+    if (g_str_equal(fault, "short-k"))
+        plan->k_tiles--;
+    if (g_str_equal(fault, "out-of-bounds")) /* needs store_slots=0 */
+        plan->problem.ld[TT_C] += 8;
+    if (g_str_equal(fault, "compiler-abort"))
+        abort();
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form, struct tt_error *error)
+{
+    const char *fault = g_getenv("PLANTED_FAULT"), *prefetch = g_getenv("PLANTED_PREFETCH");
+    if (!fault || (prefetch && g_ascii_strtoll(prefetch, NULL, 10) != plan->config.prefetch))
+        return __real_compile_product(plan, form, error);
+    struct plan spoiled = *plan;
+    spoil_plan(&spoiled, fault);
+    GBytes *code = __real_compile_product(&spoiled, form, error);
+    for (size_t i = 0; code && i < G_N_ELEMENTS(edits); i++) {
+        if (g_str_equal(fault, edits[i].name))
+            code = edit(code, edits[i].pattern, edits[i].replacement);
+    }
+    return code;
+}

@@ -1,0 +1,70 @@
+/* A seeded sample of the space must assemble, with no serialised instructions. */
+#include "kernels/assembler.h"
+#include "kernels/compile.h"
+#include "kernels/problem_fields.h"
+#include "search/cases.h"
+#include "tests/unit/support.h"
+
+static const struct target *hopper_or_skip(void)
+{
+    g_autofree char *ptxas = g_find_program_in_path("ptxas");
+    if (!ptxas) {
+        print_message("ptxas is not on PATH\n");
+        skip();
+    }
+    return target_find("sm_90", NULL);
+}
+
+static bool assembles(const struct target *target, GBytes *ptx, struct tt_error *error)
+{
+    g_autoptr(GBytes) owned = ptx;
+    g_autoptr(GBytes) binary = owned ? assembler_run(target, owned, error) : NULL;
+    return binary != NULL;
+}
+
+static void test_sample_assembles(void **state G_GNUC_UNUSED)
+{
+    enum { SAMPLE = 80 };
+    const struct target *target = hopper_or_skip();
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int failures = 0;
+    for (int i = 0; i < SAMPLE; i++) {
+        struct plan plan;
+        struct tt_error error = {0};
+        assert_true(cases_draw(random, target, NULL, &(struct pins){0}, &plan, &error));
+        if (assembles(target, compile_product(&plan, CODE_ASSEMBLY, &error), &error))
+            continue;
+        g_autofree char *problem = problem_to_text(&plan.problem);
+        g_autofree char *config = config_to_text(&plan.config, KNOBS_ALL);
+        print_error("%s %s: %s\n", problem, config, error.message);
+        failures++;
+    }
+    assert_int_equal(failures, 0);
+}
+
+static void test_check_kernels_assemble(void **state G_GNUC_UNUSED)
+{
+    const struct target *target = hopper_or_skip();
+    for (enum tt_dtype dtype = TT_F16; dtype <= TT_BF16; dtype++) {
+        const struct tt_problem problem = tt_problem_dense(8, 8, 8, dtype, "nt");
+        struct tt_error error = {0};
+        if (!assembles(target, compile_checks(target, &problem, CODE_ASSEMBLY, &error), &error))
+            fail_msg("%s", error.message);
+    }
+}
+
+static void test_notes_reject_serialisation(void **state G_GNUC_UNUSED)
+{
+    assert_true(assembler_check_notes("0 bytes stack frame, 0 bytes spill stores", NULL));
+    assert_false(assembler_check_notes("ptxas info : (C7514) Potential Performance Loss", NULL));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_sample_assembles),
+        cmocka_unit_test(test_check_kernels_assemble),
+        cmocka_unit_test(test_notes_reject_serialisation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
