@@ -1,5 +1,7 @@
 #include "kernels/assembler.h"
 
+#include "kernels/runtime/library.h"
+
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 
@@ -10,17 +12,81 @@ bool assembler_check_notes(const char *notes, struct tt_error *error)
            tt_fail(error, TT_KERNEL, "the assembler reports: %.*s", (int)strcspn(note, "\n"), note);
 }
 
-static GBytes *run_ptxas(const struct target *target, GBytes *ptx, const char *output,
-                         struct tt_error *error)
+/* X(symbol, result, parameters), from nvPTXCompiler.h. A result of 0 is success. */
+#define LIBRARY_FUNCTIONS(X)                                         \
+    X(nvPTXCompilerCreate, int, (void **, size_t, const char *))     \
+    X(nvPTXCompilerCompile, int, (void *, int, const char *const *)) \
+    X(nvPTXCompilerGetCompiledProgramSize, int, (void *, size_t *))  \
+    X(nvPTXCompilerGetCompiledProgram, int, (void *, char *))        \
+    X(nvPTXCompilerGetInfoLogSize, int, (void *, size_t *))          \
+    X(nvPTXCompilerGetInfoLog, int, (void *, char *))                \
+    X(nvPTXCompilerGetErrorLogSize, int, (void *, size_t *))         \
+    X(nvPTXCompilerGetErrorLog, int, (void *, char *))               \
+    X(nvPTXCompilerDestroy, int, (void **))
+
+struct library {
+    LIBRARY_FUNCTIONS(TT_FUNCTION_MEMBER)
+};
+
+static bool open_library(struct library *library)
+{
+    static const char *const files[] = {"libnvidia-ptxjitcompiler.so.1", NULL};
+    static const struct tt_symbol symbols[] = {
+#define X(name, result, parameters) {#name, offsetof(struct library, name)},
+        LIBRARY_FUNCTIONS(X)
+#undef X
+    };
+    return tt_library_open(files, symbols, G_N_ELEMENTS(symbols), library, NULL);
+}
+
+/* One of the compiler's outputs, followed by a NUL. */
+static GString *fetch(void *compiler, int (*measure)(void *, size_t *), int (*copy)(void *, char *))
+{
+    size_t size = 0;
+    measure(compiler, &size);
+    GString *output = g_string_set_size(g_string_new(NULL), size);
+    if (size)
+        copy(compiler, output->str);
+    return output;
+}
+
+static GBytes *run_library(const struct library *library, const struct target *target,
+                           const char *ptx, struct tt_error *error)
+{
+    void *compiler = NULL;
+    if (library->nvPTXCompilerCreate(&compiler, strlen(ptx), ptx)) {
+        tt_fail(error, TT_ENVIRONMENT, "the driver's assembler did not start");
+        return NULL;
+    }
+    const char *const options[] = {"--verbose", "--gpu-name", target->cpu};
+    const int result = library->nvPTXCompilerCompile(compiler, G_N_ELEMENTS(options), options);
+    g_autoptr(GString) notes =
+        fetch(compiler, library->nvPTXCompilerGetInfoLogSize, library->nvPTXCompilerGetInfoLog);
+    g_autoptr(GString) errors =
+        fetch(compiler, library->nvPTXCompilerGetErrorLogSize, library->nvPTXCompilerGetErrorLog);
+    GBytes *binary = NULL;
+    if (result) /* without a complaint about the code, it was memory or the like */
+        tt_fail(error, errors->len ? TT_KERNEL : TT_ENVIRONMENT,
+                "the assembler failed with status %d: %s", result, errors->str);
+    else if (assembler_check_notes(notes->str, error))
+        binary =
+            g_string_free_to_bytes(fetch(compiler, library->nvPTXCompilerGetCompiledProgramSize,
+                                         library->nvPTXCompilerGetCompiledProgram));
+    library->nvPTXCompilerDestroy(&compiler);
+    return binary;
+}
+
+static GBytes *run_ptxas_into(const struct target *target, const char *ptx, const char *output,
+                              struct tt_error *error)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(GSubprocess) ptxas = g_subprocess_new(
         G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &failure, "ptxas",
         "--verbose", "--gpu-name", target->cpu, "--output-file", output, "-", NULL);
-    g_autofree char *input = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+
     g_autofree char *notes = NULL;
-    if (!ptxas || !g_subprocess_communicate_utf8(ptxas, input, NULL, NULL, &notes, &failure)) {
-        tt_fail(error, TT_ENVIRONMENT, "ptxas from the CUDA toolkit must be on PATH: %s",
+    if (!ptxas || !g_subprocess_communicate_utf8(ptxas, ptx, NULL, NULL, &notes, &failure)) {
+        tt_fail(error, TT_ENVIRONMENT, "assembling needs an NVIDIA driver, or ptxas on PATH: %s",
                 failure->message);
         return NULL;
     }
@@ -34,7 +100,7 @@ static GBytes *run_ptxas(const struct target *target, GBytes *ptx, const char *o
     return binary ? g_bytes_new_take(binary, size) : NULL;
 }
 
-GBytes *assembler_run(const struct target *target, GBytes *ptx, struct tt_error *error)
+static GBytes *run_ptxas(const struct target *target, const char *ptx, struct tt_error *error)
 {
     g_autoptr(GError) failure = NULL;
     g_autofree char *output = NULL;
@@ -44,7 +110,15 @@ GBytes *assembler_run(const struct target *target, GBytes *ptx, struct tt_error 
         return NULL;
     }
     g_close(file, NULL);
-    GBytes *binary = run_ptxas(target, ptx, output, error);
+    GBytes *binary = run_ptxas_into(target, ptx, output, error);
     g_unlink(output);
     return binary;
+}
+
+GBytes *assembler_run(const struct target *target, GBytes *ptx, struct tt_error *error)
+{
+    g_autofree char *text = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    struct library library;
+    return open_library(&library) ? run_library(&library, target, text, error)
+                                  : run_ptxas(target, text, error);
 }

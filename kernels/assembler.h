@@ -1,4 +1,9 @@
-/* NVIDIA's assembler, which turns PTX into a binary. The driver has it built in; ptxas is the same.
+/*
+ * NVIDIA's assembler, which turns PTX into a binary. It needs no GPU.
+ *
+ * The driver ships it as a library with the PTX Compiler API; without a driver, ptxas from PATH
+ * does the same. The driver API's own routes will not do: cuModuleLoadData() holds a lock and keeps
+ * the binary to itself, and cuLinkAddData() makes relocatable code, which ignores setmaxnreg.
  */
 #pragma once
 
@@ -12,5 +17,5 @@
  */
 bool assembler_check_notes(const char *notes, struct tt_error *error);
 
-/* Runs ptxas from PATH, and checks its notes. Fails with TT_ENVIRONMENT if there is none. */
+/* Assembles, and checks the notes. Fails with TT_ENVIRONMENT if there is no assembler. */
 GBytes *assembler_run(const struct target *target, GBytes *ptx, struct tt_error *error);

@@ -235,6 +235,8 @@ static bool stage_output(struct plan *plan, struct rejection *why)
     if (plan->config.split_k > 1 || rows->extent < rows->instruction)
         return reject(why, RULE_STORE,
                       "split_k and short blocks store from registers: use store_slots=0");
+    if (tt_whole_columns(&plan->problem) == 0)
+        return reject(why, RULE_STORE, "C's rows are too short for TMA: use store_slots=0");
     if (slots > plan->store_rounds)
         return reject(why, RULE_STORE, "a tile fills only %d store slots", plan->store_rounds);
 

@@ -6,7 +6,10 @@
  */
 #pragma once
 
-#include "kernels/compile.h"
+#include "kernels/runtime/error.h"
+#include "kernels/spec/gpu.h"
+
+#include <glib.h>
 
 enum { DEVICE_MARKS = 64, VENDOR_WORKSPACE_BYTES = 32 << 20 };
 
@@ -29,9 +32,6 @@ struct device_kernel;
 struct device_graph;
 
 struct device_ops {
-    /* Alone among these, it may be called from several threads, and its failure does not stick. */
-    GBytes *(*assemble)(struct device *device, GBytes *code, struct tt_error *error);
-
     /* Returns 0, without failing, if there is no room. */
     uint64_t (*allocate)(struct device *device, uint64_t bytes);
     void (*release)(struct device *device, uint64_t address);

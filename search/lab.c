@@ -20,7 +20,7 @@ static int usable_cores(void)
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
 {
     const int jobs = MIN(options->jobs ? options->jobs : usable_cores(), LAB_MAX_JOBS);
-    struct remote *remote = remote_open(options->device, jobs, error);
+    struct remote *remote = remote_open(options->device, error);
     if (!remote)
         return NULL;
     const struct target *target = target_find(remote_info(remote)->gpu.target, error);
@@ -37,7 +37,7 @@ struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
         lab->options.timeout_s = LAB_DEFAULT_TIMEOUT_S;
     lab->target = target;
     lab->remote = remote;
-    lab->builder = builder_new(remote, jobs);
+    lab->builder = builder_new(target, jobs);
     g_mutex_init(&lab->checks_mutex);
     return lab;
 }
@@ -150,7 +150,6 @@ static bool ask(struct lab *lab, struct exchange *exchange, const struct tt_prob
     request->timing = lab->options.timing;
     request->entrant_count = count;
     exchange->blobs[0] = check_kernels(lab, problem, error);
-    exchange->blob_count = 1 + count;
     for (int i = 0; i < count; i++) {
         request->entrants[i] = contenders[i]->entrant;
         exchange->blobs[1 + i] = contenders[i]->binary;

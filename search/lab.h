@@ -5,6 +5,7 @@
 #pragma once
 
 #include "search/workers/builder.h"
+#include "search/workers/remote.h"
 
 struct lab_options {
     const char *device; /* NULL for the first GPU */

@@ -7,6 +7,11 @@ static int output_bytes(const struct plan *plan)
     return tt_dtype_bits(plan->problem.dtype[TT_C]) / 8;
 }
 
+static enum side side_along_m(const struct plan *plan)
+{
+    return plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+}
+
 /* A vector of `count` sums in the output's type. */
 static ir_value round_sums(const struct kernel *kernel, const ir_value *sums, int count)
 {
@@ -28,7 +33,7 @@ static ir_value distance(const struct kernel *kernel, const ir_value steps[SIDE_
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    const enum side down = side_along_m(plan);
     ir_value rows = ir_mul(ir, ir_convert(ir, steps[down], ir->i64), plan->problem.ld[TT_C]);
     return ir_mul(ir, ir_add(ir, rows, ir_convert(ir, steps[!down], ir->i64)), output_bytes(plan));
 }
@@ -171,13 +176,20 @@ static void fill_slot(const struct kernel *kernel, const struct consumer *consum
     }
 }
 
-/* A place in the block, by side, as a row and a column of C. */
-static void locate(const struct kernel *kernel, const struct tile *tile,
-                   const ir_value in_block[SIDE_COUNT], ir_value in_c[2])
+/* The row and column in C of the round's first row, `skip` of its columns in. */
+static void locate(const struct kernel *kernel, const struct consumer *consumer,
+                   const struct tile *tile, const struct round *round, int skip, ir_value in_c[2])
 {
+    struct ir *ir = kernel->ir;
+    const struct side_plan *sides = kernel->plan->sides;
+    const int offsets[] = {
+        consumer_tile_offset(&sides[SIDE_ROWS], round->row_tile),
+        consumer_tile_offset(&sides[SIDE_COLUMNS], round->column_tile) + round->first_column + skip,
+    };
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
-        const enum axis axis = kernel->plan->sides[which].axis;
-        in_c[axis] = ir_add(kernel->ir, tile->origin[axis], in_block[which]);
+        const enum axis axis = sides[which].axis;
+        in_c[axis] =
+            ir_add(ir, ir_add(ir, tile->origin[axis], consumer->start[which]), offsets[which]);
     }
 }
 
@@ -188,19 +200,44 @@ static void send_slot(const struct kernel *kernel, const struct consumer *consum
     const struct plan *plan = kernel->plan;
     const struct tt_box *box = &plan->recipe.boxes[TT_C];
     const struct linear_map in_slot = slot_map(plan);
-    const int top = consumer_tile_offset(&plan->sides[SIDE_ROWS], round->row_tile);
-    const int left =
-        consumer_tile_offset(&plan->sides[SIDE_COLUMNS], round->column_tile) + round->first_column;
-    for (int column = 0; column < round->columns;
-         column += plan->config.swap ? box->rows : box->columns) {
-        const ir_value in_block[] = {ir_add(ir, consumer->start[SIDE_ROWS], top),
-                                     ir_add(ir, consumer->start[SIDE_COLUMNS], left + column)};
+    const int step = plan->config.swap ? box->rows : box->columns;
+    for (int column = 0; column < round->columns; column += step) {
         ir_value at[2] = {0};
-        locate(kernel, tile, in_block, at);
+        locate(kernel, consumer, tile, round, column, at);
         ptx_tma_store(ir, (struct ptx_box){kernel->maps[TT_C], at[AXIS_N], at[AXIS_M]},
                       ir_add(ir, slot, linear_apply(&in_slot, LINEAR_AT(0, column))));
     }
     ptx_tma_store_commit(ir);
+}
+
+/* Copies the columns that TMA leaves out, if the slot has them: one row of C a thread. */
+static void send_ragged_end(const struct kernel *kernel, const struct consumer *consumer,
+                            const struct tile *tile, const struct round *round, ir_value slot)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const int64_t whole = tt_whole_columns(&plan->problem);
+    const int extent[] = {plan->instruction->m, round->columns};
+    const enum side down = side_along_m(plan), across = !down;
+    ir_value at[2] = {0}, in_slot[SIDE_COUNT], in_c[SIDE_COUNT];
+    locate(kernel, consumer, tile, round, 0, at);
+    in_slot[down] = consumer->thread;
+    in_slot[across] = ir_sub(ir, ir_i32(ir, whole), at[AXIS_N]);
+    in_c[down] = ir_add(ir, at[AXIS_M], consumer->thread);
+    in_c[across] = ir_i32(ir, whole);
+    ir_value held = ir_and(ir, ir_lt(ir, in_slot[down], extent[down]),
+                           ir_lt(ir, in_slot[across], extent[across]));
+    IR_IF (ir, ir_and(ir, held, ir_lt(ir, in_c[down], kernel->extent[AXIS_M]))) {
+        const struct linear_map map = slot_map(plan);
+        ir_value position =
+            ir_or(ir, ir_shl(ir, in_slot[SIDE_ROWS], LINEAR_ROW_SHIFT), in_slot[SIDE_COLUMNS]);
+        ir_value from = ir_add(ir, slot, ir_linear_apply(ir, &map, position));
+        ir_value to = ir_add(ir, kernel->output, distance(kernel, in_c));
+        ir_type type = ir_float_type(ir, plan->problem.dtype[TT_C]);
+        for (int64_t i = 0; i < plan->problem.n - whole; i++)
+            ir_store(ir, ir_add(ir, to, i * output_bytes(plan)),
+                     ir_load(ir, type, ir_add(ir, from, i * output_bytes(plan))));
+    }
 }
 
 /* How many rounds have used other slots since this round's slot was last used. */
@@ -237,6 +274,8 @@ static void store_round(const struct kernel *kernel, const struct consumer *cons
     ptx_sync_threads(ir, barrier, WARPGROUP_THREADS);
     IR_IF (ir, sends_stores(kernel, consumer))
         send_slot(kernel, consumer, tile, round, slot);
+    if (tt_whole_columns(&kernel->plan->problem) < kernel->plan->problem.n)
+        send_ragged_end(kernel, consumer, tile, round, slot);
 }
 
 static void store_through_tma(const struct kernel *kernel, const struct consumer *consumer,

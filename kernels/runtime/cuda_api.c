@@ -19,7 +19,7 @@ static enum tt_status classify(int result)
         return TT_NO_MEMORY;
     const bool in_launch =
         result >= TT_CUDA_ERROR_ILLEGAL_ADDRESS && result <= TT_CUDA_ERROR_LAUNCH_FAILED;
-    return in_launch || result == TT_CUDA_ERROR_INVALID_PTX ? TT_KERNEL : TT_ENVIRONMENT;
+    return in_launch ? TT_KERNEL : TT_ENVIRONMENT;
 }
 
 bool tt_cuda_check(const struct tt_cuda *cuda, int result, const char *action,

@@ -12,7 +12,6 @@
 #define TT_CUDA_CONSTANTS(X)                                     \
     X(CUDA_SUCCESS, 0)                                           \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                               \
-    X(CUDA_ERROR_INVALID_PTX, 218)                               \
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                           \
     X(CUDA_ERROR_LAUNCH_FAILED, 719)                             \
     X(CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                        \
@@ -25,12 +24,6 @@
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
     X(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 120)                   \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
-    X(CU_JIT_INFO_LOG_BUFFER, 3)                                 \
-    X(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, 4)                      \
-    X(CU_JIT_ERROR_LOG_BUFFER, 5)                                \
-    X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
-    X(CU_JIT_LOG_VERBOSE, 12)                                    \
-    X(CU_JIT_INPUT_PTX, 1)                                       \
     X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                  \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)  \
     X(CU_MEMORYTYPE_HOST, 1)                                     \
@@ -99,11 +92,6 @@ struct tt_cuda_copy {
     X(cuMemFree_v2, int, (uint64_t))                                                            \
     X(cuMemsetD8Async, int, (uint64_t, unsigned char, size_t, void *))                          \
     X(cuMemcpy2DUnaligned_v2, int, (const struct tt_cuda_copy *))                               \
-    X(cuLinkCreate_v2, int, (unsigned, int *, void **, void **))                                \
-    X(cuLinkAddData_v2, int,                                                                    \
-      (void *, int, void *, size_t, const char *, unsigned, int *, void **))                    \
-    X(cuLinkComplete, int, (void *, void **, size_t *))                                         \
-    X(cuLinkDestroy, int, (void *))                                                             \
     X(cuModuleLoadData, int, (void **, const void *))                                           \
     X(cuModuleUnload, int, (void *))                                                            \
     X(cuModuleGetFunction, int, (void **, void *, const char *))                                \

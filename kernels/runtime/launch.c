@@ -2,6 +2,12 @@
 
 #include "kernels/runtime/integers.h"
 
+int64_t tt_whole_columns(const struct tt_problem *problem)
+{
+    const int piece = 16 * 8 / tt_dtype_bits(problem->dtype[TT_C]);
+    return problem->n - problem->n % piece;
+}
+
 struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_problem *problem,
                                 const uint64_t addresses[TT_OPERAND_COUNT], int resident_clusters)
 {
@@ -27,5 +33,6 @@ struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_
             .box = recipe->boxes[operand],
         };
     }
+    launch.maps[TT_C].matrix.columns = tt_whole_columns(problem);
     return launch;
 }

@@ -36,6 +36,12 @@ struct tt_launch {
 /* The words that follow the tensor maps in the parameters of a product. */
 enum tt_product_word { TT_WORD_C, TT_WORD_M, TT_PRODUCT_WORDS };
 
+/*
+ * TMA stores whole pieces of 16 bytes, even across the end of a row. So C's tensor map has only
+ * this many columns, and the kernel writes the last few by other means.
+ */
+int64_t tt_whole_columns(const struct tt_problem *problem);
+
 struct tt_recipe {
     int threads, shared_bytes, cluster;
     int tile_m, tile_n; /* the part of C that one cluster computes at a time */

@@ -1,6 +1,5 @@
 #include "search/cuda/cuda_device.h"
 
-#include "kernels/assembler.h"
 #include "kernels/runtime/cuda_launch.h"
 #include "search/cuda/cublaslt.h"
 #include "search/cuda/properties.h"
@@ -29,46 +28,6 @@ static bool healthy(const struct cuda_device *cuda)
 #define CALL(cuda, function, ...)                                                               \
     (healthy(cuda) && tt_cuda_check(&(cuda)->api, (cuda)->api.function(__VA_ARGS__), #function, \
                                     &(cuda)->base.failure))
-
-/* cuModuleLoadData would assemble too, but holds a lock; the linker scales over threads. */
-static GBytes *assemble(struct device *device, GBytes *code, struct tt_error *error)
-{
-    enum { LOG_BYTES = 8192 };
-    const struct tt_cuda *api = &cuda_of(device)->api;
-    char notes[LOG_BYTES] = "", errors[LOG_BYTES] = "";
-    int options[] = {TT_CU_JIT_INFO_LOG_BUFFER, TT_CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
-                     TT_CU_JIT_ERROR_LOG_BUFFER, TT_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-                     TT_CU_JIT_LOG_VERBOSE};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the API takes numbers in pointers
-    void *values[] = {notes, GINT_TO_POINTER(LOG_BYTES), errors, GINT_TO_POINTER(LOG_BYTES),
-                      GINT_TO_POINTER(1)};
-    const size_t length = g_bytes_get_size(code);
-    g_autofree char *text = g_strndup(g_bytes_get_data(code, NULL), length);
-
-    void *link = NULL, *cubin = NULL;
-    size_t cubin_bytes = 0;
-    int result = api->cuCtxSetCurrent(cuda_of(device)->context);
-    if (result == TT_CUDA_SUCCESS)
-        result = api->cuLinkCreate_v2(G_N_ELEMENTS(options), options, values, &link);
-    if (result == TT_CUDA_SUCCESS)
-        result = api->cuLinkAddData_v2(link, TT_CU_JIT_INPUT_PTX, text, length + 1, "kernel", 0,
-                                       NULL, NULL);
-    if (result == TT_CUDA_SUCCESS)
-        result = api->cuLinkComplete(link, &cubin, &cubin_bytes);
-
-    GBytes *binary = NULL;
-    if (result != TT_CUDA_SUCCESS && !errors[0]) {
-        tt_cuda_check(api, result, "assembling", error);
-        error->status = TT_ENVIRONMENT; /* another kernel's fault shows here too */
-    } else if (result != TT_CUDA_SUCCESS) {
-        tt_cuda_check(api, result, g_strdelimit(errors, "\n", ' '), error);
-    } else if (assembler_check_notes(notes, error)) {
-        binary = g_bytes_new(cubin, cubin_bytes);
-    }
-    if (link)
-        api->cuLinkDestroy(link);
-    return binary;
-}
 
 static uint64_t allocate(struct device *device, uint64_t bytes)
 {
@@ -207,7 +166,6 @@ static void vendor_launch(struct device *device, int candidate,
 }
 
 static const struct device_ops cuda_ops = {
-    .assemble = assemble,
     .allocate = allocate,
     .release = release,
     .set = set,

@@ -1,23 +1,18 @@
 #include "search/workers/builder.h"
 
 #include "search/workers/channel.h"
+#include "search/workers/protocol.h"
 #include "search/workers/worker.h"
 
 #include <xxhash.h>
 
-enum { MOST_CACHED_BYTES = 256 << 20, MOST_ATTEMPTS = 8 };
-
-/* What one build needs to itself. */
-struct station {
-    struct worker compiler; /* started on first use */
-    int assembler_channel;
-};
+enum { MOST_CACHED_BYTES = 256 << 20 };
 
 struct builder {
-    struct remote *remote;
+    const struct target *target;
     GThreadPool *threads;
-    GAsyncQueue *idle_stations;
-    GMutex mutex; /* guards the cache, and each build's `done` */
+    GAsyncQueue *idle_compilers; /* of struct worker; each starts on first use */
+    GMutex mutex;                /* guards the cache, and each build's `done` */
     GCond finished;
     GHashTable *cache; /* from the digest of code to its binary, both GBytes */
     size_t cached_bytes;
@@ -31,17 +26,18 @@ struct build {
     struct tt_error error;
 };
 
-/* A kernel is blamed for a crash only if that repeats in a fresh worker. */
-static GBytes *compile(struct worker *compiler, const struct compile_request *request,
-                       struct tt_error *error)
+/* A kernel is blamed for a crash only if that repeats in a fresh worker. `code` may be NULL. */
+static GBytes *ask(const struct builder *builder, struct worker *compiler,
+                   const struct compile_request *request, GBytes *code, struct tt_error *error)
 {
     int crashes = 0;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS && crashes < 2; attempt++) {
-        if (!compiler->pid && !worker_start(compiler, WORKER_COMPILER, NULL, 1, error))
+    for (int attempt = 0; attempt < WORKER_MOST_ATTEMPTS && crashes < 2; attempt++) {
+        if (!compiler->pid &&
+            !worker_start(compiler, WORKER_COMPILER, builder->target->name, error))
             return NULL;
         g_autoptr(GPtrArray) blobs = NULL;
-        if (channel_send(compiler->channels[0], request, sizeof *request, NULL, 0))
-            blobs = channel_receive(compiler->channels[0], error, sizeof *error);
+        if (channel_send(compiler->channel, request, sizeof *request, &code, 1))
+            blobs = channel_receive(compiler->channel, error, sizeof *error);
         if (blobs)
             return error->status == TT_OK ? g_bytes_ref(blobs->pdata[0]) : NULL;
         crashes += worker_stop(compiler) != FATE_KILLED;
@@ -52,15 +48,6 @@ static GBytes *compile(struct worker *compiler, const struct compile_request *re
         tt_fail(error, TT_ENVIRONMENT,
                 "compilers keep being killed; if memory is short, lower --jobs");
     return NULL;
-}
-
-static GBytes *assemble(struct builder *builder, int channel, GBytes *code, struct tt_error *error)
-{
-    struct exchange exchange = {
-        .channel = channel, .request.job = JOB_ASSEMBLE, .blobs = {code}, .blob_count = 1};
-    if (remote_ask(builder->remote, &exchange, error) && !exchange.binary)
-        *error = exchange.reply.error;
-    return exchange.binary;
 }
 
 static GBytes *recall(struct builder *builder, GBytes *digest)
@@ -82,10 +69,10 @@ static void remember(struct builder *builder, GBytes *digest, GBytes *binary)
     g_hash_table_insert(builder->cache, g_bytes_ref(digest), g_bytes_ref(binary));
 }
 
-static GBytes *make(struct builder *builder, struct station *station,
+static GBytes *make(struct builder *builder, struct worker *compiler,
                     const struct compile_request *request, struct tt_error *error)
 {
-    g_autoptr(GBytes) code = compile(&station->compiler, request, error);
+    g_autoptr(GBytes) code = ask(builder, compiler, request, NULL, error);
     if (!code)
         return NULL;
     const XXH128_hash_t hash = XXH3_128bits(g_bytes_get_data(code, NULL), g_bytes_get_size(code));
@@ -93,7 +80,7 @@ static GBytes *make(struct builder *builder, struct station *station,
     GBytes *binary = recall(builder, digest);
     if (binary)
         return binary;
-    binary = assemble(builder, station->assembler_channel, code, error);
+    binary = ask(builder, compiler, &(struct compile_request){.job = COMPILE_BINARY}, code, error);
     if (binary)
         remember(builder, digest, binary);
     return binary;
@@ -103,43 +90,40 @@ static void run_build(gpointer job, gpointer data)
 {
     struct build *build = job;
     struct builder *builder = data;
-    struct station *station = g_async_queue_pop(builder->idle_stations);
-    build->binary = make(builder, station, &build->request, &build->error);
-    g_async_queue_push_front(builder->idle_stations, station);
+    struct worker *compiler = g_async_queue_pop(builder->idle_compilers);
+    build->binary = make(builder, compiler, &build->request, &build->error);
+    g_async_queue_push_front(builder->idle_compilers, compiler);
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&builder->mutex);
     build->done = true;
     g_cond_broadcast(&builder->finished);
 }
 
-static void free_station(gpointer station)
+static void free_compiler(gpointer compiler)
 {
-    worker_stop(&((struct station *)station)->compiler);
-    g_free(station);
+    worker_stop(compiler);
+    g_free(compiler);
 }
 
-struct builder *builder_new(struct remote *remote, int jobs)
+struct builder *builder_new(const struct target *target, int jobs)
 {
     struct builder *builder = g_new0(struct builder, 1);
-    builder->remote = remote;
+    builder->target = target;
     builder->threads = g_thread_pool_new(run_build, builder, jobs, FALSE, NULL);
-    builder->idle_stations = g_async_queue_new_full(free_station);
+    builder->idle_compilers = g_async_queue_new_full(free_compiler);
     builder->cache = g_hash_table_new_full(
         g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_bytes_unref);
     g_mutex_init(&builder->mutex);
     g_cond_init(&builder->finished);
-    for (int i = 0; i < jobs; i++) {
-        struct station *station = g_new0(struct station, 1);
-        station->assembler_channel = 1 + i;
-        g_async_queue_push(builder->idle_stations, station);
-    }
+    for (int i = 0; i < jobs; i++)
+        g_async_queue_push(builder->idle_compilers, g_new0(struct worker, 1));
     return builder;
 }
 
 void builder_free(struct builder *builder)
 {
     g_thread_pool_free(builder->threads, FALSE, TRUE);
-    g_async_queue_unref(builder->idle_stations);
+    g_async_queue_unref(builder->idle_compilers);
     g_hash_table_unref(builder->cache);
     g_mutex_clear(&builder->mutex);
     g_cond_clear(&builder->finished);
@@ -152,10 +136,10 @@ struct build *builder_start(struct builder *builder, const struct tt_problem *pr
     struct build *build = g_new0(struct build, 1);
     struct compile_request *request = &build->request;
     build->builder = builder;
-    g_strlcpy(request->target, remote_info(builder->remote)->gpu.target, sizeof request->target);
+
     request->problem = *problem;
     request->form = CODE_ASSEMBLY;
-    request->checks = !config;
+    request->job = config ? COMPILE_PRODUCT : COMPILE_CHECKS;
     if (config)
         request->config = *config;
     g_thread_pool_push(builder->threads, build, NULL);

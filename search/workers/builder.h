@@ -1,16 +1,17 @@
 /*
- * Builds binaries on all cores: compiler workers make the code, and the device's worker assembles
- * it. Code that was assembled before, for any problem, is not assembled again.
+ * Builds binaries in compiler workers, on all cores. Code that was assembled before, for any
+ * problem, is not assembled again.
  */
 #pragma once
 
-#include "search/workers/remote.h"
+#include "kernels/config.h"
+#include "kernels/spec/target.h"
 
 struct builder;
 struct build;
 
-/* Runs `jobs` builds at a time; `remote` has as many assemblers, and outlives the builder. */
-struct builder *builder_new(struct remote *remote, int jobs);
+/* Runs `jobs` builds at a time. */
+struct builder *builder_new(const struct target *target, int jobs);
 
 /* Every build must have been waited for. */
 void builder_free(struct builder *builder);

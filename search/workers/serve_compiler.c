@@ -1,4 +1,5 @@
-/* The compiler worker: plans in, code out. */
+/* The compiler worker: plans in, binaries out. */
+#include "kernels/assembler.h"
 #include "search/workers/channel.h"
 #include "search/workers/protocol.h"
 #include "search/workers/worker.h"
@@ -6,12 +7,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static GBytes *compile(const struct compile_request *request, struct tt_error *error)
+/* Building is done at a lower priority, so that timing never waits for a core. */
+enum { NICENESS = 10, LIMIT_S = 120 };
+
+static GBytes *compile(const struct target *target, const struct compile_request *request,
+                       const GPtrArray *blobs, struct tt_error *error)
 {
-    const struct target *target = target_find(request->target, error);
-    if (!target)
-        return NULL;
-    if (request->checks)
+    if (request->job == COMPILE_BINARY)
+        return assembler_run(target, blobs->pdata[0], error);
+    if (request->job == COMPILE_CHECKS)
         return compile_checks(target, &request->problem, request->form, error);
     struct plan plan;
     if (!plan_make_or_fail(&plan, target, &request->problem, &request->config, error))
@@ -19,19 +23,19 @@ static GBytes *compile(const struct compile_request *request, struct tt_error *e
     return compile_product(&plan, request->form, error);
 }
 
-void serve_compiler(G_GNUC_UNUSED const char *unused, G_GNUC_UNUSED int channel_count)
+void serve_compiler(const char *target_name)
 {
-    setpriority(PRIO_PROCESS, 0, BUILD_NICENESS);
+    const struct target *target = target_find(target_name, NULL);
+    setpriority(PRIO_PROCESS, 0, NICENESS);
     for (;;) {
         struct compile_request request;
-        g_autoptr(GPtrArray) blobs =
-            channel_receive(WORKER_FIRST_CHANNEL, &request, sizeof request);
+        g_autoptr(GPtrArray) blobs = channel_receive(WORKER_CHANNEL, &request, sizeof request);
         if (!blobs)
             return;
         struct tt_error error = {0};
-        alarm(BUILD_LIMIT_S);
-        g_autoptr(GBytes) code = compile(&request, &error);
+        alarm(LIMIT_S);
+        g_autoptr(GBytes) code = compile(target, &request, blobs, &error);
         alarm(0);
-        channel_send(WORKER_FIRST_CHANNEL, &error, sizeof error, &code, 1);
+        channel_send(WORKER_CHANNEL, &error, sizeof error, &code, 1);
     }
 }

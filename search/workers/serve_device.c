@@ -1,33 +1,7 @@
-/* The device worker: measures on its main thread, and assembles on one thread a further channel. */
+/* The device worker: verifies and times. */
 #include "search/workers/channel.h"
 #include "search/workers/protocol.h"
 #include "search/workers/worker.h"
-
-#include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-struct assembler {
-    struct device *device;
-    int channel;
-};
-
-static gpointer assemble_on_request(gpointer data)
-{
-    const struct assembler *assembler = data;
-    setpriority(PRIO_PROCESS, 0, BUILD_NICENESS); /* on Linux, of this thread alone */
-    for (;;) {
-        struct device_request request;
-        g_autoptr(GPtrArray) blobs = channel_receive(assembler->channel, &request, sizeof request);
-        if (!blobs)
-            _exit(EXIT_SUCCESS); /* the main thread may be waiting for a kernel that never ends */
-        struct device_reply reply = {0};
-        g_autoptr(GBytes) binary =
-            assembler->device->ops->assemble(assembler->device, blobs->pdata[0], &reply.error);
-        reply.broken = reply.error.status == TT_ENVIRONMENT;
-        channel_send(assembler->channel, &reply, sizeof reply, &binary, 1);
-    }
-}
 
 struct bench {
     struct rig rig;
@@ -77,38 +51,31 @@ static void answer(struct bench *bench, const struct device_request *request, GB
     reply->broken = rig->device->failure.status != TT_OK;
 }
 
-void serve_device(const char *device_id, int channel_count)
+void serve_device(const char *device_id)
 {
     struct greeting greeting = {0};
     struct bench bench = {.rig.device = device_open(device_id, &greeting.error)};
     if (bench.rig.device)
         greeting.info = bench.rig.device->info;
-    if (!channel_send(WORKER_FIRST_CHANNEL, &greeting, sizeof greeting, NULL, 0) ||
-        !bench.rig.device)
+    if (!channel_send(WORKER_CHANNEL, &greeting, sizeof greeting, NULL, 0) || !bench.rig.device)
         return;
 
-    static struct assembler assemblers[WORKER_MAX_CHANNELS];
-    for (int i = 1; i < channel_count; i++) {
-        assemblers[i] = (struct assembler){bench.rig.device, WORKER_FIRST_CHANNEL + i};
-        g_thread_unref(g_thread_new("assembler", assemble_on_request, &assemblers[i]));
-    }
     for (;;) {
         struct device_request request;
-        g_autoptr(GPtrArray) blobs =
-            channel_receive(WORKER_FIRST_CHANNEL, &request, sizeof request);
+        g_autoptr(GPtrArray) blobs = channel_receive(WORKER_CHANNEL, &request, sizeof request);
         if (!blobs)
             return;
         struct device_reply reply = {0};
         answer(&bench, &request, (GBytes **)blobs->pdata, &reply);
-        channel_send(WORKER_FIRST_CHANNEL, &reply, sizeof reply, NULL, 0);
+        channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL, 0);
     }
 }
 
-void serve_lister(G_GNUC_UNUSED const char *unused, G_GNUC_UNUSED int channel_count)
+void serve_lister(G_GNUC_UNUSED const char *unused)
 {
     struct tt_error error = {0};
     g_autoptr(GArray) infos = g_array_new(FALSE, FALSE, sizeof(struct device_info));
     device_list(infos, &error);
     g_autoptr(GBytes) list = g_bytes_new(infos->data, infos->len * sizeof(struct device_info));
-    channel_send(WORKER_FIRST_CHANNEL, &error, sizeof error, &list, 1);
+    channel_send(WORKER_CHANNEL, &error, sizeof error, &list, 1);
 }

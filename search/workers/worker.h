@@ -1,6 +1,6 @@
 /*
  * Workers: copies of this program that do what may crash or hang. A worker answers requests on its
- * channels, and exits when they close, so none outlives its parent.
+ * channel, and exits when that closes, so none outlives its parent.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include <glib.h>
 
 enum worker_role {
-    WORKER_COMPILER, /* runs LLVM, and opens no GPU */
+    WORKER_COMPILER, /* runs LLVM and the assembler, and opens no GPU */
     WORKER_DEVICE,   /* owns one GPU's only context */
     WORKER_LISTER,   /* says which GPUs there are */
 };
@@ -21,21 +21,23 @@ enum fate {
     FATE_KILLED,    /* from outside: by a user, or for lack of memory */
 };
 
-/* In the worker, channel i is this file descriptor plus i. */
-enum { WORKER_FIRST_CHANNEL = 3, WORKER_MAX_CHANNELS = 257 };
+/* The worker's end of its channel is this file descriptor. */
+enum { WORKER_CHANNEL = 3 };
+
+/* A request is given up after its worker has been killed this often. */
+enum { WORKER_MOST_ATTEMPTS = 8 };
 
 /* Start from {0}. */
 struct worker {
     GPid pid; /* 0 if it is not running */
-    int channel_count;
-    int channels[WORKER_MAX_CHANNELS];
+    int channel;
 };
 
 /* `argument`, which may be NULL, goes to the role's main function. Fails with TT_ENVIRONMENT. */
 bool worker_start(struct worker *worker, enum worker_role role, const char *argument,
-                  int channel_count, struct tt_error *error);
+                  struct tt_error *error);
 
-/* Ends the worker if it still runs, and says how it ended. No thread may be using its channels. */
+/* Ends the worker if it still runs, and says how it ended. */
 enum fate worker_stop(struct worker *worker);
 
 /* For main(): if this process was started as a worker, serves and exits. */
