@@ -2,14 +2,12 @@
 
 #include "kernels/layout/swizzle.h"
 #include "kernels/runtime/integers.h"
+#include "kernels/spec/limits.h"
 
 #include <inttypes.h>
 
 enum {
     TMA_ALIGNMENT = 16,
-    TMA_MAX_BOX_ROWS = 256,
-    SWIZZLE_ROWS = 8, /* the pattern repeats after this many, and wgmma reads that many at once */
-    REGISTER_STEP = 8,
     MAX_THREAD_REGISTERS = 248,
     /* A receiving buffer of its own saves one round of barriers, but only small ones are worth it.
      */
@@ -20,14 +18,14 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
                    struct tt_error *error)
 {
     const enum tt_dtype *types = problem->dtype;
+    if (!target_is(target, ISA_SM90))
+        return tt_fail(error, TT_NEGATIVE, "kernels are generated only for sm_90, not for %s",
+                       target->name);
     if ((types[TT_A] != TT_F16 && types[TT_A] != TT_BF16) || types[TT_C] != types[TT_A] ||
         problem->accumulator != TT_F32 || types[TT_B] != types[TT_A])
         return tt_fail(error, TT_NEGATIVE,
                        "kernels are generated only for bf16 or f16 inputs, with f32 accumulation "
                        "and an output of the inputs' type");
-    if (!instruction_find(target, FAMILY_WGMMA, problem))
-        return tt_fail(error, TT_NEGATIVE, "kernels are generated only for sm_90, not for %s",
-                       target->name);
     if (problem->batch != 1)
         return tt_fail(error, TT_NEGATIVE, "kernels are generated only for a batch of 1");
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
@@ -45,23 +43,15 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
 static bool choose_instruction(struct plan *plan, struct rejection *why)
 {
     const struct config *config = &plan->config;
-    const struct instruction *row = instruction_find(plan->target, config->family, &plan->problem);
-    if (!row || config->family != FAMILY_WGMMA)
-        return reject(why, RULE_INSTRUCTION, "no %s kernel is generated for %s on %s",
-                      family_name(config->family), tt_dtype_name(plan->problem.dtype[TT_A]),
-                      plan->target->name);
-    const int *shape = config->instr_shape;
-    if (shape[AXIS_M] != row->m || shape[AXIS_K] != row->k || shape[AXIS_N] < row->n_least ||
-        shape[AXIS_N] > row->n_most || shape[AXIS_N] % row->n_step)
-        return reject(why, RULE_INSTR_SHAPE,
-                      "instr_shape must be %d,N,%d with N a multiple of %d from %d to %d", row->m,
-                      row->k, row->n_step, row->n_least, row->n_most);
-    if (config->warps_per_cta[SIDE_ROWS] % WARPGROUP_WARPS)
-        return reject(why, RULE_WARPGROUP, "wgmma needs a multiple of %d warps along its rows",
-                      WARPGROUP_WARPS);
-    plan->instruction = row;
-    plan->element_bytes = tt_dtype_bits(row->a) / 8;
-    return true;
+    if (config->family != FAMILY_WGMMA)
+        return reject(why, RULE_INSTRUCTION, "no %s kernel is generated",
+                      family_name(config->family));
+    const struct types types = types_of(&plan->problem);
+    plan->instruction =
+        limit_instruction(plan->target, config->family, types, config->instr_shape, why);
+    plan->element_bytes = tt_dtype_bits(types.a) / 8;
+    return plan->instruction &&
+           limit_warpgroup(plan->instruction, config->warps_per_cta[SIDE_ROWS], why);
 }
 
 static bool cover_side(struct plan *plan, enum side which, struct rejection *why)
@@ -76,25 +66,16 @@ static bool cover_side(struct plan *plan, enum side which, struct rejection *why
     side->adjacent = config->tiles_per_warp[which];
     side->tiles = (int)tt_ceil_div(side->extent, (int64_t)side->instruction * side->groups);
 
-    /* Rows of the product are independent, so an instruction may run past a short block. */
-    const int pattern = side->instruction * side->groups * side->adjacent;
-    const bool short_block = which == SIDE_ROWS && pattern == side->instruction &&
-                             side->extent < pattern && side->extent % SWIZZLE_ROWS == 0;
-    if (side->extent % pattern && !short_block)
-        return reject(why, RULE_BLOCK_TILING,
-                      "the warps cover %d along %c at a time, which does not divide the block's %d",
-                      pattern, "MN"[side->axis], side->extent);
-    return true;
+    return limit_block_tiling(side->axis, side->extent, side->instruction,
+                              side->groups * side->adjacent, which == SIDE_ROWS, why);
 }
 
 static bool cover_block(struct plan *plan, struct rejection *why)
 {
     const struct config *config = &plan->config;
-    if (!cover_side(plan, SIDE_ROWS, why) || !cover_side(plan, SIDE_COLUMNS, why))
+    if (!cover_side(plan, SIDE_ROWS, why) || !cover_side(plan, SIDE_COLUMNS, why) ||
+        !limit_block_tiling(AXIS_K, config->block[AXIS_K], plan->instruction->k, 1, false, why))
         return false;
-    if (config->block[AXIS_K] % plan->instruction->k)
-        return reject(why, RULE_BLOCK_TILING, "the block's K must be a multiple of %d",
-                      plan->instruction->k);
 
     const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
     plan->k_tiles = (int)tt_ceil_div(plan->problem.k, config->block[AXIS_K]);
@@ -102,10 +83,8 @@ static bool cover_block(struct plan *plan, struct rejection *why)
     plan->groups = plan->team_groups * (config->pingpong ? 2 : 1);
     plan->accumulators =
         rows->tiles * columns->tiles * rows->instruction * columns->instruction / WARPGROUP_THREADS;
-    if ((plan->groups + 1) * WARPGROUP_THREADS > plan->target->max_threads)
-        return reject(why, RULE_THREADS, "%d warpgroups and a producer exceed %d threads",
-                      plan->groups, plan->target->max_threads);
-    return true;
+    /* The producer may become one more warpgroup. */
+    return limit_threads(plan->target, (plan->groups + 1) * WARPGROUP_WARPS, why);
 }
 
 static int register_floor(int registers)
@@ -153,10 +132,8 @@ static bool form_cluster(struct plan *plan, struct rejection *why)
     recipe->tile_m = config->block[AXIS_M] * config->cluster[AXIS_M];
     recipe->tile_n = config->block[AXIS_N] * config->cluster[AXIS_N];
     recipe->persistent = config->split_k == 1;
-    if (recipe->cluster > plan->target->max_cluster)
-        return reject(why, RULE_CLUSTER_SIZE,
-                      "cluster and split_k need %d CTAs a cluster; %s has %d", recipe->cluster,
-                      plan->target->name, plan->target->max_cluster);
+    if (!limit_cluster(plan->target, recipe->cluster, why))
+        return false;
     if (config->split_k > plan->k_tiles)
         return reject(why, RULE_SPLIT_K, "split_k is %d, but K has only %d tiles", config->split_k,
                       plan->k_tiles);
@@ -188,12 +165,10 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
     const int width = row_bytes / plan->element_bytes;
     side->k_major = tt_problem_k_major(&plan->problem, side->operand);
     const int inner = side->k_major ? config->block[AXIS_K] : side->extent;
-    if (inner % width || (!side->k_major && side->instruction % width))
-        return reject(why, RULE_OPERAND_TILING,
-                      "%c is contiguous along %c, so with swizzle=%d its tiles must be multiples "
-                      "of %d along it",
-                      'A' + side->operand, "MNK"[side->k_major ? AXIS_K : side->axis],
-                      config->swizzle, width);
+    if (!limit_operand_tiling(side->operand, side->k_major ? AXIS_K : side->axis, inner,
+                              side->k_major ? inner : side->instruction, config->swizzle,
+                              plan->element_bytes * 8, why))
+        return false;
     side->panels = inner / width;
     side->panel_rows = side->k_major ? side->extent : config->block[AXIS_K];
     side->panel_bytes = side->panel_rows * row_bytes;
@@ -201,23 +176,15 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
     plan->shared.stage_bytes += side->panels * side->panel_bytes;
 
     side->sharers = config->cluster[side->axis == AXIS_M ? AXIS_N : AXIS_M];
-    const int boxes =
-        side->sharers * (int)tt_ceil_div(side->panel_rows / side->sharers, TMA_MAX_BOX_ROWS);
-    if (boxes == 0 || side->panel_rows % (boxes * SWIZZLE_ROWS))
-        return reject(why, RULE_MULTICAST_SLICE,
-                      "%c's %d rows do not split into %d loads of whole %d-row groups",
-                      'A' + side->operand, side->panel_rows, MAX(boxes, side->sharers),
-                      SWIZZLE_ROWS);
-    plan->recipe.boxes[side->operand] =
-        (struct tt_box){width, side->panel_rows / boxes, config->swizzle};
-    return true;
+    const int box_rows = limit_multicast(side->operand, side->panel_rows, side->sharers, why);
+    plan->recipe.boxes[side->operand] = (struct tt_box){width, box_rows, config->swizzle};
+    return box_rows > 0;
 }
 
 static bool stage_operands(struct plan *plan, struct rejection *why)
 {
-    const int swizzle = plan->config.swizzle;
-    if (swizzle != 0 && swizzle != 32 && swizzle != 64 && swizzle != 128)
-        return reject(why, RULE_SWIZZLE_MODE, "swizzle must be 0, 32, 64 or 128");
+    if (!limit_swizzle(plan->config.swizzle, why))
+        return false;
     if (plan->config.stages < 2)
         return reject(why, RULE_PIPELINE, "a stage is released one step late, so it takes two");
     plan->recipe.map_count = 2;
@@ -291,10 +258,7 @@ static bool allocate_shared(struct plan *plan, struct rejection *why)
     shared->arrived = take(&end, PLAN_BARRIER_BYTES);
     shared->drained = take(&end, PLAN_BARRIER_BYTES);
     plan->recipe.shared_bytes = end;
-    if (end > plan->target->shared_bytes)
-        return reject(why, RULE_SHARED_MEMORY, "needs %d bytes of shared memory; %s has %d", end,
-                      plan->target->name, plan->target->shared_bytes);
-    return true;
+    return limit_shared(plan->target, end, why);
 }
 
 bool plan_make(struct plan *plan, const struct target *target, const struct tt_problem *problem,

@@ -131,7 +131,7 @@ static struct linear_map slot_map(const struct plan *plan)
         return of_c;
     struct linear_map transpose;
     for (int bit = 0; bit < LINEAR_BITS; bit++)
-        transpose.basis[bit] = LINEAR_AT(linear_column(1U << bit), linear_row(1U << bit));
+        transpose.basis[bit] = linear_mirror(1U << bit);
     return linear_then(&transpose, &of_c);
 }
 

@@ -93,7 +93,7 @@ static void multiply_stage(const struct wgmma_loop *loop, ir_value accumulate)
         ir_mul(ir, ir_get(ir, loop->ring.stage), plan->shared.stage_bytes / DESCRIPTOR_UNIT);
     struct ptx_wgmma wgmma = {
         .shape = plan->config.instr_shape,
-        .dtype = plan->instruction->a,
+        .dtype = plan->problem.dtype[TT_A],
         .transposed = {!rows->k_major, !columns->k_major},
         .accumulate = accumulate,
     };

@@ -32,10 +32,19 @@ static inline int linear_column(uint32_t position)
     return (int)(position & LINEAR_COLUMN_MASK);
 }
 
+/* The same element's position in the transposed tile. */
+static inline uint32_t linear_mirror(uint32_t position)
+{
+    return LINEAR_AT(linear_column(position), linear_row(position));
+}
+
 uint32_t linear_apply(const struct linear_map *map, uint32_t input);
 
 /* The map that applies `first` and then `second`. */
 struct linear_map linear_then(const struct linear_map *first, const struct linear_map *second);
+
+/* How many of the entries are independent: the map has 2^rank different outputs. */
+int linear_rank(const struct linear_map *map);
 
 /* Where the elements of an instruction's tile live: XOR the two maps' positions. */
 struct fragment {

@@ -9,6 +9,9 @@
 
 #include "kernels/layout/linear.h"
 
+/* The pattern repeats after this many rows, and matrix loads read that many at once. */
+enum { SWIZZLE_ROWS = 8 };
+
 /* The bytes of a panel's row. A tile without a swizzle (0) has panels of one 16-byte piece. */
 static inline int swizzle_row_bytes(int swizzle)
 {

@@ -1,29 +1,64 @@
 #include "kernels/spec/instruction.h"
 
-#include <string.h>
+char *types_to_text(struct types types)
+{
+    return g_strdup_printf("%s += %s * %s", tt_dtype_name(types.accumulator),
+                           tt_dtype_name(types.a), tt_dtype_name(types.b));
+}
 
-/* PTX ISA, "Register fragment layout for accumulator matrix D" of wgmma. */
-static const struct fragment wgmma_result = {
-    .thread = {{LINEAR_AT(0, 2), LINEAR_AT(0, 4), LINEAR_AT(1, 0), LINEAR_AT(2, 0), LINEAR_AT(4, 0),
-                LINEAR_AT(16, 0), LINEAR_AT(32, 0)}},
-    .element = {{LINEAR_AT(0, 1), LINEAR_AT(8, 0), LINEAR_AT(0, 8), LINEAR_AT(0, 16),
-                 LINEAR_AT(0, 32), LINEAR_AT(0, 64), LINEAR_AT(0, 128)}},
-};
-
-static const struct instruction instructions[] = {
-    {"sm_90", FAMILY_WGMMA, TT_F16, TT_F16, TT_F32, 64, 16, 8, 256, 8, 4096, &wgmma_result},
-    {"sm_90", FAMILY_WGMMA, TT_BF16, TT_BF16, TT_F32, 64, 16, 8, 256, 8, 4096, &wgmma_result},
-};
+const struct instruction *instruction_next(const struct target *target, enum family family,
+                                           struct types types, const struct instruction *previous)
+{
+    size_t count = 0;
+    const struct instruction *rows = instruction_table(family, &count);
+    const unsigned inputs = DTYPE_BIT(types.a) | DTYPE_BIT(types.b);
+    for (const struct instruction *row = previous ? previous + 1 : rows; row < rows + count;
+         row++) {
+        if (target_is(target, row->isas) && (row->inputs & inputs) == inputs &&
+            (row->accumulators & DTYPE_BIT(types.accumulator)))
+            return row;
+    }
+    return NULL;
+}
 
 const struct instruction *instruction_find(const struct target *target, enum family family,
                                            const struct tt_problem *problem)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(instructions); i++) {
-        const struct instruction *row = &instructions[i];
-        if (row->family == family && row->a == problem->dtype[TT_A] &&
-            row->b == problem->dtype[TT_B] && row->accumulator == problem->accumulator &&
-            strcmp(row->target, target->name) == 0)
-            return row;
+    return instruction_next(target, family, types_of(problem), NULL);
+}
+
+/* AMD calls E4M3 fp8 and E5M2 bf8, whichever their encoding. */
+static const char *input_name(const struct instruction *row, enum tt_dtype dtype)
+{
+    if (row->isas & ISA_NVIDIA)
+        return tt_dtype_name(dtype);
+    return dtype == TT_E4M3 || dtype == TT_E4M3FNUZ ? "fp8" : "bf8";
+}
+
+char *instruction_name(const struct instruction *row, struct types types, int n)
+{
+    g_autofree char *shape = g_strdup_printf("m%dn%dk%d", row->m, n, row->k);
+    GString *name = g_string_new(row->name);
+    g_string_replace(name, "$shape", shape, 0);
+    g_string_replace(name, "$a", input_name(row, types.a), 0);
+    g_string_replace(name, "$b", input_name(row, types.b), 0);
+    g_string_replace(name, "$d", tt_dtype_name(types.accumulator), 0);
+    g_string_replace(name, "$ctas", row->paired ? "2" : "1", 0);
+    return g_string_free(name, FALSE);
+}
+
+char *instruction_list_shapes(const struct target *target, enum family family, struct types types)
+{
+    GString *text = g_string_new(NULL);
+    for (const struct instruction *row = NULL;
+         (row = instruction_next(target, family, types, row));) {
+        g_string_append_printf(text, "%s%d,", text->len ? " or " : "", row->m);
+        if (row->n_least == row->n_most)
+            g_string_append_printf(text, "%d,%d", row->n_least, row->k);
+        else
+            g_string_append_printf(text, "N,%d (N from %d to %d in steps of %d%s)", row->k,
+                                   row->n_least, row->n_most, row->n_step,
+                                   row->paired ? "; two CTAs" : "");
     }
-    return NULL;
+    return g_string_free(text, FALSE);
 }

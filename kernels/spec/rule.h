@@ -34,7 +34,7 @@ const char *rule_source(enum rule rule);
 struct rejection {
     bool explain; /* set by the caller; enumeration leaves it off, as messages cost time */
     enum rule rule;
-    char message[200];
+    char message[320];
 };
 
 /* Records the broken rule and returns false: `return reject(why, ...)`. */
