@@ -32,7 +32,8 @@ BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/benchmarks/*.c))
 
 # The sources that decide what code a config gives. When their digest changes, stored results
 # become stale. A new file in kernels/ counts unless it is excluded here.
-NOT_GENERATOR := kernels/runtime/% kernels/sim/% kernels/problem_fields.% kernels/version.%
+NOT_GENERATOR := kernels/runtime/% kernels/sim/% kernels/check/% kernels/spec/rule.% \
+                 kernels/problem_fields.% kernels/version.%
 GENERATOR := $(filter-out $(NOT_GENERATOR),$(call files,kernels,*.[ch])) \
              $(sort $(wildcard $(patsubst %,kernels/runtime/%.[ch],dtype integers launch problem)))
 GENERATOR_DIGEST := $(shell cat $(GENERATOR) | sha256sum | cut -c1-12)

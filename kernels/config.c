@@ -4,7 +4,7 @@
 
 static const struct knob_info knobs[] = {
 #define X(id, key, kind, length, least, most, help) \
-    {#key, help, KNOB_KIND_##kind, length, least, most, offsetof(struct config, key)},
+    {#key, help, KNOB_KIND_##kind, length, least, most, offsetof(struct config, key), NULL},
     KNOBS(X)
 #undef X
 };
@@ -25,9 +25,9 @@ const char *family_name(enum family family)
 /* The words for a knob's values, or NULL if it has numbers. */
 static const char *const *value_names(const struct knob_info *info)
 {
-    if (info->kind == KNOB_KIND_NUMBERS)
-        return NULL;
-    return info->kind == KNOB_KIND_FLAG ? flag_names : family_names;
+    if (info->kind == KNOB_KIND_FLAG)
+        return flag_names;
+    return info->kind == KNOB_KIND_FAMILY ? family_names : info->words;
 }
 
 static size_t value_bytes(enum knob knob)
@@ -66,19 +66,23 @@ gboolean config_equal(gconstpointer a, gconstpointer b)
     return memcmp(a, b, sizeof(struct config)) == 0;
 }
 
+void knob_append(GString *text, const struct knob_info *info, const int *values)
+{
+    const char *const *names = value_names(info);
+    if (names)
+        g_string_append(text, names[values[0]]);
+    for (int i = 0; !names && i < info->length; i++)
+        g_string_append_printf(text, "%s%d", i ? "," : "", values[i]);
+}
+
 char *config_to_text(const struct config *config, uint32_t shown)
 {
     GString *text = g_string_new(NULL);
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
         if (!(shown & KNOB_BIT(knob)))
             continue;
-        const int *values = config_get(config, knob);
-        const char *const *names = value_names(&knobs[knob]);
         g_string_append_printf(text, "%s%s=", text->len ? " " : "", knobs[knob].key);
-        if (names)
-            g_string_append(text, names[values[0]]);
-        for (int i = 0; !names && i < knobs[knob].length; i++)
-            g_string_append_printf(text, "%s%d", i ? "," : "", values[i]);
+        knob_append(text, &knobs[knob], config_get(config, knob));
     }
     return g_string_free(text, FALSE);
 }
@@ -118,11 +122,12 @@ static bool parse_numbers(const struct knob_info *info, const char *text, int *v
             return false;
         values[i] = (int)value;
     }
+    if (strcmp(info->key, knobs[KNOB_SWIZZLE].key) == 0 && values[0] == 16)
+        values[0] = 0; /* Mosaic GPU's spelling of "none" */
     return true;
 }
 
-static bool parse_value(const struct knob_info *info, const char *text, int *values,
-                        struct tt_error *error)
+bool knob_parse(const struct knob_info *info, const char *text, int *values, struct tt_error *error)
 {
     const char *const *names = value_names(info);
     for (int i = 0; names && names[i]; i++) {
@@ -131,7 +136,7 @@ static bool parse_value(const struct knob_info *info, const char *text, int *val
             return true;
         }
     }
-    if (info->kind != KNOB_KIND_FAMILY && parse_numbers(info, text, values))
+    if ((!names || info->kind == KNOB_KIND_FLAG) && parse_numbers(info, text, values))
         return true;
     if (names) {
         g_autofree char *choices = g_strjoinv(", ", (char **)names);
@@ -160,10 +165,8 @@ static bool parse_word(struct pins *pins, const char *word, struct tt_error *err
         if (g_ascii_strcasecmp(parts[0], knobs[knob].key) != 0)
             continue;
         int values[KNOB_MAX_LENGTH] = {0};
-        if (!parse_value(&knobs[knob], parts[1], values, error))
+        if (!knob_parse(&knobs[knob], parts[1], values, error))
             return false;
-        if (knob == KNOB_SWIZZLE && values[0] == 16)
-            values[0] = 0; /* Mosaic GPU's spelling of "none" */
         config_set(&pins->values, knob, values);
         pins->knobs |= KNOB_BIT(knob);
         return true;

@@ -19,7 +19,7 @@ enum family {
     FAMILY_COUNT
 };
 
-enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_FAMILY };
+enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_FAMILY, KNOB_KIND_WORD };
 
 /*
  * X(ID, key, kind, numbers in a value, least, most, help)
@@ -86,10 +86,16 @@ struct knob_info {
     enum knob_kind kind;
     int length, least, most;
     size_t offset;
+    const char *const *words; /* the values of a KNOB_KIND_WORD, ending with NULL */
 };
 
 const struct knob_info *knob_info(enum knob knob);
 const char *family_name(enum family family);
+
+/* One value, read and written. Tables of other keys use these too. Fails with TT_BAD_INPUT. */
+bool knob_parse(const struct knob_info *info, const char *text, int *values,
+                struct tt_error *error);
+void knob_append(GString *text, const struct knob_info *info, const int *values);
 
 /* The knob's `length` numbers. */
 const int *config_get(const struct config *config, enum knob knob);

@@ -9,6 +9,8 @@
     X(bench, "Time winners afresh against the vendor's library")                 \
     X(query, "Show stored winners and trials")                                   \
     X(export, "Write the winners as a table for other programs")                 \
+    X(check, "Say whether a config or layout is legal on a GPU, and why not")    \
+    X(layout, "Draw a layout's lanes, swizzle and bank conflicts")               \
     X(shapes, "Print the distinct problems of a workload, as understood")        \
     X(devices, "List the GPUs")                                                  \
     X(space, "Show the valid configs of a problem, and what removed the others") \

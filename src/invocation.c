@@ -170,7 +170,8 @@ bool invocation_parse(struct invocation *call, const struct usage *usage, void *
     if (!call->db && (usage->takes & TAKES_DB))
         call->db = default_db();
     call->workload = workload_new();
-    return arguments_read(call, usage->takes, &call->argv[first_argument], error);
+    call->words = &call->argv[first_argument];
+    return (usage->takes & TAKES_WORDS) || arguments_read(call, usage->takes, call->words, error);
 }
 
 void invocation_clear(struct invocation *call)

@@ -15,6 +15,7 @@ enum takes {
     TAKES_DEVICE = 1 << 4,
     TAKES_TIMING = 1 << 5,
     TAKES_JSON = 1 << 6,
+    TAKES_WORDS = 1 << 7, /* any arguments, which the command reads itself */
 };
 
 /* A command's own options have a letter as their key, or count up from here. */
@@ -37,6 +38,7 @@ struct invocation {
     struct workload *workload;
     struct problem_draft problem_options;
     struct pins pins;
+    char **words;       /* the arguments that are not options, ending with NULL */
     char *db;           /* --db, else $TILETUNE_DB, else $XDG_DATA_HOME/tiletune */
     const char *device; /* NULL if it was not given */
     enum timing timing;

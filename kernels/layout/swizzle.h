@@ -9,17 +9,33 @@
 
 #include "kernels/layout/linear.h"
 
-/* The pattern repeats after this many rows, and matrix loads read that many at once. */
-enum { SWIZZLE_ROWS = 8 };
+enum {
+    SWIZZLE_ROWS = 8, /* the pattern repeats after this many, and matrix loads read that many */
+    SWIZZLE_PIECE_BYTES = 16,
+    SWIZZLE_WIDEST = 128,
+};
 
 /* The bytes of a panel's row. A tile without a swizzle (0) has panels of one 16-byte piece. */
 static inline int swizzle_row_bytes(int swizzle)
 {
-    return swizzle ? swizzle : 16;
+    return swizzle ? swizzle : SWIZZLE_PIECE_BYTES;
 }
 
-/* From a byte offset to the swizzled one. Panels start at multiples of eight rows' bytes. */
-struct linear_map swizzle_map(int swizzle);
+/*
+ * Any such tile, in Triton's terms: piece p of row r lies in place p ^ (r / per_phase % max_phase).
+ * All are powers of two, and sizes are in elements.
+ */
+struct shared_tile {
+    int rows, panel_columns;
+    int vec; /* of a piece */
+    int per_phase, max_phase;
+};
+
+/* The tile that a swizzle mode gives. Its panels start at multiples of eight rows' bytes. */
+struct shared_tile swizzle_tile(int swizzle, int rows, int element_bits);
+
+/* From the position of an element to the number of elements that lie before it. */
+struct linear_map shared_tile_map(const struct shared_tile *tile);
 
 /* From the position of an element to its byte offset. `rows` is a power of two. */
 struct linear_map swizzle_tile_map(int swizzle, int rows, int element_bytes);

@@ -1,0 +1,17 @@
+/* Layouts as Gluon spells them: constructors, and the mangled names that its cache keys hold. */
+#pragma once
+
+#include "kernels/check/reading.h"
+
+/* Whether the text starts like a Python call. */
+bool gluon_is_constructor(const char *text);
+
+/*
+ * Sets the keys that a constructor gives, such as "gl.amd.AMDMFMALayout(3, [32, 32, 8], True,
+ * warps_per_cta=[2, 2])". Its arguments are literals. Fails with TT_BAD_INPUT.
+ */
+bool gluon_parse(struct question *question, const char *text, struct tt_error *error);
+
+/* The layout of a legal reading's sums; NULL unless it is AMD's MFMA or WMMA. The caller frees. */
+char *gluon_constructor(const struct reading *reading);
+char *gluon_mangled_name(const struct reading *reading);

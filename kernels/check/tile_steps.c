@@ -1,0 +1,220 @@
+/* How the block fits the warps, their registers and the memories. */
+#include "kernels/check/steps.h"
+#include "kernels/runtime/integers.h"
+
+#include <inttypes.h>
+
+/* With pingpong a second set of compute warps works on the next tile. */
+static int all_warps(const struct reading *reading)
+{
+    return reading_coverage(reading).warps * (reading_get(reading, KEY_PINGPONG, false) ? 2 : 1);
+}
+
+static bool threads(const struct reading *reading, struct rejection *why)
+{
+    return limit_threads(reading->target, all_warps(reading), why);
+}
+
+static bool cluster(const struct reading *reading, struct rejection *why)
+{
+    const int ctas = question_get(reading->question, KEY_CLUSTER, AXIS_M, 1) *
+                     question_get(reading->question, KEY_CLUSTER, AXIS_N, 1);
+    return limit_cluster(reading->target, ctas, why);
+}
+
+static bool cga_cluster(const struct reading *reading, struct rejection *why)
+{
+    const struct value *bases = reading_value(reading, KEY_CGA_LAYOUT);
+    return !bases->given || limit_cluster(reading->target, 1 << (bases->count / 2), why);
+}
+
+/* The matrix whose tile the warps cover. A scanline layout may also load an operand. */
+static enum tt_operand covered(const struct reading *reading)
+{
+    return reading_is_scanline(reading) ? reading_subject(reading) : TT_C;
+}
+
+static bool cover(const struct reading *reading, enum dimension dimension, struct rejection *why)
+{
+    const enum axis axis = operand_axis(covered(reading), dimension);
+    const struct coverage coverage = reading_coverage(reading);
+    return limit_block_tiling(reading_axis(reading, axis), reading_block(reading, axis),
+                              coverage.tile[dimension], coverage.pattern[dimension],
+                              dimension == DIM_ROWS && reading->row->family == FAMILY_WGMMA, why);
+}
+
+static bool cover_rows(const struct reading *reading, struct rejection *why)
+{
+    return cover(reading, DIM_ROWS, why);
+}
+
+static bool cover_columns(const struct reading *reading, struct rejection *why)
+{
+    return cover(reading, DIM_COLUMNS, why);
+}
+
+static bool cover_depth(const struct reading *reading, struct rejection *why)
+{
+    int depth = reading->shape[AXIS_K];
+    if (reading_has(reading, KEY_K_WIDTH)) {
+        const int width = reading_get(reading, KEY_K_WIDTH, 0);
+        depth = fragment_operand(reading->target, reading->row, TT_A, width).extent[DIM_COLUMNS];
+    }
+    return limit_block_tiling(AXIS_K, reading_block(reading, AXIS_K), depth, 1, false, why);
+}
+
+/* The sums of the block, or of one pattern where the block is free or shorter. */
+static int64_t block_sums(const struct reading *reading, const struct coverage *coverage)
+{
+    int64_t sums = 1;
+    for (enum dimension each = DIM_ROWS; each <= DIM_COLUMNS; each++)
+        sums *= MAX(reading_block(reading, operand_axis(TT_C, each)),
+                    coverage->tile[each] * coverage->pattern[each]);
+    return sums;
+}
+
+/* Each quarter of a multiprocessor has a quarter of the registers, and every fourth warp. */
+static int thread_budget(const struct target *target, int warps)
+{
+    const int share = target->registers / target->warp_threads / (int)tt_round_up(warps, 4);
+    return MIN(share / REGISTER_STEP * REGISTER_STEP, target->thread_registers);
+}
+
+/* Only the sums are counted, so they must leave something over. */
+static bool registers(const struct reading *reading, struct rejection *why)
+{
+    const struct target *target = reading->target;
+    if (reading->row->family == FAMILY_TCGEN05 || covered(reading) != TT_C)
+        return true;
+    const struct coverage coverage = reading_coverage(reading);
+    const int bits = tt_dtype_bits(reading->types.accumulator);
+    const int64_t all = block_sums(reading, &coverage) * bits / 32;
+    if (all >= target->registers)
+        return reject(why, RULE_REGISTERS, "the sums take %" PRId64 " registers; %s has %d in all",
+                      all, target->name, target->registers);
+
+    /* Warps that are left out can be as many as it takes to share the block. */
+    const bool fixed =
+        reading_has(reading, KEY_WARPS_PER_CTA) || reading_has(reading, KEY_WARP_BASES);
+    const int64_t tile = (int64_t)coverage.tile[DIM_ROWS] * coverage.tile[DIM_COLUMNS] * bits / 32;
+    const int64_t per_tile =
+        fixed ? all / coverage.pattern[DIM_ROWS] / coverage.pattern[DIM_COLUMNS] : tile;
+    const int64_t needed =
+        per_tile * coverage.team_tiles / target->warp_threads / instruction_warps(reading->row);
+    const int budget = thread_budget(target, all_warps(reading));
+    return needed < budget ||
+           reject(why, RULE_REGISTERS,
+                  "the sums alone take %" PRId64 " registers a thread; %d warps can have %d each",
+                  needed, all_warps(reading), budget);
+}
+
+static bool tensor_memory(const struct reading *reading, struct rejection *why)
+{
+    if (reading->row->family != FAMILY_TCGEN05)
+        return true;
+    const struct coverage coverage = reading_coverage(reading);
+    const int64_t needed = tt_ceil_div(block_sums(reading, &coverage), TMEM_LANES);
+    const int columns = reading_get(reading, KEY_TMEM_COLUMNS, TMEM_COLUMNS);
+    return needed <= columns ||
+           reject(why, RULE_TENSOR_MEMORY,
+                  "the sums take %" PRId64 " columns of tensor memory; there are %d", needed,
+                  columns);
+}
+
+static bool is_in_shared(const struct reading *reading, enum tt_operand operand)
+{
+    return operand == TT_B || reading_get(reading, KEY_A_SOURCE, 0) == 0;
+}
+
+static bool operand_tiling(const struct reading *reading, enum tt_operand operand,
+                           struct rejection *why)
+{
+    const bool panels = instruction_reads_shared(reading->row);
+    const int swizzle = MAX(reading_swizzle(reading), 0);
+    if (!is_in_shared(reading, operand) || (swizzle == 0 && !panels))
+        return true;
+    const enum dimension minor = reading_contiguous(reading, operand);
+    const enum axis axis = operand_axis(operand, minor);
+    const struct value *shape = reading_value(reading, KEY_SHAPE);
+    int extent = reading_block(reading, axis);
+    if (shape->given && operand == reading_staged(reading))
+        extent = shape->numbers[minor == DIM_ROWS ? 0 : shape->count - 1];
+    /* A descriptor can start within a panel only along K. */
+    const int step = panels && axis != AXIS_K ? reading->shape[axis] : extent;
+    return limit_operand_tiling(reading_problem_operand(reading, operand),
+                                reading_axis(reading, axis), extent, step, swizzle,
+                                reading_bits(reading), why);
+}
+
+static bool a_tiling(const struct reading *reading, struct rejection *why)
+{
+    return operand_tiling(reading, TT_A, why);
+}
+
+static bool b_tiling(const struct reading *reading, struct rejection *why)
+{
+    return operand_tiling(reading, TT_B, why);
+}
+
+/* A's tile is shared by the CTAs along N, and B's by those along M. */
+static bool multicast(const struct reading *reading, enum tt_operand operand, struct rejection *why)
+{
+    const enum axis across = reading_axis(reading, operand == TT_A ? AXIS_N : AXIS_M);
+    const int sharers = question_get(reading->question, KEY_CLUSTER, (int)across, 1);
+    const int rows =
+        reading_block(reading, operand_axis(operand, !reading_contiguous(reading, operand)));
+    return !rows || sharers == 1 || !target_is(reading->target, ISA_NVIDIA) ||
+           limit_multicast(reading_problem_operand(reading, operand), rows, sharers, why);
+}
+
+static bool a_multicast(const struct reading *reading, struct rejection *why)
+{
+    return multicast(reading, TT_A, why);
+}
+
+static bool b_multicast(const struct reading *reading, struct rejection *why)
+{
+    return multicast(reading, TT_B, why);
+}
+
+/* The elements of one stage of both operands. Each CTA of a pair keeps half of B. */
+static int64_t stage_elements(const struct reading *reading)
+{
+    const struct coverage coverage = reading_coverage(reading);
+    int64_t extent[2];
+    for (enum dimension each = DIM_ROWS; each <= DIM_COLUMNS; each++) {
+        extent[each] = reading_block(reading, operand_axis(TT_C, each));
+        if (!extent[each])
+            extent[each] = (int64_t)coverage.tile[each] * coverage.pattern[each];
+    }
+    const int64_t lines = (is_in_shared(reading, TT_A) ? extent[DIM_ROWS] : 0) +
+                          extent[DIM_COLUMNS] / (reading->row->paired ? 2 : 1);
+    return lines * MAX(reading_block(reading, AXIS_K), reading->shape[AXIS_K]);
+}
+
+static bool shared_memory(const struct reading *reading, struct rejection *why)
+{
+    const struct value *shape = reading_value(reading, KEY_SHAPE);
+    int64_t elements = shape->given ? 1 : stage_elements(reading);
+    for (int i = 0; shape->given && i < shape->count; i++)
+        elements = MIN(elements * shape->numbers[i], INT32_MAX);
+    const int64_t bytes = tt_ceil_div(elements * reading_bits(reading), 8);
+    return limit_shared(reading->target, bytes * reading_get(reading, KEY_STAGES, 1), why);
+}
+
+const struct step tile_steps[] = {
+    {threads, SUSPECTS(KEY_WARPS_PER_CTA, KEY_WARP_BASES)},
+    {cluster, SUSPECTS(KEY_CLUSTER)},
+    {cga_cluster, SUSPECTS(KEY_CGA_LAYOUT)},
+    {cover_rows, SUSPECTS(KEY_BLOCK, KEY_TILES_PER_WARP, KEY_WARPS_PER_CTA)},
+    {cover_columns, SUSPECTS(KEY_BLOCK, KEY_TILES_PER_WARP, KEY_WARPS_PER_CTA)},
+    {cover_depth, SUSPECTS(KEY_BLOCK)},
+    {registers, SUSPECTS(KEY_WARPS_PER_CTA, KEY_BLOCK, KEY_TILES_PER_WARP, KEY_REG_BASES)},
+    {tensor_memory, SUSPECTS(KEY_TMEM_COLUMNS, KEY_BLOCK, KEY_TILES_PER_WARP)},
+    {a_tiling, SUSPECTS(KEY_SWIZZLE, KEY_BLOCK, KEY_SHAPE, KEY_MAX_PHASE)},
+    {b_tiling, SUSPECTS(KEY_SWIZZLE, KEY_BLOCK, KEY_SHAPE, KEY_MAX_PHASE)},
+    {a_multicast, SUSPECTS(KEY_CLUSTER, KEY_BLOCK)},
+    {b_multicast, SUSPECTS(KEY_CLUSTER, KEY_BLOCK)},
+    {shared_memory, SUSPECTS(KEY_STAGES, KEY_SHAPE, KEY_BLOCK)},
+    {0},
+};

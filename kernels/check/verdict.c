@@ -1,0 +1,282 @@
+#include "kernels/check/verdict.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Readings count their progress from zero. */
+enum { PROGRESS_NO_TYPES = -2, PROGRESS_NO_SHAPE = -1 };
+
+/* One reading */
+
+static bool key_applies(const struct reading *reading, const struct key_info *info,
+                        struct rejection *why)
+{
+    if (!target_is(reading->target, info->isas))
+        return reject(why, RULE_AVAILABILITY, "%s does not exist on %s", info->knob.key,
+                      reading->target->name);
+    return (info->families & FAMILY_BIT(reading->row->family)) ||
+           reject(why, RULE_AVAILABILITY, "%s does not apply to %s", info->knob.key,
+                  family_name(reading->row->family));
+}
+
+/* Our own kernels may have three warps along a side; a Gluon layout may not. */
+static bool key_is_linear(const struct reading *reading, enum key key, const struct key_info *info,
+                          struct rejection *why)
+{
+    const bool gluon = reading->question->from_gluon || target_is(reading->target, ISA_AMD) ||
+                       reading_is_scanline(reading);
+    if (!info->powers_of_two && !(gluon && (key == KEY_WARPS_PER_CTA || key == KEY_TILES_PER_WARP)))
+        return true;
+    const struct value *value = reading_value(reading, key);
+    for (int i = 0; i < value->count; i++) {
+        if (!is_power_of_two(value->numbers[i]))
+            return reject(why, RULE_POWER_OF_TWO, "%s has %d, which is no power of two",
+                          info->knob.key, value->numbers[i]);
+    }
+    return true;
+}
+
+static bool take_keys(struct verdict *verdict)
+{
+    const struct reading *reading = &verdict->reading;
+    for (enum key key = 0; key < KEY_COUNT; key++) {
+        if (!reading_has(reading, key))
+            continue;
+        const struct key_info info = key_info(key);
+        verdict->suspects = (struct suspects){1, {key}};
+        verdict->progress = (int)key;
+        if (!key_applies(reading, &info, &verdict->why) ||
+            !key_is_linear(reading, key, &info, &verdict->why))
+            return false;
+    }
+    verdict->progress = KEY_COUNT;
+    return true;
+}
+
+static bool take_steps(struct verdict *verdict, const struct step *steps)
+{
+    for (const struct step *step = steps; step->passes; step++, verdict->progress++) {
+        if (!step->passes(&verdict->reading, &verdict->why)) {
+            verdict->suspects = step->suspects;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void judge_reading(struct verdict *verdict)
+{
+    verdict->family = verdict->reading.row->family;
+    verdict->legal = take_keys(verdict) && take_steps(verdict, instruction_steps) &&
+                     take_steps(verdict, layout_steps) && take_steps(verdict, operation_steps) &&
+                     take_steps(verdict, tile_steps);
+}
+
+/* The default instruction */
+
+/* The part of the block that one team computes along an axis, or 0 if it is free. */
+static int fragment_extent(const struct reading *reading, enum axis axis)
+{
+    const int block = reading_block(reading, axis);
+    if (axis == AXIS_K)
+        return block;
+    const enum dimension dimension = axis == AXIS_M ? DIM_ROWS : DIM_COLUMNS;
+    return block / MAX(reading_teams(reading, dimension), 1);
+}
+
+static bool has_largest_k(const struct reading *reading, const struct instruction *row)
+{
+    for (const struct instruction *other = NULL;
+         (other = instruction_next(reading->target, row->family, reading->types, other));) {
+        if (other->m == row->m && other->n_least == row->n_least && other->k > row->k)
+            return false;
+    }
+    return true;
+}
+
+bool reading_default_shape(const struct reading *reading, int shape[3])
+{
+    for (const struct instruction *row = NULL;
+         (row = instruction_next(reading->target, reading->row->family, reading->types, row));) {
+        if (!has_largest_k(reading, row) || fragment_extent(reading, AXIS_M) % row->m ||
+            fragment_extent(reading, AXIS_K) % row->k)
+            continue;
+        for (int n = row->n_most; n >= row->n_least; n -= row->n_step) {
+            if (fragment_extent(reading, AXIS_N) % n == 0) {
+                memcpy(shape, (int[]){row->m, n, row->k}, 3 * sizeof *shape);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* All readings */
+
+struct search {
+    const struct question *question;
+    struct verdict best;
+    double distance; /* while no row has the shape: from it to the closest one */
+};
+
+double shape_distance(const int a[3], const int b[3])
+{
+    double sum = 0;
+    for (enum axis axis = AXIS_M; axis <= AXIS_K; axis++)
+        sum += a[axis] && b[axis] ? fabs(log2((double)a[axis] / b[axis])) : 0;
+    return sum;
+}
+
+static void try_reading(struct search *search, const struct reading *reading)
+{
+    struct verdict verdict = {.reading = *reading};
+    judge_reading(&verdict);
+    if (verdict.progress > search->best.progress)
+        search->best = verdict;
+}
+
+/* Remembers the family that comes closest, since its shapes make the most useful message. */
+static void note_miss(struct search *search, const struct reading *reading)
+{
+    const struct instruction *row = reading->row;
+    const int closest[] = {row->m, CLAMP(reading->shape[AXIS_N], row->n_least, row->n_most),
+                           row->k};
+    const double distance = shape_distance(reading->shape, closest);
+    if (search->best.progress > PROGRESS_NO_SHAPE || distance >= search->distance)
+        return;
+    search->distance = distance;
+    search->best =
+        (struct verdict){.reading = *reading, .family = row->family, .progress = PROGRESS_NO_SHAPE};
+    search->best.reading.row = NULL;
+}
+
+static void try_row(struct search *search, struct reading reading)
+{
+    const struct instruction *row = reading.row;
+    const struct value *asked = reading_value(&reading, KEY_INSTR_SHAPE);
+    if (asked->given) {
+        memcpy(reading.shape, asked->numbers, sizeof reading.shape);
+        if (!reading.shape[AXIS_K])
+            reading.shape[AXIS_K] = row->k;
+        if (instruction_has_shape(row, reading.shape))
+            try_reading(search, &reading);
+        else
+            note_miss(search, &reading);
+        return;
+    }
+    for (int n = row->n_most; n >= row->n_least && !search->best.legal; n -= row->n_step) {
+        memcpy(reading.shape, (int[]){row->m, n, row->k}, sizeof reading.shape);
+        try_reading(search, &reading);
+    }
+}
+
+static struct types types_with(const struct question *question, enum tt_dtype input)
+{
+    const enum tt_dtype a = question_get(question, KEY_DTYPE, TT_A, (int)input);
+    return (struct types){a, question_get(question, KEY_DTYPE, TT_B, (int)input),
+                          question_get(question, KEY_ACC, 0, (int)tt_dtype_default_accumulator(a))};
+}
+
+static void try_family(struct search *search, enum family family)
+{
+    const struct question *question = search->question;
+    const int inputs = question_has(question, KEY_DTYPE) ? 1 : TT_DTYPE_COUNT;
+    for (int input = 0; input < inputs; input++) {
+        struct reading reading = {
+            question, question->target, NULL, types_with(question, input), {0}};
+        while (!search->best.legal &&
+               (reading.row = instruction_next(reading.target, family, reading.types, reading.row)))
+            try_row(search, reading);
+    }
+}
+
+/* SIMT would make nearly any question legal, so it answers only those that are meant for it. */
+static unsigned families_meant(const struct question *question)
+{
+    if (question_has(question, KEY_FAMILY))
+        return FAMILY_BIT(question_get(question, KEY_FAMILY, 0, 0));
+    const bool scanline =
+        question_has(question, KEY_SIZE_PER_THREAD) || question_has(question, KEY_THREADS_PER_WARP);
+    const bool plain_f32 = question_get(question, KEY_DTYPE, TT_A, TT_F16) == TT_F32 &&
+                           !question_has(question, KEY_INSTR_SHAPE);
+    return FAMILIES_ALL & ~(scanline || plain_f32 ? 0 : FAMILY_BIT(FAMILY_SIMT));
+}
+
+/* For a question that no row fits. */
+static void blame_instruction(struct verdict *verdict)
+{
+    const struct reading *reading = &verdict->reading;
+    if (verdict->progress == PROGRESS_NO_SHAPE || reading_has(reading, KEY_FAMILY)) {
+        limit_instruction(reading->target, verdict->family, reading->types, reading->shape,
+                          &verdict->why);
+    } else {
+        g_autofree char *product = types_to_text(reading->types);
+        reject(&verdict->why, RULE_INSTRUCTION, "%s has no matrix instruction for %s",
+               reading->target->name, product);
+    }
+    if (verdict->progress == PROGRESS_NO_SHAPE)
+        verdict->suspects = (struct suspects)SUSPECTS(KEY_INSTR_SHAPE);
+    else
+        verdict->suspects = (struct suspects)SUSPECTS(KEY_ACC, KEY_FAMILY, KEY_DTYPE);
+}
+
+/* Of the legal readings of a question that leaves the shape free, the default is the one to show.
+ */
+static void prefer_default(struct verdict *verdict)
+{
+    struct verdict other = {.reading = verdict->reading};
+    struct reading *reading = &other.reading;
+    if (reading_has(reading, KEY_INSTR_SHAPE) ||
+        !reading_default_shape(&verdict->reading, reading->shape))
+        return;
+    reading->row = limit_instruction(reading->target, verdict->family, reading->types,
+                                     reading->shape, &other.why);
+    judge_reading(&other);
+    if (other.legal)
+        *verdict = other;
+}
+
+struct verdict verdict_reach(const struct question *question, unsigned families, bool explain)
+{
+    struct search search = {
+        .question = question,
+        .best = {.reading = {question, question->target, NULL, types_with(question, TT_F16), {0}},
+                 .family = question_get(question, KEY_FAMILY, 0, FAMILY_COUNT),
+                 .progress = PROGRESS_NO_TYPES},
+        .distance = INFINITY,
+    };
+    /* The newest tensor cores first. */
+    static const enum family order[] = {FAMILY_TCGEN05, FAMILY_WGMMA, FAMILY_MMA,
+                                        FAMILY_MFMA,    FAMILY_WMMA,  FAMILY_SIMT};
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        if (families & families_meant(question) & FAMILY_BIT(order[i]))
+            try_family(&search, order[i]);
+    }
+
+    struct verdict verdict = search.best;
+    verdict.why.explain = explain;
+    if (!verdict.reading.row)
+        blame_instruction(&verdict);
+    else if (explain && verdict.legal)
+        prefer_default(&verdict);
+    else if (explain)
+        judge_reading(&verdict);
+    return verdict;
+}
+
+const char *verdict_source(const struct verdict *verdict)
+{
+    static const char *const of_family[FAMILY_COUNT] = {
+        [FAMILY_WGMMA] = "NVVM wgmma.mma_async, as ptxas takes it",
+        [FAMILY_MMA] = "NVVM mma.sync and Triton's MMA shapes, as ptxas takes them",
+        [FAMILY_TCGEN05] = "PTX ISA, tcgen05.mma",
+        [FAMILY_MFMA] = "Gluon AMDMFMALayout and LLVM's MFMA intrinsics",
+        [FAMILY_WMMA] = "Gluon AMDWMMALayout and LLVM's WMMA intrinsics",
+        [FAMILY_SIMT] = "a thread's own multiply-add",
+    };
+    if (verdict->reading.row || verdict->family == FAMILY_COUNT)
+        return rule_source(verdict->why.rule);
+    if (verdict->family == FAMILY_WMMA && target_is(verdict->reading.target, ISA_NVIDIA))
+        return "NVVM wmma.mma, as ptxas takes it";
+    return of_family[verdict->family];
+}

@@ -1,0 +1,35 @@
+/* Whether a question is legal on its target. */
+#pragma once
+
+#include "kernels/check/steps.h"
+
+struct verdict {
+    bool legal;
+    /*
+     * The legal reading, else the one that got furthest. It points to the question. If no
+     * instruction fits at all, `row` is NULL and the rest is what was asked for.
+     */
+    struct reading reading;
+    enum family family;
+
+    /* If it is not legal: */
+    struct rejection why;
+    struct suspects suspects;
+    int progress; /* greater for a question that breaks only a later rule */
+};
+
+/* Judges the readings whose family is among these FAMILY_BITs. `explain` asks for a message. */
+struct verdict verdict_reach(const struct question *question, unsigned families, bool explain);
+
+/* Where the broken rule comes from. */
+const char *verdict_source(const struct verdict *verdict);
+
+/*
+ * Composable Kernel's choice of a shape for the reading's family and types: of each M x N only the
+ * largest K is a candidate, and a warp's part of the block must be a multiple of it. False if there
+ * is none.
+ */
+bool reading_default_shape(const struct reading *reading, int shape[3]);
+
+/* How far apart two shapes are: the factors by which M, N and K differ, as a sum of logarithms. */
+double shape_distance(const int a[3], const int b[3]);

@@ -1,0 +1,103 @@
+#include "src/asking.h"
+
+#include "kernels/check/gluon.h"
+#include "reports/json.h"
+#include "reports/verdict.h"
+
+/* The options after --target set the keys of the same names. */
+enum { OPTION_TARGET = OPTION_FIRST_OWN, OPTION_DTYPE, OPTION_ACC, OPTION_LAYOUT, OPTION_END };
+enum { OPTION_COUNT = OPTION_END - OPTION_FIRST_OWN };
+
+static const struct argp_option options[] = {
+    {"target", OPTION_TARGET, "TARGET", 0, "The GPU's architecture, such as sm_90 or gfx942", 0},
+    {"dtype", OPTION_DTYPE, "TYPE", 0,
+     "Type of the inputs, or A,B for two types (default: bf16; f16 on sm_75; any that suits a "
+     "pasted layout or --acc)",
+     0},
+    {"acc", OPTION_ACC, "TYPE", 0,
+     "Type of the accumulator (default: f32; f64 for f64, s32 for integers)", 0},
+    {"layout", OPTION_LAYOUT, "XY", 0,
+     "How A and B are stored: n as written, t transposed (default: nt)", 0},
+    {0},
+};
+
+static bool keep_option(void *settings, int key, const char *value,
+                        G_GNUC_UNUSED struct tt_error *error)
+{
+    const char **values = settings;
+    values[key - OPTION_FIRST_OWN] = value;
+    return true;
+}
+
+static void append_keys(GString *doc)
+{
+    g_string_append(doc, "\n\nKeys:\n");
+    for (enum key key = 0; key < KEY_COUNT; key++) {
+        const struct knob_info info = key_info(key).knob;
+        if (key == KEY_DTYPE || key == KEY_ACC || key == KEY_LAYOUT)
+            continue;
+        g_string_append_printf(doc, "  %-17s%s\n", info.key, info.help);
+        if (info.words) {
+            g_autofree char *words = g_strjoinv(", ", (char **)info.words);
+            g_string_append_printf(doc, "%21s%s\n", "", words);
+        }
+    }
+}
+
+static bool read_question(const char *const values[OPTION_COUNT], char **words,
+                          struct question *question, struct tt_error *error)
+{
+    if (!values[0])
+        return tt_fail(error, TT_BAD_INPUT, "name the GPU with --target, such as sm_90 or gfx942");
+    *question = (struct question){.target = target_find(values[0], error)};
+    if (!question->target)
+        return false;
+    for (int i = 1; i < OPTION_COUNT; i++) {
+        if (values[i] && !question_set(question, options[i].name, values[i], error))
+            return false;
+    }
+    for (; *words; words++) {
+        if (!(gluon_is_constructor(*words) ? gluon_parse : question_parse)(question, *words, error))
+            return false;
+    }
+    question_default_types(question);
+    return true;
+}
+
+bool asking_judge(struct invocation *call, const char *doc, struct question *question,
+                  struct verdict *verdict, struct tt_error *error)
+{
+    g_autoptr(GString) full_doc = g_string_new(doc);
+    append_keys(full_doc);
+    const struct usage usage = {
+        .arguments = "--target TARGET [key=value...] [CONSTRUCTOR...]",
+        .doc = full_doc->str,
+        .takes = TAKES_WORDS | TAKES_JSON,
+        .options = options,
+        .parse = keep_option,
+    };
+    const char *values[OPTION_COUNT] = {0};
+    if (!invocation_parse(call, &usage, values, error) ||
+        !read_question(values, call->words, question, error))
+        return false;
+    *verdict = verdict_reach(question, FAMILIES_ALL, true);
+    return true;
+}
+
+void asking_print_json(json_t *row)
+{
+    struct json_list list = {.out = stdout};
+    json_list_add(&list, row);
+    json_list_end(&list);
+}
+
+bool asking_report(const struct invocation *call, const struct verdict *verdict,
+                   struct tt_error *error)
+{
+    if (call->json)
+        asking_print_json(verdict_to_json(verdict));
+    else
+        verdict_print(verdict, stdout);
+    return verdict->legal || tt_fail(error, TT_NEGATIVE, "%s (rule %s)", verdict->why.message,
+                                     rule_name(verdict->why.rule));
+}

@@ -1,0 +1,19 @@
+/* The command line that `check` and `layout` share. */
+#pragma once
+
+#include "kernels/check/verdict.h"
+#include "src/invocation.h"
+
+/*
+ * Parses the command line into `question`, and judges it. `doc` is the command's help, as in
+ * struct usage; the keys are appended to it. Fails only for bad usage.
+ */
+bool asking_judge(struct invocation *call, const char *doc, struct question *question,
+                  struct verdict *verdict, struct tt_error *error);
+
+/* Prints the verdict as --json asks. Fails with TT_NEGATIVE unless it is legal. */
+bool asking_report(const struct invocation *call, const struct verdict *verdict,
+                   struct tt_error *error);
+
+/* Prints an array of one row, and takes over the reference to it. */
+void asking_print_json(json_t *row);

@@ -1,0 +1,29 @@
+/* tiletune layout: draws a config's or a layout's lanes, swizzle and bank conflicts. */
+#include "reports/drawing.h"
+#include "src/asking.h"
+#include "src/commands.h"
+
+static const char doc[] =
+    "Draw which lane holds which element, how shared memory is swizzled, and the bank conflicts of "
+    "reading it. Takes what 'tiletune check' takes; operand=a or b draws an input in place of the "
+    "sums. Needs no GPU.\v"
+    "Examples:\n"
+    "  tiletune layout --target gfx942 instr_shape=16,16,16 --dtype f16 operand=a\n"
+    "  tiletune layout --target sm_80 block=128,128,64 swizzle=0\n"
+    "  tiletune layout --target sm_80 'SwizzledSharedLayout(8, 2, 4, [1, 0])'";
+
+bool cmd_layout(struct invocation *call, struct tt_error *error)
+{
+    struct question question;
+    struct verdict verdict;
+    if (!asking_judge(call, doc, &question, &verdict, error))
+        return false;
+    if (!verdict.legal)
+        return asking_report(call, &verdict, error);
+    const struct picture picture = picture_make(&verdict.reading);
+    if (call->json)
+        asking_print_json(drawing_to_json(&picture));
+    else
+        drawing_print(&picture, stdout);
+    return true;
+}
