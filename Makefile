@@ -41,7 +41,7 @@ GENERATOR_DIGEST := $(shell cat $(GENERATOR) | sha256sum | cut -c1-12)
 # ---- Compiling
 
 PACKAGES := glib-2.0 gio-2.0 jansson libxxhash libzstd zlib
-LLVM_COMPONENTS := nvptx passes
+LLVM_COMPONENTS := nvptx passes irreader orcjit native
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wwrite-strings -Wpointer-arith

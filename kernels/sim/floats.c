@@ -1,0 +1,63 @@
+#include "kernels/sim/floats.h"
+
+#include <math.h>
+
+enum {
+    CANONICAL_NAN = 0x7fff,
+    SIGN = 0x8000,
+    F16_INFINITY = 0x7c00,
+    F16_FRACTION_BITS = 10,
+    F16_DROPPED_BITS = 23 - F16_FRACTION_BITS,
+};
+
+/* An f16's bits, moved into a float's places, are its value over this; subnormal ones too. */
+static const float f16_scale = 0x1p112F;
+
+union single {
+    float value;
+    uint32_t bits;
+};
+
+static uint32_t shift_to_nearest_even(uint32_t bits, int dropped)
+{
+    return (bits + (1U << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+}
+
+float sim_from_bf16(uint16_t bits)
+{
+    return (union single){.bits = (uint32_t)bits << 16}.value;
+}
+
+float sim_from_f16(uint16_t bits)
+{
+    const uint32_t magnitude = bits & ~SIGN;
+    const float value =
+        magnitude > F16_INFINITY ? NAN
+        : magnitude == F16_INFINITY
+            ? INFINITY
+            : (union single){.bits = magnitude << F16_DROPPED_BITS}.value * f16_scale;
+    return bits & SIGN ? -value : value;
+}
+
+uint16_t sim_to_bf16(float value)
+{
+    if (isnan(value))
+        return CANONICAL_NAN;
+    return (uint16_t)shift_to_nearest_even((union single){value}.bits, 16);
+}
+
+static uint32_t f16_magnitude(float magnitude)
+{
+    if (magnitude < 0x1p-14F)
+        return (uint32_t)lrintf(magnitude * 0x1p24F); /* in steps of the least subnormal */
+    if (magnitude >= 0x1p16F)
+        return F16_INFINITY;
+    return shift_to_nearest_even((union single){magnitude / f16_scale}.bits, F16_DROPPED_BITS);
+}
+
+uint16_t sim_to_f16(float value)
+{
+    if (isnan(value))
+        return CANONICAL_NAN;
+    return (uint16_t)((signbit(value) ? SIGN : 0) | f16_magnitude(fabsf(value)));
+}

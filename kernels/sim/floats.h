@@ -1,0 +1,11 @@
+/* 16-bit floating-point numbers, held as their bits. */
+#pragma once
+
+#include <stdint.h>
+
+float sim_from_bf16(uint16_t bits);
+float sim_from_f16(uint16_t bits);
+
+/* These round to nearest, ties to even. Every NaN becomes the GPU's own, 0x7fff. */
+uint16_t sim_to_bf16(float value);
+uint16_t sim_to_f16(float value);

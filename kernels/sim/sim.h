@@ -1,0 +1,44 @@
+/*
+ * A simulated GPU. It runs a kernel's real IR on the CPU, with only the hardware operations
+ * replaced, and looks for the least convenient behaviour that the hardware's rules allow.
+ * docs/simulator.md says what it models.
+ *
+ * Nothing in this folder may use the generator's lane maps or layouts: a mistake that both shared
+ * would verify. A simulator and its kernels belong to one thread at a time.
+ */
+#pragma once
+
+#include "kernels/spec/target.h"
+
+#include <glib.h>
+
+struct sim;
+struct sim_kernel;
+
+/* The seed decides the order of warps and of asynchronous operations. */
+struct sim *sim_new(const struct target *target, uint32_t seed);
+void sim_free(struct sim *sim);
+
+/* The device address of `bytes` of rubbish, or 0 if there is no room. */
+uint64_t sim_allocate(struct sim *sim, uint64_t bytes);
+void sim_release(struct sim *sim, uint64_t address);
+
+/*
+ * Device memory for the host to read or write, which must lie within one allocation. As after a
+ * copy on a GPU, the next launch does not overlap the last.
+ */
+void *sim_map(struct sim *sim, uint64_t address, uint64_t bytes);
+
+/*
+ * Compiles one function of a module in CODE_IR form for the host. Fails with TT_KERNEL if it holds
+ * anything that the simulator does not know. Unload kernels before freeing the simulator.
+ */
+struct sim_kernel *sim_load(struct sim *sim, GBytes *ir, const char *name, struct tt_error *error);
+void sim_unload(struct sim_kernel *kernel);
+
+/*
+ * Runs the kernel to its end. Fails with TT_KERNEL if a driver would refuse the launch, or if the
+ * kernel breaks a rule or deadlocks. The simulator can still be used after that.
+ */
+bool sim_launch(struct sim *sim, const struct sim_kernel *kernel, const struct tt_launch *launch,
+                struct tt_error *error);
