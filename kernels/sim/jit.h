@@ -8,6 +8,7 @@
 struct sim_kernel {
     sim_entry *entry;
     struct sim_signature signature;
+    uint32_t launches;
     GPtrArray *sites;
     LLVMOrcLLJITRef jit; /* owns the code */
 };

@@ -119,6 +119,7 @@ typedef void sim_entry(const union sim_word *parameters);
 
 struct sim {
     const struct target *target;
+    uint32_t seed;
     GRand *random;
     GArray *allocations; /* see memory.c */
     uint64_t allocated_bytes;

@@ -9,6 +9,7 @@ struct sim *sim_new(const struct target *target, uint32_t seed)
     struct sim *sim = g_new(struct sim, 1);
     *sim = (struct sim){
         .target = target,
+        .seed = seed,
         .random = g_rand_new_with_seed(seed),
         .ready = g_ptr_array_new(),
         .busy = g_ptr_array_new(),
@@ -70,7 +71,7 @@ static bool bind_parameters(struct sim *sim, const struct sim_signature *signatu
     return true;
 }
 
-bool sim_launch(struct sim *sim, const struct sim_kernel *kernel, const struct tt_launch *launch,
+bool sim_launch(struct sim *sim, struct sim_kernel *kernel, const struct tt_launch *launch,
                 struct tt_error *error)
 {
     if (!check_grid(sim->target, &kernel->signature, launch, error) ||
@@ -79,6 +80,7 @@ bool sim_launch(struct sim *sim, const struct sim_kernel *kernel, const struct t
     sim->launch = launch;
     sim->entry = kernel->entry;
     sim->number++;
+    g_rand_set_seed_array(sim->random, (const guint32[]){sim->seed, kernel->launches++}, 2);
     for (int cta = 0; cta < launch->ctas; cta += MAX(launch->cluster, 1)) {
         if (!sim_run_cluster(sim, cta))
             return tt_fail(error, TT_KERNEL, "%s", sim->failure.message);

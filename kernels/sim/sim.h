@@ -15,7 +15,10 @@
 struct sim;
 struct sim_kernel;
 
-/* The seed decides the order of warps and of asynchronous operations. */
+/*
+ * The order of warps and of asynchronous operations follows from the seed, and from how often the
+ * kernel has been launched since it was loaded. So a failure repeats, whatever else ran before.
+ */
 struct sim *sim_new(const struct target *target, uint32_t seed);
 void sim_free(struct sim *sim);
 
@@ -40,5 +43,5 @@ void sim_unload(struct sim_kernel *kernel);
  * Runs the kernel to its end. Fails with TT_KERNEL if a driver would refuse the launch, or if the
  * kernel breaks a rule or deadlocks. The simulator can still be used after that.
  */
-bool sim_launch(struct sim *sim, const struct sim_kernel *kernel, const struct tt_launch *launch,
+bool sim_launch(struct sim *sim, struct sim_kernel *kernel, const struct tt_launch *launch,
                 struct tt_error *error);

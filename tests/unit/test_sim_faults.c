@@ -45,8 +45,8 @@ static const struct fault faults[] = {
     {"early exit from a cluster", "cluster=2,1", "(icmp ult i32 %lap\\d*), 2", "\\1, 0",
      "has exited"},
 
-    {"no bound on columns", "", "(icmp ult i32 %\\d+), 204", "\\1, 999", "global allocation"},
-    {"bound that includes padding", "", "(icmp ult i32 %\\d+), 204", "\\1, 208", "wrong"},
+    {"no bound on columns", "", "i32 204,", "i32 999,", "global allocation"},
+    {"bound that includes padding", "", "i32 204,", "i32 208,", "wrong"},
     {"no bound on rows", "", "(trunc i64 )%m to", "\\g<1>192 to", "global allocation"},
 
     {"no release of stages", "", CALL("mbarrier.arrive.shared"), "", "deadlock"},

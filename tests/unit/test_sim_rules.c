@@ -257,6 +257,18 @@ static void tma_swizzles_and_fills_with_zeros(void **state)
         assert_int_equal(buffer_of(*state)[i], expected[i / 4]);
 }
 
+static void tma_stores_whole_units(void **state)
+{
+    add_map(*state)->matrix = (struct tt_matrix){.rows = 3, .columns = 9, .ld = 32, TT_BF16};
+    memset(buffer_of(*state), 0, BUFFER_BYTES);
+    assert_runs(*state, "call void asm \"cp.async.bulk.tensor.2d.global.shared::cta.bulk_group "
+                        "[$0, {0, 0}], [1024];\", \"l\"(ptr %map)\n"
+                        "call void asm \"cp.async.bulk.commit_group;\", \"\"()\n"
+                        "call void asm \"cp.async.bulk.wait_group.read 0;\", \"\"()");
+    for (uint32_t i = 0; i < BUFFER_BYTES / 4; i++)
+        assert_int_equal(buffer_of(*state)[i], i / 16 < 3 && i % 16 < 8 ? UINT32_MAX : 0);
+}
+
 /* Every number survives, and the midpoint to the next goes to whichever of them is even. */
 static void assert_rounds(float (*widen)(uint16_t), uint16_t (*narrow)(float), uint16_t infinity)
 {
@@ -296,6 +308,7 @@ int main(void)
         ON_BENCH(launches_have_the_drivers_limits),
         ON_BENCH(tensor_maps_have_the_drivers_limits),
         ON_BENCH(tma_swizzles_and_fills_with_zeros),
+        ON_BENCH(tma_stores_whole_units),
         cmocka_unit_test(the_seed_decides_the_order),
         cmocka_unit_test(narrow_floats_round_to_nearest_even),
     };

@@ -4,6 +4,7 @@
  */
 #include "kernels/sim/ptx/tma.h"
 
+#include "kernels/runtime/integers.h"
 #include "kernels/sim/operation.h"
 #include "kernels/sim/ptx/mbarrier.h"
 
@@ -105,13 +106,18 @@ static struct box box_of(const struct sim_thread *thread, const union sim_word *
     return box;
 }
 
-/* Copies the part of the box that is inside the matrix, from or to its dense `image`. */
+/*
+ * Copies the part of the box that is inside the matrix, from or to its dense `image`. The manuals
+ * do not say so, but an H100 stores whole units, even where a row ends inside one.
+ */
 static void copy_box(struct sim_thread *thread, struct box box, uint8_t *image,
                      enum sim_access access)
 {
     const struct tt_tensor_map *map = box.map;
     const int64_t size = element_bytes(map), left = MAX(box.left, 0);
-    const int64_t bytes = (MIN(box.left + map->box.columns, map->matrix.columns) - left) * size;
+    const int64_t columns =
+        tt_round_up(map->matrix.columns, access == SIM_WRITE ? SIM_SHARED_UNIT / size : 1);
+    const int64_t bytes = (MIN(box.left + map->box.columns, columns) - left) * size;
     const int64_t bottom = MIN(box.top + map->box.rows, map->matrix.rows);
     for (int64_t row = MAX(box.top, 0); bytes > 0 && row < bottom; row++) {
         uint8_t *line = image + (row - box.top) * row_bytes(map) + (left - box.left) * size;
