@@ -67,8 +67,8 @@ bool run_is_stale(const struct run *run, const char *driver);
 
 /* The time of one launch. */
 struct duration {
-    double us;     /* the median of the samples; 0 if there is none */
-    double spread; /* their interquartile range, as a fraction of the median */
+    double us;     /* 0 if there is none */
+    double spread; /* the samples' interquartile range, as a fraction of their median */
 };
 
 struct trial {

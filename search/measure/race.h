@@ -4,10 +4,11 @@
  */
 #pragma once
 
-#include "db/records.h"
 #include "search/measure/rotation.h"
+#include "search/measure/samples.h"
 
-enum { RACE_MAX_ENTRANTS = DEVICE_MARKS / 2 };
+enum { RACE_MAX_ENTRANTS = SAMPLES_MAX_LANES };
+_Static_assert(2 * RACE_MAX_ENTRANTS <= DEVICE_MARKS, "each sample lies between two marks");
 
 enum race_kind {
     RACE_HEAT,  /* a few short samples, to steer a search */
@@ -31,6 +32,3 @@ struct race_result {
 bool race(struct track *track, const struct rig *rig, enum race_kind kind, enum timing timing,
           const struct runner *runners, int count, struct race_result *result,
           struct tt_error *error);
-
-/* The median and spread of samples, which it sorts. */
-struct duration race_summarise(double *samples, int count);

@@ -1,6 +1,7 @@
 #include "search/measure/rig.h"
 
 #include "kernels/runtime/integers.h"
+#include "search/model.h"
 
 #include <math.h>
 #include <sys/time.h>
@@ -102,9 +103,11 @@ static void set_alarm(double seconds)
     setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-void rig_start_watch(const struct rig *rig, double expected_s)
+void rig_start_watch(const struct rig *rig, int launches)
 {
-    set_alarm(rig->limit_s + expected_s);
+    enum { SLOWEST_OVER_FLOOR = 1000 };
+    const double floor_s = 1e-6 * model_floor_us(&rig->device->info.gpu, &rig->problem);
+    set_alarm(rig->limit_s + SLOWEST_OVER_FLOOR * floor_s * launches);
 }
 
 void rig_stop_watch(void)

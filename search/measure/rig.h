@@ -50,8 +50,8 @@ void rig_check(const struct rig *rig, enum check_kernel kernel, uint64_t items,
 void rig_matrix_words(uint64_t *words, uint64_t address, struct tt_matrix matrix);
 
 /*
- * Until the watch is stopped, the process gets `limit_s` and `expected_s` seconds, and then dies of
- * SIGALRM. Nothing less ends a kernel that hangs.
+ * Unless the watch is stopped, the process dies of SIGALRM; nothing less ends a kernel that hangs.
+ * It gets `limit_s`, and for each launch far more than the problem should take.
  */
-void rig_start_watch(const struct rig *rig, double expected_s);
+void rig_start_watch(const struct rig *rig, int launches);
 void rig_stop_watch(void);

@@ -1,7 +1,6 @@
 #include "search/measure/verify.h"
 
 #include "kernels/runtime/integers.h"
-#include "search/model.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,7 +13,6 @@ enum {
     LEAST_GUARD_BYTES = 16 << 10,
     MOST_GUARD_BYTES = 4 << 20,
     LATE_NANOSECONDS = 100000,
-    SLOWEST_OVER_FLOOR = 1000, /* a kernel that is slower than this may as well hang */
 };
 
 /* One run of one entrant. Its operands lie between guard bands, all in one poisoned buffer. */
@@ -157,8 +155,7 @@ static bool run(const struct check *check, void (*start)(const struct check *),
                 struct check_tally *found, struct tt_error *error)
 {
     const struct rig *rig = check->rig;
-    rig_start_watch(rig, SLOWEST_OVER_FLOOR * 1e-6 *
-                             model_floor_us(&rig->device->info.gpu, &rig->problem));
+    rig_start_watch(rig, 1);
     start(check);
     const bool finished = device_finish(rig->device, error);
     rig_stop_watch();

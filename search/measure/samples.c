@@ -1,0 +1,69 @@
+#include "search/measure/samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_doubles(const void *a, const void *b)
+{
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+/* Sorts the values. */
+static double quantile(double *values, int count, double fraction)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    const double place = fraction * (count - 1);
+    const int below = (int)place, above = MIN(below + 1, count - 1);
+    return values[below] + (place - below) * (values[above] - values[below]);
+}
+
+static double lane_quantile(const struct samples *samples, int lane, const double *paces,
+                            double fraction)
+{
+    double values[SAMPLES_MAX_ROUNDS] = {0};
+    for (int round = 0; round < samples->counts[lane]; round++)
+        values[round] = samples->us[lane][round] / (paces ? paces[round] : 1);
+    return quantile(values, samples->counts[lane], fraction);
+}
+
+/* Given the lanes' times, each round's pace. Their geometric mean is 1. */
+static void estimate_paces(const struct samples *samples, const struct duration *times,
+                           double *paces)
+{
+    double log_sum = 0;
+    int rounds = 0;
+    for (; rounds < SAMPLES_MAX_ROUNDS; rounds++) {
+        double ratios[SAMPLES_MAX_LANES];
+        int count = 0;
+        for (int lane = 0; lane < samples->lanes; lane++) {
+            if (rounds < samples->counts[lane])
+                ratios[count++] = samples->us[lane][rounds] / times[lane].us;
+        }
+        if (count == 0)
+            break;
+        paces[rounds] = quantile(ratios, count, 0.5);
+        log_sum += log(paces[rounds]);
+    }
+    for (int round = 0; round < rounds; round++)
+        paces[round] /= exp(log_sum / rounds);
+}
+
+/* Tukey's median polish, in products. */
+void samples_summarise(const struct samples *samples, struct duration *times)
+{
+    enum { PASSES = 3 };
+    for (int lane = 0; lane < samples->lanes; lane++) {
+        times[lane].us = lane_quantile(samples, lane, NULL, 0.5);
+        times[lane].spread =
+            (lane_quantile(samples, lane, NULL, 0.75) - lane_quantile(samples, lane, NULL, 0.25)) /
+            times[lane].us;
+    }
+    /* A lane that is alone cannot tell its pace from its time. */
+    for (int pass = 0; samples->lanes > 1 && pass < PASSES; pass++) {
+        double paces[SAMPLES_MAX_ROUNDS] = {0};
+        estimate_paces(samples, times, paces);
+        for (int lane = 0; lane < samples->lanes; lane++)
+            times[lane].us = lane_quantile(samples, lane, paces, 0.5);
+    }
+}
