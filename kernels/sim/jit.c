@@ -11,9 +11,11 @@
  * library has. Such a number travels in the low bits of a float's register.
  */
 
+/* LLVM also carries a bf16 between blocks as a float. That must not change the bits of a NaN. */
 static float truncate_to_bf16(float value)
 {
-    return (union sim_word){.u32 = sim_to_bf16(value)}.f32;
+    const uint32_t bits = (union sim_word){.f32 = value}.u32;
+    return (union sim_word){.u32 = (uint16_t)bits ? sim_to_bf16(value) : bits >> 16}.f32;
 }
 
 static float truncate_to_f16(float value)

@@ -78,11 +78,16 @@ void sim_release(struct sim *sim, uint64_t address)
     free_allocation(allocation);
 }
 
+void sim_synchronize(struct sim *sim)
+{
+    sim->number++; /* as if a kernel had run that touched nothing */
+}
+
 void *sim_map(struct sim *sim, uint64_t address, uint64_t bytes)
 {
     const struct allocation *allocation = region_of(sim, address);
     g_assert(allocation->host && holds(allocation, address, bytes));
-    sim->number++; /* as if a kernel had run that touched nothing */
+    sim_synchronize(sim);
     return allocation->host + offset_of(address);
 }
 

@@ -26,10 +26,10 @@ void sim_free(struct sim *sim);
 uint64_t sim_allocate(struct sim *sim, uint64_t bytes);
 void sim_release(struct sim *sim, uint64_t address);
 
-/*
- * Device memory for the host to read or write, which must lie within one allocation. As after a
- * copy on a GPU, the next launch does not overlap the last.
- */
+/* Launches are over when they return, but count as running for one that `overlaps`, until this. */
+void sim_synchronize(struct sim *sim);
+
+/* Synchronises, and gives the host device memory to read or write, within one allocation. */
 void *sim_map(struct sim *sim, uint64_t address, uint64_t bytes);
 
 /*

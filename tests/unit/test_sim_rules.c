@@ -147,6 +147,16 @@ static void a_shuffle_keeps_to_its_segment(void **state)
         assert_int_equal(buffer_of(*state)[thread], thread / 8 * 8 + 3);
 }
 
+static void moving_a_nan_keeps_its_bits(void **state)
+{
+    memset(buffer_of(*state), 0xff, BUFFER_BYTES);
+    assert_runs(*state, "%nan = load bfloat, ptr addrspace(1) %mine\n" FIRST_WARP_ONLY
+                        "%bits = bitcast bfloat %nan to i16\n"
+                        "%wide = zext i16 %bits to i32\n"
+                        "store i32 %wide, ptr addrspace(1) %mine");
+    assert_int_equal(buffer_of(*state)[0], 0xffff);
+}
+
 static uint32_t last_writer(uint32_t seed)
 {
     struct bench bench = {.sim = sim_new(target_find("sm_90", NULL), seed),
@@ -304,6 +314,7 @@ int main(void)
         ON_BENCH(a_deadlock_says_who_waits_for_what),
         ON_BENCH(lanes_must_meet_at_the_same_instruction),
         ON_BENCH(a_shuffle_keeps_to_its_segment),
+        ON_BENCH(moving_a_nan_keeps_its_bits),
         ON_BENCH(an_overlapping_launch_must_wait),
         ON_BENCH(launches_have_the_drivers_limits),
         ON_BENCH(tensor_maps_have_the_drivers_limits),
