@@ -1,12 +1,15 @@
 #include "search/device.h"
 
 #include "search/cuda/cuda_device.h"
+#include "search/sim_device.h"
 
 #include <string.h>
 
 struct device *device_open(const char *id, struct tt_error *error)
 {
     static const char cuda[] = "cuda:";
+    if (id && g_str_has_prefix(id, SIM_DEVICE_PREFIX))
+        return sim_device_open(id + strlen(SIM_DEVICE_PREFIX), error);
     guint64 ordinal = 0;
     if (id && !(g_str_has_prefix(id, cuda) &&
                 g_ascii_string_to_unsigned(id + strlen(cuda), 10, 0, INT32_MAX, &ordinal, NULL))) {
@@ -14,7 +17,10 @@ struct device *device_open(const char *id, struct tt_error *error)
                 "--device %s: give a device that 'tiletune devices' lists, such as cuda:0", id);
         return NULL;
     }
-    return cuda_device_open((int)ordinal, error);
+    struct device *device = cuda_device_open((int)ordinal, error);
+    if (!device && !id)
+        g_strlcat(error->message, "; --device sim:sm_90 simulates one", sizeof error->message);
+    return device;
 }
 
 bool device_list(GArray *infos, struct tt_error *error)

@@ -1,5 +1,5 @@
 /*
- * A device, as verification and timing see it. CUDA implements this; so can any other runtime.
+ * A device, as verification and timing see it. CUDA and the simulator implement this.
  *
  * Work is queued in order. The first failure sticks in `failure` and turns later operations into
  * nothing, so a caller checks once, with device_finish(). Only workers open devices.
@@ -52,6 +52,8 @@ struct device_ops {
     void (*replay)(struct device *device, struct device_graph *graph);
     void (*free_graph)(struct device *device, struct device_graph *graph);
 
+    /* A simulator has no clock and no vendor's library, so it leaves out the rest. */
+
     /* Queues a reading of the device's clock; after a wait, gives the time between two. */
     void (*mark)(struct device *device, int mark);
     double (*elapsed_us)(struct device *device, int from, int to);
@@ -65,12 +67,13 @@ struct device_ops {
 struct device {
     const struct device_ops *ops;
     struct device_info info;
+    double slowness; /* time limits that follow from a problem's size are this many times longer */
     struct tt_error failure;
 };
 
 /*
- * Opens "cuda:N", or the first GPU for NULL. It stays open until the process ends. Fails with
- * TT_BAD_INPUT for a malformed id, and TT_ENVIRONMENT if there is no such GPU.
+ * Opens "cuda:N" or "sim:TARGET", or the first GPU for NULL. It stays open until the process ends.
+ * Fails with TT_BAD_INPUT for a malformed id, and TT_ENVIRONMENT if there is no such GPU.
  */
 struct device *device_open(const char *id, struct tt_error *error);
 

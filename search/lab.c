@@ -1,5 +1,8 @@
 #include "search/lab.h"
 
+#include "search/cut_down.h"
+#include "search/model.h"
+
 #include <sched.h>
 
 struct lab {
@@ -67,13 +70,25 @@ const struct lab_options *lab_options(const struct lab *lab)
     return &lab->options;
 }
 
+static bool is_simulated(const struct lab *lab)
+{
+    return lab_device(lab)->gpu.simulated;
+}
+
+bool lab_cuts_down(const struct lab *lab, const struct tt_problem *problem)
+{
+    return is_simulated(lab) && !lab->options.whole_problems && cut_down_is_needed(problem);
+}
+
 static void free_contender(gpointer data)
 {
-    struct contender *contender = data;
-    if (contender->build)
-        contender->binary = builder_wait(contender->build, NULL);
-    g_clear_pointer(&contender->binary, g_bytes_unref);
-    g_free(contender);
+    for (struct contender *contender = data, *next = NULL; contender; contender = next) {
+        next = contender->stand_in;
+        if (contender->build)
+            contender->binary = builder_wait(contender->build, NULL);
+        g_clear_pointer(&contender->binary, g_bytes_unref);
+        g_free(contender);
+    }
 }
 
 GPtrArray *contenders_new(void)
@@ -94,22 +109,44 @@ void contenders_sort(GPtrArray *contenders)
     g_ptr_array_sort(contenders, compare_contenders);
 }
 
-static struct contender *add_contender(GPtrArray *contenders, const struct tt_problem *problem,
-                                       struct entrant entrant)
+static void add_vendor_contender(GPtrArray *contenders, const struct tt_problem *problem,
+                                 struct entrant entrant)
 {
     struct contender *contender = g_new0(struct contender, 1);
     contender->problem = *problem;
     contender->entrant = entrant;
     g_ptr_array_add(contenders, contender);
+}
+
+static struct contender *start_contender(struct lab *lab, const struct plan *plan,
+                                         enum build_goal goal)
+{
+    struct contender *contender = g_new(struct contender, 1);
+    *contender = (struct contender){
+        .problem = plan->problem,
+        .config = plan->config,
+        .entrant = {.vendor_candidate = ENTRANT_OURS, .recipe = plan->recipe},
+        .build = builder_start(lab->builder, &plan->problem, &plan->config, goal),
+    };
+    return contender;
+}
+
+static struct contender *start_simulated(struct lab *lab, const struct plan *plan)
+{
+    const bool cut = lab_cuts_down(lab, &plan->problem);
+    const struct plan simulated = cut ? cut_down(plan) : *plan;
+    struct contender *contender = start_contender(lab, plan, BUILD_BINARY_OR_ASSEMBLY);
+    contender->time.us = model_predict_us(&model_fitted, &lab_device(lab)->gpu, plan);
+    contender->stand_in = start_contender(lab, &simulated, BUILD_IR);
+    contender->stand_in->entrant.resident_clusters = cut ? CUT_DOWN_CLUSTERS : 0;
     return contender;
 }
 
 struct contender *lab_enter(struct lab *lab, GPtrArray *contenders, const struct plan *plan)
 {
     struct contender *contender =
-        add_contender(contenders, &plan->problem, (struct entrant){ENTRANT_OURS, plan->recipe});
-    contender->config = plan->config;
-    contender->build = builder_start(lab->builder, &plan->problem, &plan->config);
+        is_simulated(lab) ? start_simulated(lab, plan) : start_contender(lab, plan, BUILD_BINARY);
+    g_ptr_array_add(contenders, contender);
     return contender;
 }
 
@@ -130,9 +167,10 @@ static GBytes *check_kernels(struct lab *lab, const struct tt_problem *problem,
                              struct tt_error *error)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lab->checks_mutex);
+    const enum build_goal goal = is_simulated(lab) ? BUILD_IR : BUILD_BINARY;
     GBytes **checks = &lab->checks[problem->dtype[TT_A]];
     if (!*checks)
-        *checks = builder_wait(builder_start(lab->builder, problem, NULL), error);
+        *checks = builder_wait(builder_start(lab->builder, problem, NULL, goal), error);
     if (!*checks) {
         error->status = TT_ENVIRONMENT;
         tt_error_prefix(error, "building the check kernels");
@@ -160,12 +198,15 @@ static bool ask(struct lab *lab, struct exchange *exchange, const struct tt_prob
 bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
                 struct tt_error *error)
 {
-    if (!await_binary(contender, error))
+    struct contender *tested = contender->stand_in ? contender->stand_in : contender;
+    if (!await_binary(contender, error) || !await_binary(tested, error))
         return false;
+    if (!contender_is_good(tested))
+        contender->verdict = tested->verdict;
     if (!contender_is_good(contender))
         return true;
     struct exchange exchange = {.request = {.job = JOB_VERIFY, .scrutiny = scrutiny}};
-    if (!ask(lab, &exchange, &contender->problem, &contender, 1, error))
+    if (!ask(lab, &exchange, &tested->problem, &tested, 1, error))
         return false;
     contender->verdict = exchange.reply.verdict;
     return true;
@@ -208,6 +249,8 @@ bool lab_race(struct lab *lab, enum race_kind kind, struct contender *const *con
               size_t count, int64_t *rotation_bytes, struct tt_error *error)
 {
     g_assert(count <= RACE_MAX_ENTRANTS);
+    if (is_simulated(lab))
+        return true; /* contenders keep the times that they entered with */
     for (;;) {
         struct contender *runners[RACE_MAX_ENTRANTS];
         int running = 0;
@@ -248,12 +291,12 @@ bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_pr
     enum { FINALISTS = 3 };
     const double close = 1.1;
     struct exchange exchange = {.request.job = JOB_OFFER};
-    if (!ask(lab, &exchange, problem, NULL, 0, error))
+    if (!is_simulated(lab) && !ask(lab, &exchange, problem, NULL, 0, error))
         return false;
     *offer = exchange.reply.offer;
     g_autoptr(GPtrArray) all = contenders_new();
     for (int i = 0; i < offer->candidates; i++)
-        add_contender(all, problem, (struct entrant){.vendor_candidate = i});
+        add_vendor_contender(all, problem, (struct entrant){.vendor_candidate = i});
     for (guint first = 0; first < all->len; first += RACE_MAX_ENTRANTS) {
         if (!lab_race(lab, RACE_HEAT, (struct contender **)&all->pdata[first],
                       MIN(all->len - first, RACE_MAX_ENTRANTS), NULL, error))
@@ -270,7 +313,7 @@ bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_pr
             return false;
         if (!contender_is_good(next))
             continue;
-        add_contender(contenders, problem, next->entrant);
+        add_vendor_contender(contenders, problem, next->entrant);
         best_us = kept++ ? best_us : next->time.us;
     }
     return true;

@@ -1,6 +1,9 @@
 /*
  * The lab: builds, verifies and times kernels on one device, through its workers. Any number of
  * threads may use it. A bad kernel is a verdict; a failure is TT_NO_MEMORY or TT_ENVIRONMENT.
+ *
+ * On a simulated device a kernel is built for the real target, but verified through a stand-in,
+ * and its time is the cost model's.
  */
 #pragma once
 
@@ -12,6 +15,7 @@ struct lab_options {
     int jobs;           /* builds at a time; 0 for all cores that the process may use */
     double timeout_s;   /* for one launch; 0 for the default */
     enum timing timing;
+    bool whole_problems; /* a simulator does not cut problems down, however long they take */
 };
 
 enum { LAB_DEFAULT_TIMEOUT_S = 10, LAB_MAX_JOBS = 256 };
@@ -28,6 +32,9 @@ const struct target *lab_target(const struct lab *lab);
 /* The options, with the defaults filled in. */
 const struct lab_options *lab_options(const struct lab *lab);
 
+/* Whether kernels for the problem are verified on a smaller one; see cut_down.h. */
+bool lab_cuts_down(const struct lab *lab, const struct tt_problem *problem);
+
 /* One kernel for one problem, and what is known about it so far. */
 struct contender {
     struct tt_problem problem;
@@ -35,8 +42,9 @@ struct contender {
     struct entrant entrant;
     struct build *build; /* until it has been waited for */
     GBytes *binary;
-    struct verdict verdict; /* once it is bad, the contender takes no further part */
-    struct duration time;   /* from its last race */
+    struct verdict verdict;     /* once it is bad, the contender takes no further part */
+    struct duration time;       /* from its last race */
+    struct contender *stand_in; /* on a simulator: the same config as IR, perhaps cut down */
 };
 
 static inline bool contender_is_good(const struct contender *contender)

@@ -16,6 +16,10 @@ enum {
 static const int steered_trials[EFFORT_COUNT] = {
     [EFFORT_QUICK] = 16, [EFFORT_DEFAULT] = 72, [EFFORT_EXHAUSTIVE] = 144};
 
+/* A simulator's times are the model's own, so there is nothing to learn: it takes the leaders. */
+static const int simulated_trials[EFFORT_COUNT] = {
+    [EFFORT_QUICK] = 2, [EFFORT_DEFAULT] = 4, [EFFORT_EXHAUSTIVE] = 64};
+
 /* In log time: a gain that is not worth a trial, and a loss beyond which all are equally bad. */
 static const double negligible = 0.003, hopeless = 0.3;
 
@@ -80,6 +84,14 @@ static void add_favourites(struct strategy *strategy, const GArray *ranking)
     }
 }
 
+static void list_leaders(struct strategy *strategy)
+{
+    strategy->steering = false;
+    strategy->most = MIN(strategy->most, simulated_trials[strategy->effort]);
+    for (guint i = 0; i < strategy->candidates->len; i++)
+        g_queue_push_tail(&strategy->suggested, strategy->candidates->pdata[i]);
+}
+
 static void list_exhaustively(struct strategy *strategy, const GArray *ranking)
 {
     for (guint i = 0; i < MIN(ranking->len, EXHAUSTIVE_RANKED); i++)
@@ -107,7 +119,9 @@ struct strategy *strategy_new(const struct space *space, enum effort effort, int
         .steering = true,
     };
     add_favourites(strategy, ranking);
-    if (effort == EFFORT_EXHAUSTIVE)
+    if (space->gpu->simulated)
+        list_leaders(strategy);
+    else if (effort == EFFORT_EXHAUSTIVE)
         list_exhaustively(strategy, ranking);
     return strategy;
 }

@@ -1,11 +1,13 @@
-/* tiletune devices: lists the GPUs. */
+/* tiletune devices: lists the GPUs and the simulated targets. */
 #include "reports/json.h"
 #include "reports/table.h"
+#include "search/sim_device.h"
 #include "search/workers/remote.h"
 #include "src/commands.h"
 
 static const struct usage usage = {
-    .doc = "List the GPUs that --device can name. Results are stored under a GPU's label.\v"
+    .doc = "List the GPUs and the simulated targets that --device can name. Results are stored "
+           "under a device's label.\v"
            "Examples:\n"
            "  tiletune devices\n"
            "  CUDA_VISIBLE_DEVICES=2,3 tiletune devices --json",
@@ -22,6 +24,7 @@ static void print_json(const GArray *devices)
             "{s:s, s:s, s:s, s:i, s:I, s:I}", "device", info->id, "label", label, "target",
             info->gpu.target, "multiprocessors", info->gpu.multiprocessors, "l2_bytes",
             (json_int_t)info->gpu.l2_bytes, "memory_bytes", (json_int_t)info->gpu.memory_bytes);
+        json_object_set_new(row, "simulated", json_boolean(info->gpu.simulated));
         json_set_text(row, "name", info->name);
         json_set_text(row, "uuid", info->uuid);
         json_set_text(row, "driver", info->driver);
@@ -57,9 +60,13 @@ bool cmd_devices(struct invocation *call, struct tt_error *error)
 {
     if (!invocation_parse(call, &usage, NULL, error))
         return false;
-    g_autoptr(GArray) devices = remote_list_devices(error);
-    if (!devices)
-        return false;
+    struct tt_error absence = {0};
+    g_autoptr(GArray) devices = remote_list_devices(&absence);
+    if (!devices) {
+        fprintf(stderr, "%s\n", absence.message);
+        devices = g_array_new(FALSE, FALSE, sizeof(struct device_info));
+    }
+    sim_device_list(devices);
     (call->json ? print_json : print_table)(devices);
     return true;
 }

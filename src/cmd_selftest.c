@@ -33,6 +33,7 @@ static const struct usage usage = {
         "Examples:\n"
         "  tiletune selftest\n"
         "  tiletune selftest --count 2000 --seed 7\n"
+        "  tiletune selftest --device sim:sm_90 --count 20\n"
         "  tiletune selftest 777x5120x2880 split_k=2 --count 20",
     .takes = TAKES_PROBLEMS | TAKES_PINS | TAKES_DEVICE | TAKES_JSON,
     .options =
@@ -138,7 +139,7 @@ static bool run(struct selftest *test, const struct settings *settings, struct t
 
 bool cmd_selftest(struct invocation *call, struct tt_error *error)
 {
-    struct settings settings = {.count = 200, .seed = 1};
+    struct settings settings = {.lab.whole_problems = true, .count = 200, .seed = 1};
     if (!invocation_parse(call, &usage, &settings, error))
         return false;
     struct lab *lab = lab_open_for(call, settings.lab, error);

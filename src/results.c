@@ -20,7 +20,8 @@ void results_set(struct results *results, size_t index, struct row row)
     g_autofree char *problem = problem_to_text(&row.problem);
     g_autoptr(GString) line = g_string_new(problem);
     if (row.time.us > 0)
-        g_string_append_printf(line, ": %.2f us", row.time.us);
+        g_string_append_printf(line, ": %.2f us%s", row.time.us,
+                               row.source == SOURCE_ESTIMATED ? ", estimated" : "");
     else
         g_string_append_printf(line, ": %s", row.reason);
     if (row_speedup(&row) > 0)

@@ -209,6 +209,7 @@ struct device *cuda_device_open(int ordinal, struct tt_error *error)
 {
     g_autofree struct cuda_device *cuda = g_new0(struct cuda_device, 1);
     cuda->base.ops = &cuda_ops;
+    cuda->base.slowness = 1;
     int count = 0, handle = 0;
     if (!count_devices(&cuda->api, &count, error))
         return NULL;

@@ -67,7 +67,9 @@ void rig_launch(const struct rig *rig, const struct runner *runner,
         device->ops->vendor_launch(device, entrant->vendor_candidate, addresses, workspace);
         return;
     }
-    const int resident = device->info.gpu.resident_clusters[entrant->recipe.cluster];
+    const int resident = entrant->resident_clusters
+                             ? entrant->resident_clusters
+                             : device->info.gpu.resident_clusters[entrant->recipe.cluster];
     const struct tt_launch launch =
         tt_recipe_bind(&entrant->recipe, &rig->problem, addresses, resident);
     device->ops->launch(device, runner->kernel, &launch);
@@ -107,7 +109,7 @@ void rig_start_watch(const struct rig *rig, int launches)
 {
     enum { SLOWEST_OVER_FLOOR = 1000 };
     const double floor_s = 1e-6 * model_floor_us(&rig->device->info.gpu, &rig->problem);
-    set_alarm(rig->limit_s + SLOWEST_OVER_FLOOR * floor_s * launches);
+    set_alarm(rig->limit_s + SLOWEST_OVER_FLOOR * floor_s * launches * rig->device->slowness);
 }
 
 void rig_stop_watch(void)

@@ -10,6 +10,7 @@ enum { ENTRANT_OURS = -1 };
 struct entrant {
     int vendor_candidate; /* or ENTRANT_OURS */
     struct tt_recipe recipe;
+    int resident_clusters; /* to launch it on; 0 for as many as the GPU has */
 };
 
 /* An entrant that is ready to launch. */

@@ -21,6 +21,7 @@ struct builder {
 struct build {
     struct builder *builder;
     struct compile_request request;
+    enum build_goal goal;
     bool done;
     GBytes *binary;
     struct tt_error error;
@@ -69,12 +70,9 @@ static void remember(struct builder *builder, GBytes *digest, GBytes *binary)
     g_hash_table_insert(builder->cache, g_bytes_ref(digest), g_bytes_ref(binary));
 }
 
-static GBytes *make(struct builder *builder, struct worker *compiler,
-                    const struct compile_request *request, struct tt_error *error)
+static GBytes *assemble(struct builder *builder, struct worker *compiler, GBytes *code,
+                        struct tt_error *error)
 {
-    g_autoptr(GBytes) code = ask(builder, compiler, request, NULL, error);
-    if (!code)
-        return NULL;
     const XXH128_hash_t hash = XXH3_128bits(g_bytes_get_data(code, NULL), g_bytes_get_size(code));
     g_autoptr(GBytes) digest = g_bytes_new(&hash, sizeof hash);
     GBytes *binary = recall(builder, digest);
@@ -86,12 +84,23 @@ static GBytes *make(struct builder *builder, struct worker *compiler,
     return binary;
 }
 
+static GBytes *make(struct builder *builder, struct worker *compiler, struct build *build)
+{
+    g_autoptr(GBytes) code = ask(builder, compiler, &build->request, NULL, &build->error);
+    if (!code || build->goal == BUILD_IR)
+        return g_steal_pointer(&code);
+    GBytes *binary = assemble(builder, compiler, code, &build->error);
+    if (!binary && build->goal == BUILD_BINARY_OR_ASSEMBLY && build->error.status != TT_KERNEL)
+        return g_steal_pointer(&code);
+    return binary;
+}
+
 static void run_build(gpointer job, gpointer data)
 {
     struct build *build = job;
     struct builder *builder = data;
     struct worker *compiler = g_async_queue_pop(builder->idle_compilers);
-    build->binary = make(builder, compiler, &build->request, &build->error);
+    build->binary = make(builder, compiler, build);
     g_async_queue_push_front(builder->idle_compilers, compiler);
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&builder->mutex);
@@ -131,14 +140,14 @@ void builder_free(struct builder *builder)
 }
 
 struct build *builder_start(struct builder *builder, const struct tt_problem *problem,
-                            const struct config *config)
+                            const struct config *config, enum build_goal goal)
 {
     struct build *build = g_new0(struct build, 1);
     struct compile_request *request = &build->request;
     build->builder = builder;
-
+    build->goal = goal;
     request->problem = *problem;
-    request->form = CODE_ASSEMBLY;
+    request->form = goal == BUILD_IR ? CODE_IR : CODE_ASSEMBLY;
     request->job = config ? COMPILE_PRODUCT : COMPILE_CHECKS;
     if (config)
         request->config = *config;

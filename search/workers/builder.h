@@ -16,9 +16,15 @@ struct builder *builder_new(const struct target *target, int jobs);
 /* Every build must have been waited for. */
 void builder_free(struct builder *builder);
 
+enum build_goal {
+    BUILD_BINARY,
+    BUILD_BINARY_OR_ASSEMBLY, /* stops at the assembly if there is no assembler */
+    BUILD_IR,                 /* for the simulator */
+};
+
 /* Queues a build of the config, or of the problem's check kernels for NULL. From any thread. */
 struct build *builder_start(struct builder *builder, const struct tt_problem *problem,
-                            const struct config *config);
+                            const struct config *config, enum build_goal goal);
 
 /* Frees the build and returns its binary. Fails with TT_KERNEL if the kernel is to blame. */
 GBytes *builder_wait(struct build *build, struct tt_error *error);
