@@ -43,9 +43,10 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
 static bool choose_instruction(struct plan *plan, struct rejection *why)
 {
     const struct config *config = &plan->config;
-    if (config->family != FAMILY_WGMMA)
-        return reject(why, RULE_INSTRUCTION, "no %s kernel is generated",
-                      family_name(config->family));
+    if (config->family != FAMILY_WGMMA) {
+        reject(why, RULE_INSTRUCTION, "no %s kernel is generated", family_name(config->family));
+        return false;
+    }
     const struct types types = types_of(&plan->problem);
     plan->instruction =
         limit_instruction(plan->target, config->family, types, config->instr_shape, why);

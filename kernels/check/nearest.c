@@ -5,36 +5,55 @@
 
 enum {
     /* After a value that mends one rule, this many more are tried for one that mends all. */
-    PATIENCE = 48,
-    /* Large values are legal only in steps of this, so the others need not be tried. */
-    COARSE_FROM = 32,
-    COARSE_STEP = 8,
+    PATIENCE = 24,
+    /* Large values are legal only in steps, and far ones need not be the very nearest. */
+    NEAR = 32,
+    FINE_STEP = 8,
+    COARSE_STEP = 64,
+    BASIS_REACH = 3,
 };
 
 /* The values near a key's own, nearest first */
 
-static void add_rounded(GArray *values, struct value value)
+static bool is_worth_trying(int number, int distance)
+{
+    if (distance > NEAR)
+        return number % COARSE_STEP == 0 || is_power_of_two(number);
+    return number <= NEAR || number % FINE_STEP == 0;
+}
+
+/* One of the numbers moves, by up to `reach`. */
+static void add_stepped(GArray *values, const struct value *own, const struct knob_info *info,
+                        int reach)
+{
+    for (int distance = 1; distance <= reach; distance++) {
+        for (int i = 0; i < 2 * own->count; i++) {
+            const int number = own->numbers[i / 2] + (i % 2 ? distance : -distance);
+            if (number < info->least || number > info->most || !is_worth_trying(number, distance))
+                continue;
+            struct value value = *own;
+            value.numbers[i / 2] = number;
+            g_array_append_val(values, value);
+        }
+    }
+}
+
+/* All numbers move: to powers of two, of which the largest is then halved again and again. */
+static void add_shrinking(GArray *values, struct value value)
 {
     for (int i = 0; i < value.count; i++) {
         const int above = power_of_two_above(value.numbers[i]);
         if (value.numbers[i])
             value.numbers[i] = 4 * value.numbers[i] > 3 * above ? above : above / 2;
     }
-    g_array_append_val(values, value);
-}
-
-static void add_stepped(GArray *values, const struct value *own, const struct knob_info *info)
-{
-    for (int distance = 1; distance <= info->most; distance++) {
-        for (int i = 0; i < 2 * own->count; i++) {
-            const int number = own->numbers[i / 2] + (i % 2 ? distance : -distance);
-            if (number < info->least || number > info->most ||
-                (number > COARSE_FROM && number % COARSE_STEP))
-                continue;
-            struct value value = *own;
-            value.numbers[i / 2] = number;
-            g_array_append_val(values, value);
-        }
+    for (;;) {
+        g_array_append_val(values, value);
+        int *largest = &value.numbers[0];
+        for (int i = 1; i < value.count; i++)
+            largest = value.numbers[i] >= *largest ? &value.numbers[i] : largest;
+        if (*largest <= 1)
+            return;
+        *largest /= 2;
     }
 }
 
@@ -51,7 +70,7 @@ static void add_bases(GArray *values, struct value value, const struct knob_info
 {
     value.wrong_rank = false;
     g_array_append_val(values, value);
-    add_stepped(values, &value, info);
+    add_stepped(values, &value, info, BASIS_REACH);
     while (value.count > 0) {
         value.count -= 2;
         g_array_append_val(values, value);
@@ -123,9 +142,9 @@ static GArray *values_near(const struct value *own, enum key key, const struct v
     } else if (info.form == FORM_BASES) {
         add_bases(values, *own, &info.knob);
     } else {
-        add_stepped(values, own, &info.knob);
+        add_stepped(values, own, &info.knob, info.knob.most);
         if (own->count > 1)
-            add_rounded(values, *own);
+            add_shrinking(values, *own);
         if (key == KEY_PERMUTATION)
             add_identities(values);
     }

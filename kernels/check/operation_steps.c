@@ -134,11 +134,12 @@ static bool tma_box(const struct reading *reading, struct rejection *why)
         return true;
     if (box->count != tma_rank_of(reading))
         return reject(why, RULE_TMA, "tma_box must have tma_rank numbers");
+    int bits = 0; /* of a row, which is the last dimension */
     for (int i = 0; i < box->count; i++) {
+        bits = box->numbers[i] * reading_bits(reading);
         if (box->numbers[i] > TMA_MAX_BOX_ROWS)
             return reject(why, RULE_TMA, "a box is at most %d long", TMA_MAX_BOX_ROWS);
     }
-    const int bits = box->numbers[box->count - 1] * reading_bits(reading);
     const int swizzle = reading_get(reading, KEY_SWIZZLE, 0);
     if (bits % (SWIZZLE_PIECE_BYTES * 8))
         return reject(why, RULE_TMA, "a box's rows must be multiples of %d bytes",

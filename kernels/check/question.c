@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_NUMBER = 1024, MAX_BASIS = 63, ANY_ISA = ISA_NVIDIA | ISA_AMD };
+enum { MAX_NUMBER = 1024, MAX_BASIS = 512, ANY_ISA = ISA_NVIDIA | ISA_AMD };
 
 /* Numbers may stray well beyond what is legal: a rule explains more than a usage error does. */
 #define RANGE(count, low, high) .knob.length = (count), .knob.least = (low), .knob.most = (high)
@@ -32,7 +32,7 @@ enum { MAX_NUMBER = 1024, MAX_BASIS = 63, ANY_ISA = ISA_NVIDIA | ISA_AMD };
 
 static const struct key_info traits[KEY_COUNT] = {
 #define X(id, name, value, scope, text) \
-    [KEY_##id] = {.knob.key = #name, .knob.help = text, value, scope},
+    [KEY_##id] = {.knob.key = #name, .knob.help = (text), value, scope},
     TRAITS(X)
 #undef X
 };

@@ -3,7 +3,7 @@
 
 #include "kernels/check/reading.h"
 
-enum { STEP_MAX_SUSPECTS = 4, TMEM_LANES = 128, TMEM_COLUMNS = 512 };
+enum { STEP_MAX_SUSPECTS = 6, TMEM_LANES = 128, TMEM_COLUMNS = 512 };
 
 /* The keys whose change could satisfy a rule, the likeliest first. */
 struct suspects {

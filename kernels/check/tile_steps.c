@@ -57,8 +57,13 @@ static bool cover_depth(const struct reading *reading, struct rejection *why)
 {
     int depth = reading->shape[AXIS_K];
     if (reading_has(reading, KEY_K_WIDTH)) {
-        const int width = reading_get(reading, KEY_K_WIDTH, 0);
-        depth = fragment_operand(reading->target, reading->row, TT_A, width).extent[DIM_COLUMNS];
+        /* The narrower operand has more lanes along K, so it reaches further. */
+        const bool tall =
+            reading->row->family == FAMILY_MFMA && reading->shape[AXIS_M] > reading->shape[AXIS_N];
+        const struct distribution lanes =
+            fragment_operand(reading->target, reading->row, tall ? TT_B : TT_A,
+                             reading_get(reading, KEY_K_WIDTH, 0));
+        depth = lanes.extent[tall ? DIM_ROWS : DIM_COLUMNS];
     }
     return limit_block_tiling(AXIS_K, reading_block(reading, AXIS_K), depth, 1, false, why);
 }
@@ -192,9 +197,12 @@ static int64_t stage_elements(const struct reading *reading)
     return lines * MAX(reading_block(reading, AXIS_K), reading->shape[AXIS_K]);
 }
 
+/* A layout of registers alone does not say that anything passes through shared memory. */
 static bool shared_memory(const struct reading *reading, struct rejection *why)
 {
     const struct value *shape = reading_value(reading, KEY_SHAPE);
+    if (!shape->given && !reading_has(reading, KEY_BLOCK) && !reading_has(reading, KEY_STAGES))
+        return true;
     int64_t elements = shape->given ? 1 : stage_elements(reading);
     for (int i = 0; shape->given && i < shape->count; i++)
         elements = MIN(elements * shape->numbers[i], INT32_MAX);
@@ -209,10 +217,11 @@ const struct step tile_steps[] = {
     {cover_rows, SUSPECTS(KEY_BLOCK, KEY_TILES_PER_WARP, KEY_WARPS_PER_CTA)},
     {cover_columns, SUSPECTS(KEY_BLOCK, KEY_TILES_PER_WARP, KEY_WARPS_PER_CTA)},
     {cover_depth, SUSPECTS(KEY_BLOCK)},
-    {registers, SUSPECTS(KEY_WARPS_PER_CTA, KEY_BLOCK, KEY_TILES_PER_WARP, KEY_REG_BASES)},
+    {registers, SUSPECTS(KEY_WARPS_PER_CTA, KEY_BLOCK, KEY_TILES_PER_WARP, KEY_REG_BASES,
+                         KEY_SIZE_PER_THREAD, KEY_INSTR_SHAPE)},
     {tensor_memory, SUSPECTS(KEY_TMEM_COLUMNS, KEY_BLOCK, KEY_TILES_PER_WARP)},
-    {a_tiling, SUSPECTS(KEY_SWIZZLE, KEY_BLOCK, KEY_SHAPE, KEY_MAX_PHASE)},
-    {b_tiling, SUSPECTS(KEY_SWIZZLE, KEY_BLOCK, KEY_SHAPE, KEY_MAX_PHASE)},
+    {a_tiling, SUSPECTS(KEY_SWIZZLE, KEY_BLOCK, KEY_SHAPE, KEY_MAX_PHASE, KEY_INSTR_SHAPE)},
+    {b_tiling, SUSPECTS(KEY_SWIZZLE, KEY_BLOCK, KEY_SHAPE, KEY_MAX_PHASE, KEY_INSTR_SHAPE)},
     {a_multicast, SUSPECTS(KEY_CLUSTER, KEY_BLOCK)},
     {b_multicast, SUSPECTS(KEY_CLUSTER, KEY_BLOCK)},
     {shared_memory, SUSPECTS(KEY_STAGES, KEY_SHAPE, KEY_BLOCK)},

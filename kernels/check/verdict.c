@@ -164,7 +164,8 @@ static void try_row(struct search *search, struct reading reading)
             note_miss(search, &reading);
         return;
     }
-    for (int n = row->n_most; n >= row->n_least && !search->best.legal; n -= row->n_step) {
+    /* Whatever some N passes, so does the largest power of two that divides it. */
+    for (int n = row->n_least; n <= row->n_most && !search->best.legal; n *= 2) {
         memcpy(reading.shape, (int[]){row->m, n, row->k}, sizeof reading.shape);
         try_reading(search, &reading);
     }

@@ -37,13 +37,13 @@ struct instruction {
     unsigned inputs, accumulators; /* DTYPE_BITs; A and B may be any two of the inputs */
     int m, k;
     int n_least, n_most, n_step;
+    int k_width;         /* neighbours along K that a thread holds in a row; 0 if unspecified */
+    int flops_per_cycle; /* of one multiprocessor; 0 where no cost model has asked for it */
+    unsigned abilities;
+    bool paired;      /* two CTAs run it, and each holds half of its rows */
+    const char *name; /* PTX or an LLVM intrinsic, with blanks that instruction_name() fills */
     /* Which thread holds which sum; NULL if that is unspecified or they are not in registers. */
     const struct fragment *result;
-    int k_width;      /* neighbours along K that a thread holds in a row; 0 if unspecified */
-    const char *name; /* PTX or an LLVM intrinsic, with blanks that instruction_name() fills */
-    unsigned abilities;
-    bool paired;         /* two CTAs run it, and each holds half of its rows */
-    int flops_per_cycle; /* of one multiprocessor; 0 where no cost model has asked for it */
 };
 
 /* A family's rows for all targets. Those for the same types come in the order of preference. */
