@@ -2,6 +2,7 @@
 
 #include "kernels/layout/swizzle.h"
 #include "kernels/runtime/integers.h"
+#include "kernels/spec/access.h"
 #include "search/choices.h"
 
 #include <math.h>
@@ -136,6 +137,9 @@ static void visit_layout(struct walk *walk)
         }
         return;
     }
+    if (walk->promising_only && !pins_have(&space->pins, KNOB_SWIZZLE) &&
+        access_is_hopeless(target, layout.instruction, &space->problem, &walk->config))
+        return;
     if (!schedule(space, &layout, target->shared_bytes, &deep))
         deep = layout;
     admit(walk, &deep);
