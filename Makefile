@@ -114,6 +114,7 @@ demo: setup-build
 
 check: require-test $(BUILD)/tiletune $(TEST_TOOLS) $(UNIT_TESTS)
 	@TILETUNE=$(abspath $(BUILD))/tiletune TILETUNE_TOOLS=$(abspath $(BUILD))/tests/tools \
+	    TILETUNE_TRITON=$(TRITON)/bin/python \
 	    PYTHON=$(PYTHON) scripts/run-tests.sh $(UNIT_TESTS) $(wildcard tests/cli tests/gpu)
 
 check-unit: $(UNIT_TESTS)

@@ -28,6 +28,9 @@ build|libcsv|has_header csv.h|libcsv-dev|
 test|cmocka|has_package cmocka|libcmocka-dev|cmocka
 test|pytest|has_module pytest|python3-pytest|pytest
 test|jsonschema|has_module jsonschema|python3-jsonschema|jsonschema
+judges|llc 22|has_llvm_tool llc|llvm-22|llvm-tools=22
+judges|mlir-opt 22|has_llvm_tool mlir-opt|mlir-22-tools|mlir=22
+judges|Python's venv|has_module ensurepip|python3-venv|python
 lint|cmocka|has_package cmocka|libcmocka-dev|cmocka
 lint|clang-format 22|has_version_22 $CLANG_FORMAT|clang-format-22|clang-format=22
 lint|clang-tidy 22|has_version_22 $CLANG_TIDY|clang-tidy-22|clang-tools=22 clang=22
@@ -41,6 +44,7 @@ has_package() { $PKG_CONFIG --exists "$1"; }
 has_module() { $PYTHON -c "import $1"; }
 has_archive() { [[ -f $($CC -print-file-name="$1") ]]; }
 has_version_22() { [[ $("$1" --version) == *"version 22."* ]]; }
+has_llvm_tool() { has_version_22 "$1-22" || has_version_22 "$1"; }
 has_llvm() { [[ $($LLVM_CONFIG --version) == 22.* ]] && $LLVM_CONFIG --link-static --libs core; }
 
 has_header() {

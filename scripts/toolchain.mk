@@ -41,7 +41,7 @@ export PATH := $(PATH):$(CUDA_HOME)/bin
 TOOLCHAIN = $(foreach name,CC CPPFLAGS STRIP LLVM_CONFIG PKG_CONFIG CLANG_FORMAT CLANG_TIDY, \
                       $(name)='$($(name))') DEPS='$(abspath $(DEPS))'
 
-.PHONY: require-build require-test setup-build setup-test setup-lint
+.PHONY: require-build require-test setup-build setup-test setup-lint setup-judges
 require-build:
 	@$(TOOLCHAIN) scripts/setup.sh require build
 
@@ -53,3 +53,16 @@ setup-build:
 
 setup-test setup-lint: setup-%:
 	@$(TOOLCHAIN) PYTHON=$(PYTHON) scripts/setup.sh install build $*
+
+# Triton has a Python of its own, which only the tests that it judges start.
+TRITON := $(abspath $(DEPS))/triton
+
+setup-judges:
+	@$(TOOLCHAIN) PYTHON=$(PYTHON) scripts/setup.sh install build test judges
+	@$(MAKE) $(TRITON)/complete
+
+$(TRITON)/complete: tests/cli/requirements.txt
+	@echo "Installing $< in $(TRITON) (about 1 GB)"
+	@$(PYTHON) -m venv --clear $(TRITON)
+	@$(TRITON)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
