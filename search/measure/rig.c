@@ -107,9 +107,9 @@ static void set_alarm(double seconds)
 
 void rig_start_watch(const struct rig *rig, int launches)
 {
-    enum { SLOWEST_OVER_FLOOR = 1000 };
+    const double slowest_over_floor = 1000;
     const double floor_s = 1e-6 * model_floor_us(&rig->device->info.gpu, &rig->problem);
-    set_alarm(rig->limit_s + SLOWEST_OVER_FLOOR * floor_s * launches * rig->device->slowness);
+    set_alarm(rig->limit_s + slowest_over_floor * floor_s * launches * rig->device->slowness);
 }
 
 void rig_stop_watch(void)
