@@ -8,6 +8,7 @@
 
 enum {
     TMA_ALIGNMENT = 16,
+    GOOD_RUN_BYTES = 256,
     MAX_THREAD_REGISTERS = 248,
     /* A receiving buffer of its own saves one round of barriers, but only small ones are worth it.
      */
@@ -178,7 +179,10 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
 
     side->sharers = config->cluster[side->axis == AXIS_M ? AXIS_N : AXIS_M];
     const int box_rows = limit_multicast(side->operand, side->panel_rows, side->sharers, why);
-    plan->recipe.boxes[side->operand] = (struct tt_box){width, box_rows, config->swizzle};
+    /* Memory is slow on short runs, but reading ahead of a long one only repeats its requests. */
+    const bool reads_ahead = inner * plan->element_bytes < GOOD_RUN_BYTES;
+    plan->recipe.boxes[side->operand] =
+        (struct tt_box){width, box_rows, config->swizzle, reads_ahead};
     return box_rows > 0;
 }
 

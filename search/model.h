@@ -28,7 +28,7 @@
     X(split_us, 0.4, "fixed time of a reduction")                                          \
     X(cluster_us, 0.15, "fixed time of a launch with clusters")                            \
     X(launch_us, 1.2, "fixed time of any launch")                                          \
-    X(exclusive_us, 0.7, "more of that, if the next kernel cannot start beside this one")
+    X(exclusive_us, 0.1, "more of that, if the next kernel cannot start beside this one")
 
 struct model {
 #define X(name, value, meaning) double name;

@@ -60,6 +60,20 @@ static int suitable_group(const struct space *space, const struct plan *plan,
     return share->waves == 1 ? all : MIN(square, all);
 }
 
+/*
+ * Enough to keep memory busy in the gap between two kernels. A kernel that starts beside the last
+ * one would only take bandwidth from it, unless the whole problem is that small.
+ */
+static int suitable_prefetch(const struct plan *plan, const struct workshare *share,
+                             bool shares_room)
+{
+    const double gap_bytes = 4e6;
+    const double bytes = tt_problem_bytes(&plan->problem);
+    if (shares_room && bytes > 2 * gap_bytes)
+        return 0;
+    return (int)MIN(lround(ceil(gap_bytes / bytes * share->steps)), share->steps);
+}
+
 /* Gives `config` as many stages as fit in `room`. */
 static bool deepen(const struct space *space, struct config *config, int room, struct plan *plan)
 {
@@ -86,14 +100,13 @@ static bool deepen(const struct space *space, struct config *config, int room, s
 static bool schedule(const struct space *space, const struct plan *layout, int room,
                      struct plan *plan)
 {
-    enum { PREFETCH_BYTES = 64 << 10, FEW_ACCUMULATORS = 16, LATE = 75 };
+    enum { FEW_ACCUMULATORS = 16, LATE = 75 };
+    const bool shares_room = room < space->target->shared_bytes;
     struct config config = layout->config;
     const struct workshare share = model_workshare(space->gpu, layout);
     suggest(space, &config, KNOB_GROUP_M, suitable_group(space, layout, &share));
-    suggest(
-        space, &config, KNOB_PREFETCH,
-        MIN(power_of_two_near((double)PREFETCH_BYTES / layout->shared.stage_bytes), share.steps));
-    suggest(space, &config, KNOB_TRIGGER, room < space->target->shared_bytes ? LATE : 0);
+    suggest(space, &config, KNOB_PREFETCH, suitable_prefetch(layout, &share, shares_room));
+    suggest(space, &config, KNOB_TRIGGER, shares_room ? LATE : 0);
     const int slots = layout->accumulators > FEW_ACCUMULATORS ? MIN(2, layout->store_rounds) : 0;
     suggest(space, &config, KNOB_STORE_SLOTS, slots);
     if (deepen(space, &config, room, plan))

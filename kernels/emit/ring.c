@@ -86,13 +86,13 @@ static void wait_at_cursor(const struct ring *ring, int barriers)
     ptx_barrier_wait(ir, barrier, ir_get(ir, ring->parity), PTX_CTA);
 }
 
-ir_value ring_acquire(const struct ring *ring)
+ir_value ring_acquire(const struct ring *ring, ir_value bytes)
 {
     struct ir *ir = ring->kernel->ir;
     const struct shared_plan *shared = &ring->kernel->plan->shared;
     wait_at_cursor(ring, shared->empty);
     ir_value full = barrier_at_cursor(ring, shared->full);
-    ptx_barrier_arrive_expecting(ir, full, ir_i32(ir, shared->stage_bytes));
+    ptx_barrier_arrive_expecting(ir, full, bytes);
     return full;
 }
 

@@ -27,8 +27,8 @@ void ring_advance(const struct ring *ring, int steps);
 /* How many bytes the cursor's stage lies behind the first. */
 ir_value ring_offset(const struct ring *ring);
 
-/* Producer: waits until the stage is free, and returns the barrier that its loads must signal. */
-ir_value ring_acquire(const struct ring *ring);
+/* Producer: waits until the stage is free, and returns the barrier that counts its `bytes`. */
+ir_value ring_acquire(const struct ring *ring, ir_value bytes);
 
 /* Producer: waits until no other CTA will signal this one, which may then exit. */
 void ring_finish(const struct ring *ring);

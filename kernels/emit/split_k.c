@@ -100,10 +100,10 @@ static void send_parts(const struct kernel *kernel, const struct consumer *consu
     }
 }
 
-static void sum_chunk(const struct kernel *kernel, ir_value index, ir_value sums[PLAN_CHUNK])
+static void sum_chunk(const struct kernel *kernel, int index, ir_value sums[PLAN_CHUNK])
 {
     struct ir *ir = kernel->ir;
-    ir_value offset = ir_mul(ir, index, row_bytes(kernel->plan));
+    const int offset = index * row_bytes(kernel->plan);
     for (int part = 0; part < kernel->plan->config.split_k; part++) {
         ir_value address = ir_add(ir, part_address(kernel, ir_i32(ir, part)), offset);
         ir_value chunk = ir_load(ir, LLVMVectorType(ir->f32, PLAN_CHUNK), address);
@@ -123,11 +123,11 @@ void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
     send_parts(kernel, consumer);
     ir_value first = ir_mul(ir, kernel->place[AXIS_K], plan->owned_chunks);
     const struct corner corner = epilogue_corner(kernel, consumer, tile);
-    ir_value owned = chunks_owned(kernel);
     ptx_barrier_wait(ir, kernel_shared(kernel, plan->shared.arrived), ir_i32(ir, 0), PTX_CLUSTER);
-    IR_FOR (ir, chunk, ir_i32(ir, 0), owned, ir_i32(ir, 1)) {
+    /* Unrolled, so that the loads overlap. A chunk beyond the last lies outside the block. */
+    for (int i = 0; i < plan->owned_chunks; i++) {
         ir_value sums[PLAN_CHUNK] = {0};
-        sum_chunk(kernel, chunk.index, sums);
-        epilogue_store_chunk(kernel, &corner, ir_add(ir, first, chunk.index), sums);
+        sum_chunk(kernel, i, sums);
+        epilogue_store_chunk(kernel, &corner, ir_add(ir, first, i), sums);
     }
 }

@@ -8,6 +8,24 @@ static enum axis sharing_axis(const struct side_plan *side)
     return side->axis == AXIS_M ? AXIS_N : AXIS_M;
 }
 
+static const struct side_plan *side_along(const struct plan *plan, enum axis axis)
+{
+    return &plan->sides[plan->sides[SIDE_ROWS].axis == axis ? SIDE_ROWS : SIDE_COLUMNS];
+}
+
+/* What one stage receives. tt_recipe_bind() cuts A's boxes down to M rows. */
+static ir_value arriving_bytes(const struct kernel *kernel)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const struct side_plan *a = side_along(plan, AXIS_M);
+    if (!a->k_major)
+        return ir_i32(ir, plan->shared.stage_bytes);
+    const int all = a->panels * a->panel_bytes, box_rows = plan->recipe.boxes[TT_A].rows;
+    ir_value rows = ir_min(ir, kernel->extent[AXIS_M], ir_i32(ir, box_rows));
+    return ir_add(ir, ir_mul(ir, rows, all / box_rows), plan->shared.stage_bytes - all);
+}
+
 /* The mask of the CTAs that receive this CTA's slice, or NULL if it is alone. */
 static ir_value receivers(const struct kernel *kernel, const struct side_plan *side)
 {
@@ -68,7 +86,7 @@ static void prefetch_first_tiles(const struct kernel *kernel, const struct sched
     ir_value end =
         ir_min(ir, ir_add(ir, schedule->k_begin, plan->config.prefetch), schedule->k_end);
     for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
-        const struct side_plan *side = &plan->sides[plan->sides[SIDE_ROWS].axis != axis];
+        const struct side_plan *side = side_along(plan, axis);
         const enum axis across = sharing_axis(side);
         ir_value begin = ir_add(ir, schedule->k_begin, tile.index[across]);
         IR_FOR (ir, ahead, begin, end, schedule->tiles[across])
@@ -93,6 +111,7 @@ void tma_loader_emit(const struct kernel *kernel, const struct schedule *schedul
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const struct ring ring = ring_for_producer(kernel);
+    ir_value bytes = arriving_bytes(kernel);
     if (plan->config.trigger == 0)
         ptx_launch_dependents(ir);
     if (plan->config.prefetch)
@@ -105,7 +124,7 @@ void tma_loader_emit(const struct kernel *kernel, const struct schedule *schedul
          * every tile but the first. */
         ptx_wait_for_predecessor(ir);
         IR_FOR (ir, k, schedule->k_begin, schedule->k_end, ir_i32(ir, 1)) {
-            struct destination to = {.barrier = ring_acquire(&ring)};
+            struct destination to = {.barrier = ring_acquire(&ring, bytes)};
             to.stage = ir_add(ir, kernel_shared(kernel, plan->shared.stages), ring_offset(&ring));
             fetch(kernel, &plan->sides[SIDE_ROWS], &tile, k.index, to);
             fetch(kernel, &plan->sides[SIDE_COLUMNS], &tile, k.index, to);

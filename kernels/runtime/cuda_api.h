@@ -36,6 +36,7 @@
     X(CU_TENSOR_MAP_SWIZZLE_32B, 1)                              \
     X(CU_TENSOR_MAP_SWIZZLE_64B, 2)                              \
     X(CU_TENSOR_MAP_SWIZZLE_128B, 3)                             \
+    X(CU_TENSOR_MAP_L2_PROMOTION_NONE, 0)                        \
     X(CU_TENSOR_MAP_L2_PROMOTION_L2_256B, 3)                     \
     X(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)
 

@@ -37,10 +37,12 @@ static int encode(const struct tt_cuda *cuda, const struct tt_tensor_map *map,
     const uint64_t row_bytes = map->matrix.ld * sizeof(uint16_t);
     const uint32_t box[] = {map->box.columns, map->box.rows}, steps[] = {1, 1};
     void *address = (void *)map->address; // NOLINT(performance-no-int-to-ptr): as the API takes it
+    const int promotion = map->box.reads_ahead ? TT_CU_TENSOR_MAP_L2_PROMOTION_L2_256B
+                                               : TT_CU_TENSOR_MAP_L2_PROMOTION_NONE;
     return cuda->cuTensorMapEncodeTiled(
         encoded, TT_CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, address, extents, &row_bytes, box, steps,
-        TT_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(map->box.swizzle),
-        TT_CU_TENSOR_MAP_L2_PROMOTION_L2_256B, TT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+        TT_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(map->box.swizzle), promotion,
+        TT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
 static struct tt_cuda_launch_config configure(const struct tt_launch *launch, void *stream,

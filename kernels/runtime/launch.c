@@ -33,6 +33,8 @@ struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_
             .box = recipe->boxes[operand],
         };
     }
+    if (!problem->transposed[TT_A] && launch.maps[TT_A].box.rows > problem->m)
+        launch.maps[TT_A].box.rows = (int)problem->m;
     launch.maps[TT_C].matrix.columns = tt_whole_columns(problem);
     return launch;
 }

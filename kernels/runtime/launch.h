@@ -11,7 +11,8 @@ enum { TT_MAX_CLUSTER = 8, TT_MAX_LAUNCH_WORDS = 16 };
 /* The part of a stored matrix that one TMA instruction copies. */
 struct tt_box {
     int columns, rows;
-    int swizzle; /* bytes: 0, 32, 64 or 128 */
+    int swizzle;      /* bytes: 0, 32, 64 or 128 */
+    bool reads_ahead; /* L2 fetches 256 bytes of a row where less is asked for */
 };
 
 /* What a TMA tensor map holds, before the driver encodes it. */
@@ -53,6 +54,9 @@ struct tt_recipe {
 /*
  * `resident_clusters` is how many clusters of the recipe's size the GPU runs at once with one CTA
  * a multiprocessor. It affects speed only. Addresses are multiples of 16.
+ *
+ * TMA takes several times as long to make a row of zeros as to load one. So A's box gets no more
+ * rows than M, and the kernel expects that: what the others hold reaches no output.
  */
 struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_problem *problem,
                                 const uint64_t addresses[TT_OPERAND_COUNT], int resident_clusters);

@@ -12,7 +12,7 @@ static const struct rules {
     int rounds;
     double close; /* after those, it goes on while within this factor of the best */
 } rules_of[] = {
-    [RACE_HEAT] = {400, 96, 1, 3, 1.06},
+    [RACE_HEAT] = {400, 96, 2, 4, 1.04},
     [RACE_FINAL] = {1500, 256, 5, SAMPLES_MAX_ROUNDS, 1.025},
 };
 

@@ -1,0 +1,65 @@
+/*
+ * Writes input for race_configs, whose output fit_model learns from: random problems of the sizes
+ * that models have, each with plausible configs. The arguments are a seed and a number of problems.
+ */
+#include "kernels/runtime/integers.h"
+#include "search/space.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { RACES_A_PROBLEM = 4, CONFIGS_A_RACE = 21 };
+
+static int64_t draw(GRand *random, double least, double most, int multiple)
+{
+    return tt_round_up((int64_t)exp(g_rand_double_range(random, log(least), log(most))), multiple);
+}
+
+/* A third each of few rows, some hundreds, and thousands. */
+static struct tt_problem draw_problem(GRand *random, int number)
+{
+    static const int bounds[] = {1, 96, 1024, 8192};
+    static const char *const layouts[] = {"nt", "nt", "nt", "nt", "nt", "nn", "tn"};
+    for (;;) {
+        const int64_t m =
+            draw(random, bounds[number % 3], bounds[number % 3 + 1], number % 3 ? 32 : 1);
+        const int64_t n = draw(random, 700, 20000, 128), k = draw(random, 700, 20000, 128);
+        const char *layout =
+            layouts[g_rand_int_range(random, 0, G_N_ELEMENTS(layouts) - (m % 8 != 0))];
+        const struct tt_problem problem = tt_problem_dense(m, n, k, TT_BF16, layout);
+        if (tt_problem_flops(&problem) < 2e11)
+            return problem;
+    }
+}
+
+/* The rank is spread evenly in its logarithm, so the model's favourites are judged most closely. */
+static void print_races(GRand *random, const struct space *space)
+{
+    g_autoptr(GArray) ranking = space_rank(space, NULL);
+    const struct tt_problem *problem = &space->problem;
+    for (int i = 0; i < RACES_A_PROBLEM * CONFIGS_A_RACE; i++) {
+        if (i % CONFIGS_A_RACE == 0)
+            printf("@ %" PRId64 "x%" PRId64 "x%" PRId64 " %s heat\n", problem->m, problem->n,
+                   problem->k, tt_problem_layout(problem));
+        const guint rank = (guint)draw(random, 8, MIN(ranking->len, 2500), 1) - 8;
+        g_autofree char *text =
+            config_to_text(&g_array_index(ranking, struct ranked, rank).config, KNOBS_ALL);
+        puts(text);
+        g_array_remove_index(ranking, rank);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("usage: sample_races SEED PROBLEMS\n", stderr);
+        return 2;
+    }
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)g_ascii_strtoull(argv[1], NULL, 10));
+    const struct target *target = target_find("sm_90", NULL);
+    for (int i = 0; i < g_ascii_strtoll(argv[2], NULL, 10); i++)
+        print_races(random,
+                    &(struct space){target, &target->typical, .problem = draw_problem(random, i)});
+    return 0;
+}
