@@ -10,8 +10,7 @@ enum {
     TMA_ALIGNMENT = 16,
     GOOD_RUN_BYTES = 256,
     MAX_THREAD_REGISTERS = 248,
-    /* A receiving buffer of its own saves one round of barriers, but only small ones are worth it.
-     */
+    /* Room of their own saves partial sums a round of barriers, but must not cost a stage. */
     MAX_SEPARATE_PARTIALS = 20 * 1024,
 };
 
@@ -142,7 +141,9 @@ static bool form_cluster(struct plan *plan, struct rejection *why)
     if (config->split_k > 1 && config->pingpong)
         return reject(why, RULE_SPLIT_K,
                       "with split_k a CTA has one tile, so pingpong cannot work");
-    plan->owned_chunks = (int)tt_ceil_div(plan->accumulators / PLAN_CHUNK, config->split_k);
+    /* The padding spreads a warp's writes of its fragment over all banks. */
+    plan->slices.pitch = config->swap ? config->block[AXIS_N] + 4 : config->block[AXIS_N] | 8;
+    plan->slices.rows = (int)tt_ceil_div(config->block[AXIS_M], config->split_k);
     return true;
 }
 
@@ -251,8 +252,8 @@ static bool allocate_shared(struct plan *plan, struct rejection *why)
     shared->stages = take(&end, config->stages * shared->stage_bytes);
     const int reach = end - shared->stage_bytes + rows_reach(plan);
     if (config->split_k > 1) {
-        const int bytes = config->split_k * plan->owned_chunks * PLAN_CHUNK * (int)sizeof(float) *
-                          plan->groups * WARPGROUP_THREADS;
+        const int bytes =
+            (2 * config->split_k - 1) * plan->slices.rows * plan->slices.pitch * (int)sizeof(float);
         shared->partials = bytes <= MAX_SEPARATE_PARTIALS ? end : shared->stages;
         end = MAX(end, shared->partials + bytes);
     }
@@ -261,6 +262,7 @@ static bool allocate_shared(struct plan *plan, struct rejection *why)
     shared->empty = take(&end, config->stages * PLAN_BARRIER_BYTES);
     shared->turns = take(&end, 2 * PLAN_BARRIER_BYTES);
     shared->arrived = take(&end, PLAN_BARRIER_BYTES);
+    shared->delivered = take(&end, PLAN_BARRIER_BYTES);
     shared->drained = take(&end, PLAN_BARRIER_BYTES);
     plan->recipe.shared_bytes = end;
     return limit_shared(plan->target, end, why);

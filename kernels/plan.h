@@ -16,7 +16,6 @@ enum {
     PLAN_MAX_ACCUMULATORS = 224, /* a thread */
     PLAN_SPARE_REGISTERS = 26,   /* what a compute thread needs besides its accumulators */
     PLAN_STORE_COLUMNS = 64,     /* of an instruction tile, in one TMA store buffer */
-    PLAN_CHUNK = 4,              /* accumulators that travel together in a reduction */
     PLAN_BARRIER_BYTES = 8,
 };
 
@@ -39,8 +38,8 @@ struct side_plan {
 struct shared_plan {
     int store_slots, store_slot_bytes;
     int stages, stage_bytes;
-    int partials; /* where partial sums arrive; equal to `stages` if they reuse that room */
-    int full, empty, turns, arrived, drained; /* barriers */
+    int partials; /* for `split_k`; equal to `stages` if it reuses that room */
+    int full, empty, turns, drained, arrived, delivered; /* barriers */
 };
 
 struct plan {
@@ -57,7 +56,10 @@ struct plan {
     int accumulators; /* a thread */
     /* What setmaxnreg gives to each role, or 0 if all keep the registers that they start with. */
     int consumer_registers, producer_registers;
-    int owned_chunks; /* with `split_k`: the most chunks of a thread that one CTA sums */
+    /* With `split_k`: the rows of the block that one CTA sums, and floats from one to the next. */
+    struct {
+        int rows, pitch;
+    } slices;
     int store_rounds; /* buffers that a warpgroup fills for one tile */
     struct shared_plan shared;
     struct tt_recipe recipe;

@@ -12,15 +12,38 @@ static enum side side_along_m(const struct plan *plan)
     return plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
 }
 
-/* A vector of `count` sums in the output's type. */
-static ir_value round_sums(const struct kernel *kernel, const ir_value *sums, int count)
+static ir_value round_sums(const struct kernel *kernel, ir_value sums)
 {
     struct ir *ir = kernel->ir;
     ir_type type = ir_float_type(ir, kernel->plan->problem.dtype[TT_C]);
-    return ir_convert(ir, ir_vector(ir, sums, count), LLVMVectorType(type, count));
+    return ir_convert(ir, sums, LLVMVectorType(type, ir_vector_length(sums)));
+}
+
+static ir_value output_address(const struct kernel *kernel, const ir_value at[2])
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    ir_value row = ir_mul(ir, ir_convert(ir, at[AXIS_M], ir->i64), plan->problem.ld[TT_C]);
+    ir_value index = ir_add(ir, row, ir_convert(ir, at[AXIS_N], ir->i64));
+    return ir_add(ir, kernel->output, ir_mul(ir, index, output_bytes(plan)));
 }
 
 /* Stores from registers */
+
+void epilogue_store_run(const struct kernel *kernel, const ir_value at[2], ir_value sums,
+                        ir_value wanted)
+{
+    struct ir *ir = kernel->ir;
+    const int length = ir_vector_length(sums);
+    const bool whole = kernel->plan->problem.n % length == 0;
+    ir_value values = round_sums(kernel, sums), address = output_address(kernel, at);
+    wanted = ir_and(ir, wanted, ir_lt(ir, at[AXIS_M], kernel->extent[AXIS_M]));
+    for (int i = 0; i < (whole ? 1 : length); i++) {
+        IR_IF (ir, ir_and(ir, wanted, ir_lt(ir, ir_add(ir, at[AXIS_N], i), kernel->extent[AXIS_N])))
+            ir_store(ir, ir_add(ir, address, (int64_t)i * output_bytes(kernel->plan)),
+                     whole ? values : ir_element(ir, values, i));
+    }
+}
 
 /* `limit` less `used`, or 0 if that would be negative. */
 static ir_value room_after(struct ir *ir, ir_value limit, ir_value used)
@@ -28,88 +51,34 @@ static ir_value room_after(struct ir *ir, ir_value limit, ir_value used)
     return ir_sub(ir, limit, ir_min(ir, limit, used));
 }
 
-/* The bytes in C between two places that differ by `steps` along each side. */
-static ir_value distance(const struct kernel *kernel, const ir_value steps[SIDE_COUNT])
-{
-    struct ir *ir = kernel->ir;
-    const struct plan *plan = kernel->plan;
-    const enum side down = side_along_m(plan);
-    ir_value rows = ir_mul(ir, ir_convert(ir, steps[down], ir->i64), plan->problem.ld[TT_C]);
-    return ir_mul(ir, ir_add(ir, rows, ir_convert(ir, steps[!down], ir->i64)), output_bytes(plan));
-}
-
-static void unpack(struct ir *ir, ir_value position, ir_value place[SIDE_COUNT])
-{
-    place[SIDE_ROWS] = ir_shr(ir, position, LINEAR_ROW_SHIFT);
-    place[SIDE_COLUMNS] = ir_and(ir, position, LINEAR_COLUMN_MASK);
-}
-
-struct corner epilogue_corner(const struct kernel *kernel, const struct consumer *consumer,
-                              const struct tile *tile)
-{
-    struct ir *ir = kernel->ir;
-    const struct plan *plan = kernel->plan;
-    struct corner corner;
-    ir_value place[SIDE_COUNT];
-    unpack(ir, ir_linear_apply(ir, &plan->instruction->result->thread, consumer->thread), place);
-    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
-        const struct side_plan *side = &plan->sides[which];
-        ir_value origin = tile->origin[side->axis];
-        ir_value in_block = ir_add(ir, consumer->start[which], place[which]);
-        ir_value block = ir_min(ir, room_after(ir, kernel->extent[side->axis], origin),
-                                ir_i32(ir, side->extent));
-        corner.room[which] = room_after(ir, block, in_block);
-        place[which] = ir_add(ir, origin, in_block);
-    }
-    corner.address = ir_add(ir, kernel->output, distance(kernel, place));
-    return corner;
-}
-
-/* A fragment's two maps never set the same bit, so an element's position is a distance. */
-void epilogue_store_chunk(const struct kernel *kernel, const struct corner *corner, ir_value chunk,
-                          const ir_value sums[PLAN_CHUNK])
-{
-    struct ir *ir = kernel->ir;
-    const struct plan *plan = kernel->plan;
-    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
-    const struct linear_map *elements = &plan->instruction->result->element;
-    const int fragment_chunks = columns->instruction / 2 / PLAN_CHUNK;
-    ir_value fragment = ir_div(ir, chunk, fragment_chunks);
-    ir_value first[SIDE_COUNT];
-    unpack(
-        ir,
-        ir_linear_apply(ir, elements, ir_mul(ir, ir_rem(ir, chunk, fragment_chunks), PLAN_CHUNK)),
-        first);
-    ir_value top =
-        ir_add(ir, first[SIDE_ROWS],
-               consumer_emit_tile_offset(ir, rows, ir_div(ir, fragment, columns->tiles)));
-    ir_value left =
-        ir_add(ir, first[SIDE_COLUMNS],
-               consumer_emit_tile_offset(ir, columns, ir_rem(ir, fragment, columns->tiles)));
-
-    /* Two sums go out together if they are neighbours in C, on one side of its edge. */
-    const int width = !plan->config.swap && plan->problem.n % 2 == 0 ? 2 : 1;
-    for (int i = 0; i < PLAN_CHUNK; i += width) {
-        const uint32_t offset = linear_apply(elements, i);
-        const ir_value steps[] = {ir_add(ir, top, linear_row(offset)),
-                                  ir_add(ir, left, linear_column(offset))};
-        ir_value address = ir_add(ir, corner->address, distance(kernel, steps));
-        ir_value value = round_sums(kernel, &sums[i], width);
-        IR_IF (ir, ir_and(ir, ir_lt(ir, steps[SIDE_ROWS], corner->room[SIDE_ROWS]),
-                          ir_lt(ir, steps[SIDE_COLUMNS], corner->room[SIDE_COLUMNS])))
-            ir_store(ir, address, value);
-    }
-}
-
+/* Each sum lies a constant away from the thread's first, so one address and two bounds serve all.
+ */
 static void store_from_registers(const struct kernel *kernel, const struct consumer *consumer,
                                  const struct tile *tile)
 {
     struct ir *ir = kernel->ir;
-    const struct corner corner = epilogue_corner(kernel, consumer, tile);
-    for (int chunk = 0; chunk < kernel->plan->accumulators / PLAN_CHUNK; chunk++) {
-        ir_value sums[PLAN_CHUNK];
-        consumer_chunk(ir, consumer, chunk, sums);
-        epilogue_store_chunk(kernel, &corner, ir_i32(ir, chunk), sums);
+    const struct plan *plan = kernel->plan;
+    const enum side down = side_along_m(plan);
+    ir_value at[2] = {0}, room[SIDE_COUNT];
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const struct side_plan *side = &plan->sides[which];
+        ir_value origin = tile->origin[side->axis];
+        ir_value block = ir_min(ir, room_after(ir, kernel->extent[side->axis], origin),
+                                ir_i32(ir, side->extent));
+        room[which] = room_after(ir, block, consumer->corner[which]);
+        at[side->axis] = ir_add(ir, origin, consumer->corner[which]);
+    }
+    ir_value first = output_address(kernel, at);
+
+    /* Two sums go out together if they are neighbours in C, on one side of its edge. */
+    const int width = !plan->config.swap && plan->problem.n % 2 == 0 ? 2 : 1;
+    for (int i = 0; i < plan->accumulators; i += width) {
+        const struct spot spot = consumer_spot(plan, i);
+        const int64_t distance = spot.along[down] * plan->problem.ld[TT_C] + spot.along[!down];
+        ir_value values = round_sums(kernel, consumer_sums(ir, consumer, i, width));
+        IR_IF (ir, ir_and(ir, ir_ge(ir, room[SIDE_ROWS], spot.along[SIDE_ROWS] + 1),
+                          ir_ge(ir, room[SIDE_COLUMNS], spot.along[SIDE_COLUMNS] + 1)))
+            ir_store(ir, ir_add(ir, first, distance * output_bytes(plan)), values);
     }
 }
 
@@ -160,17 +129,15 @@ static void fill_slot(const struct kernel *kernel, const struct consumer *consum
     const struct linear_map in_slot = slot_map(plan), starts = line_starts(plan);
     const struct linear_map from_thread = linear_then(&starts, &in_slot);
     ir_value line = ir_linear_apply(ir, &from_thread, consumer->thread);
-    const ir_value *fragment =
-        consumer_fragment(plan, consumer, round->row_tile, round->column_tile);
+    const int fragment = consumer_fragment(plan, round->row_tile, round->column_tile);
 
     for (int column = 0; column < round->columns; column += STEP_COLUMNS) {
         const int matrices = MIN(STEP_COLUMNS, round->columns - column) / MATRIX_COLUMNS * 2;
-        const ir_value *next = &fragment[(round->first_column + column) / 2];
+        const int first = fragment + (round->first_column + column) / 2;
         ir_value pairs[4];
-        for (int i = 0; i < matrices; i++, next += 2) {
-            const ir_value sums[] = {ir_get(ir, next[0]), ir_get(ir, next[1])};
-            pairs[i] = ir_bitcast(ir, round_sums(kernel, sums, 2), ir->i32);
-        }
+        for (int i = 0; i < matrices; i++)
+            pairs[i] = ir_bitcast(
+                ir, round_sums(kernel, consumer_sums(ir, consumer, first + 2 * i, 2)), ir->i32);
         ir_value offset = ir_xor(ir, line, linear_apply(&in_slot, LINEAR_AT(0, column)));
         ptx_store_matrices(ir, ir_add(ir, slot, offset), pairs, matrices, plan->config.swap);
     }
@@ -219,20 +186,19 @@ static void send_ragged_end(const struct kernel *kernel, const struct consumer *
     const int64_t whole = tt_whole_columns(&plan->problem);
     const int extent[] = {plan->instruction->m, round->columns};
     const enum side down = side_along_m(plan), across = !down;
-    ir_value at[2] = {0}, in_slot[SIDE_COUNT], in_c[SIDE_COUNT];
+    ir_value at[2] = {0}, in_slot[SIDE_COUNT];
     locate(kernel, consumer, tile, round, 0, at);
     in_slot[down] = consumer->thread;
     in_slot[across] = ir_sub(ir, ir_i32(ir, whole), at[AXIS_N]);
-    in_c[down] = ir_add(ir, at[AXIS_M], consumer->thread);
-    in_c[across] = ir_i32(ir, whole);
+    const ir_value in_c[] = {ir_add(ir, at[AXIS_M], consumer->thread), ir_i32(ir, whole)};
     ir_value held = ir_and(ir, ir_lt(ir, in_slot[down], extent[down]),
                            ir_lt(ir, in_slot[across], extent[across]));
-    IR_IF (ir, ir_and(ir, held, ir_lt(ir, in_c[down], kernel->extent[AXIS_M]))) {
+    IR_IF (ir, ir_and(ir, held, ir_lt(ir, in_c[AXIS_M], kernel->extent[AXIS_M]))) {
         const struct linear_map map = slot_map(plan);
         ir_value position =
             ir_or(ir, ir_shl(ir, in_slot[SIDE_ROWS], LINEAR_ROW_SHIFT), in_slot[SIDE_COLUMNS]);
         ir_value from = ir_add(ir, slot, ir_linear_apply(ir, &map, position));
-        ir_value to = ir_add(ir, kernel->output, distance(kernel, in_c));
+        ir_value to = output_address(kernel, in_c);
         ir_type type = ir_float_type(ir, plan->problem.dtype[TT_C]);
         for (int64_t i = 0; i < plan->problem.n - whole; i++)
             ir_store(ir, ir_add(ir, to, i * output_bytes(plan)),

@@ -10,14 +10,9 @@ void epilogue_emit(const struct kernel *kernel, const struct consumer *consumer,
 /* After the last tile: TMA must have read the store slots before the CTA exits. */
 void epilogue_finish(const struct kernel *kernel, const struct consumer *consumer);
 
-/* A thread's first output in a tile, and how far the block and C go on from it along each side. */
-struct corner {
-    ir_value address, room[SIDE_COUNT];
-};
-
-struct corner epilogue_corner(const struct kernel *kernel, const struct consumer *consumer,
-                              const struct tile *tile);
-
-/* Writes `sums` straight from registers, in place of the thread's `chunk`th chunk. */
-void epilogue_store_chunk(const struct kernel *kernel, const struct corner *corner, ir_value chunk,
-                          const ir_value sums[PLAN_CHUNK]);
+/*
+ * If `wanted`, writes a vector of sums along a row of C, as far as C goes. `at` is the first one's
+ * row and column; the column is a multiple of the vector's length.
+ */
+void epilogue_store_run(const struct kernel *kernel, const ir_value at[2], ir_value sums,
+                        ir_value wanted);

@@ -80,6 +80,11 @@ ir_type ir_float_type(struct ir *ir, enum tt_dtype dtype)
                            : LLVMBFloatTypeInContext(ir->context);
 }
 
+ir_value ir_true(struct ir *ir)
+{
+    return LLVMConstAllOnes(ir->i1);
+}
+
 ir_value ir_i32(struct ir *ir, int64_t value)
 {
     return LLVMConstInt(ir->i32, (uint32_t)value, false);
@@ -142,6 +147,11 @@ ir_value ir_vector(struct ir *ir, const ir_value *elements, int count)
     for (int i = 0; i < count; i++)
         vector = LLVMBuildInsertElement(ir->builder, vector, elements[i], ir_i32(ir, i), "");
     return vector;
+}
+
+int ir_vector_length(ir_value vector)
+{
+    return (int)LLVMGetVectorSize(LLVMTypeOf(vector));
 }
 
 ir_value ir_element(struct ir *ir, ir_value vector, int index)

@@ -40,6 +40,7 @@ ir_value ir_name(ir_value value, const char *name);
 /* The scalar type of a floating-point element. */
 ir_type ir_float_type(struct ir *ir, enum tt_dtype dtype);
 
+ir_value ir_true(struct ir *ir);
 ir_value ir_i32(struct ir *ir, int64_t value);
 ir_value ir_i64(struct ir *ir, int64_t value);
 
@@ -81,6 +82,7 @@ ir_value ir_convert(struct ir *ir, ir_value value, ir_type type);
 ir_value ir_bitcast(struct ir *ir, ir_value value, ir_type type);
 
 ir_value ir_vector(struct ir *ir, const ir_value *elements, int count);
+int ir_vector_length(ir_value vector);
 ir_value ir_element(struct ir *ir, ir_value vector, int index);
 
 /* linear_apply() at run time, on an i32. */

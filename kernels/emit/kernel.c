@@ -65,11 +65,15 @@ struct consumer consumer_begin(const struct kernel *kernel)
         .team =
             plan->config.pingpong ? ir_div(ir, kernel->group, plan->team_groups) : ir_i32(ir, 0),
     };
+    ir_value position = ir_linear_apply(ir, &plan->instruction->result->thread, consumer.thread);
+    const ir_value in_fragment[] = {ir_shr(ir, position, LINEAR_ROW_SHIFT),
+                                    ir_and(ir, position, LINEAR_COLUMN_MASK)};
     ir_value rest = kernel->group;
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
         const struct side_plan *side = &plan->sides[which];
         consumer.start[which] =
             ir_mul(ir, ir_rem(ir, rest, side->groups), (int64_t)side->adjacent * side->instruction);
+        consumer.corner[which] = ir_add(ir, consumer.start[which], in_fragment[which]);
         rest = ir_div(ir, rest, side->groups);
     }
     /* The first instruction of each tile ignores them. */
@@ -78,30 +82,38 @@ struct consumer consumer_begin(const struct kernel *kernel)
     return consumer;
 }
 
-ir_value consumer_emit_tile_offset(struct ir *ir, const struct side_plan *side, ir_value index)
-{
-    ir_value repeats = ir_div(ir, index, side->adjacent);
-    ir_value skipped = ir_mul(ir, repeats, (int64_t)(side->groups - 1) * side->adjacent);
-    return ir_mul(ir, ir_add(ir, index, skipped), side->instruction);
-}
-
 int consumer_tile_offset(const struct side_plan *side, int index)
 {
     return (index + index / side->adjacent * (side->groups - 1) * side->adjacent) *
            side->instruction;
 }
 
-const ir_value *consumer_fragment(const struct plan *plan, const struct consumer *consumer, int row,
-                                  int column)
+static int fragment_size(const struct plan *plan)
 {
-    const struct side_plan *columns = &plan->sides[SIDE_COLUMNS];
-    const int first = (row * columns->tiles + column) * (columns->instruction / 2);
-    return &consumer->accumulators[first];
+    return plan->sides[SIDE_COLUMNS].instruction / 2;
 }
 
-void consumer_chunk(struct ir *ir, const struct consumer *consumer, int chunk,
-                    ir_value sums[PLAN_CHUNK])
+int consumer_fragment(const struct plan *plan, int row, int column)
 {
-    for (int i = 0; i < PLAN_CHUNK; i++)
-        sums[i] = ir_get(ir, consumer->accumulators[chunk * PLAN_CHUNK + i]);
+    return (row * plan->sides[SIDE_COLUMNS].tiles + column) * fragment_size(plan);
+}
+
+/* A fragment's two maps never set the same bit, so an element's position is also a distance. */
+struct spot consumer_spot(const struct plan *plan, int accumulator)
+{
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    const int fragment = accumulator / fragment_size(plan);
+    const uint32_t position =
+        linear_apply(&plan->instruction->result->element, accumulator % fragment_size(plan));
+    return (struct spot){{
+        consumer_tile_offset(rows, fragment / columns->tiles) + linear_row(position),
+        consumer_tile_offset(columns, fragment % columns->tiles) + linear_column(position),
+    }};
+}
+
+ir_value consumer_sums(struct ir *ir, const struct consumer *consumer, int first, int count)
+{
+    const ir_value *variables = &consumer->accumulators[first];
+    return ir_vector(ir, (ir_value[]){ir_get(ir, variables[0]), ir_get(ir, variables[count - 1])},
+                     count);
 }

@@ -34,9 +34,10 @@ ir_value kernel_peer(const struct kernel *kernel, enum axis axis, ir_value place
 
 /* One compute thread's view of the tile. */
 struct consumer {
-    ir_value thread;            /* within its warpgroup */
-    ir_value team;              /* 0, or 1 for the second set of warps with `pingpong` */
-    ir_value start[SIDE_COUNT]; /* of its warpgroup's first instruction tile, in the block */
+    ir_value thread;             /* within its warpgroup */
+    ir_value team;               /* 0, or 1 for the second set of warps with `pingpong` */
+    ir_value start[SIDE_COUNT];  /* of its warpgroup's first instruction tile, in the block */
+    ir_value corner[SIDE_COUNT]; /* of its own first accumulator, likewise */
     /* Variables: the fragments of the warpgroup's instruction tiles, in row-major order. */
     ir_value accumulators[PLAN_MAX_ACCUMULATORS];
 };
@@ -45,12 +46,16 @@ struct consumer consumer_begin(const struct kernel *kernel);
 
 /* How far a warpgroup's `index`th instruction tile along a side lies from its first. */
 int consumer_tile_offset(const struct side_plan *side, int index);
-ir_value consumer_emit_tile_offset(struct ir *ir, const struct side_plan *side, ir_value index);
 
-/* The accumulators of one instruction tile. */
-const ir_value *consumer_fragment(const struct plan *plan, const struct consumer *consumer, int row,
-                                  int column);
+/* The index of the first accumulator of an instruction tile. */
+int consumer_fragment(const struct plan *plan, int row, int column);
 
-/* The values of the `chunk`th run of accumulators. */
-void consumer_chunk(struct ir *ir, const struct consumer *consumer, int chunk,
-                    ir_value sums[PLAN_CHUNK]);
+/* How far an accumulator's place lies from the thread's `corner`, by side. */
+struct spot {
+    int along[SIDE_COUNT];
+};
+
+struct spot consumer_spot(const struct plan *plan, int accumulator);
+
+/* The values of one or two accumulators, as a vector. */
+ir_value consumer_sums(struct ir *ir, const struct consumer *consumer, int first, int count);

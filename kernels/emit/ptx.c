@@ -153,24 +153,21 @@ void ptx_barrier_arrive_expecting(struct ir *ir, ir_value barrier, ir_value byte
            IR_ARGS(barrier, bytes));
 }
 
-void ptx_barrier_wait(struct ir *ir, ir_value barrier, ir_value parity, enum ptx_scope scope)
+void ptx_barrier_wait(struct ir *ir, ir_value barrier, ir_value parity)
 {
-    static const char *const texts[] = {
-        [PTX_CTA] = "mbarrier.try_wait.parity.shared::cta.b64 $0, [$1], $2;",
-        [PTX_CLUSTER] = "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 $0, [$1], $2;",
-    };
     LLVMBasicBlockRef wait = ir_repeat(ir, "wait");
-    ir_until(ir, wait, ir_asm(ir, texts[scope], "=b,r,r", ir->i1, IR_ARGS(barrier, parity)));
+    ir_until(ir, wait,
+             ir_asm(ir, "mbarrier.try_wait.parity.shared::cta.b64 $0, [$1], $2;", "=b,r,r", ir->i1,
+                    IR_ARGS(barrier, parity)));
 }
 
-void ptx_store_peer(struct ir *ir, ir_value peer_address, const ir_value values[4],
-                    ir_value peer_barrier)
+void ptx_copy_to_peer(struct ir *ir, ir_value peer_address, ir_value address, int bytes,
+                      ir_value peer_barrier)
 {
     effect(ir,
-           "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 "
-           "[$0], {$1, $2, $3, $4}, [$5];",
-           "r,f,f,f,f,r",
-           IR_ARGS(peer_address, values[0], values[1], values[2], values[3], peer_barrier));
+           "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [$0], [$1], $2, "
+           "[$3];",
+           "r,r,n,r", IR_ARGS(peer_address, address, ir_i32(ir, bytes), peer_barrier));
 }
 
 void ptx_tma_prefetch_map(struct ir *ir, ir_value map)

@@ -42,15 +42,12 @@ void ptx_barrier_arrive(struct ir *ir, ir_value barrier);
 void ptx_barrier_arrive_peer(struct ir *ir, ir_value peer_barrier);
 void ptx_barrier_arrive_expecting(struct ir *ir, ir_value barrier, ir_value bytes);
 
-/* Whose ordinary writes a wait makes visible. */
-enum ptx_scope { PTX_CTA, PTX_CLUSTER };
-
 /* Waits until the phase of the given parity is over. On a new barrier parity 1 passes at once. */
-void ptx_barrier_wait(struct ir *ir, ir_value barrier, ir_value parity, enum ptx_scope scope);
+void ptx_barrier_wait(struct ir *ir, ir_value barrier, ir_value parity);
 
-/* Writes four floats to a peer, and counts their bytes on the peer's barrier. */
-void ptx_store_peer(struct ir *ir, ir_value peer_address, const ir_value values[4],
-                    ir_value peer_barrier);
+/* Starts copying shared memory to a peer's, and counts the bytes on the peer's barrier. */
+void ptx_copy_to_peer(struct ir *ir, ir_value peer_address, ir_value address, int bytes,
+                      ir_value peer_barrier);
 
 /* One box of a tensor map: the map, and the box's first column and row in the matrix. */
 struct ptx_box {
@@ -69,7 +66,7 @@ void ptx_tma_store_commit(struct ir *ir);
 /* Waits until all but the last `pending` groups of stores have read their shared memory. */
 void ptx_tma_store_wait(struct ir *ir, int pending);
 
-/* Orders this thread's writes to shared memory before TMA's reads. */
+/* Orders this thread's writes to shared memory before the reads of TMA and of bulk copies. */
 void ptx_fence_for_tma(struct ir *ir);
 
 /* stmatrix of `count` 8x8 matrices of 16-bit elements, each given as an i32 of two. */

@@ -83,7 +83,7 @@ static void wait_at_cursor(const struct ring *ring, int barriers)
 {
     struct ir *ir = ring->kernel->ir;
     ir_value barrier = barrier_at_cursor(ring, barriers);
-    ptx_barrier_wait(ir, barrier, ir_get(ir, ring->parity), PTX_CTA);
+    ptx_barrier_wait(ir, barrier, ir_get(ir, ring->parity));
 }
 
 ir_value ring_acquire(const struct ring *ring, ir_value bytes)

@@ -2,32 +2,22 @@
 
 #include "kernels/emit/epilogue.h"
 
-enum { CHUNK_BYTES = PLAN_CHUNK * sizeof(float) };
+/* The owner reads and writes this many neighbours in a row at a time. */
+enum { RUN = 4, SUM_BYTES = sizeof(float) };
 
-static int chunk_count(const struct plan *plan)
+static int slice_bytes(const struct plan *plan)
 {
-    return plan->accumulators / PLAN_CHUNK;
+    return plan->slices.rows * plan->slices.pitch * SUM_BYTES;
 }
 
-/* The bytes of one chunk from all threads. The buffer holds these rows by part, then by chunk. */
-static int row_bytes(const struct plan *plan)
+static int compute_threads(const struct plan *plan)
 {
-    return plan->groups * WARPGROUP_THREADS * CHUNK_BYTES;
+    return plan->groups * WARPGROUP_THREADS;
 }
 
 static bool reuses_stages(const struct plan *plan)
 {
     return plan->shared.partials == plan->shared.stages;
-}
-
-/* The last CTAs own fewer chunks than the others, or none. */
-static ir_value chunks_owned(const struct kernel *kernel)
-{
-    struct ir *ir = kernel->ir;
-    const struct plan *plan = kernel->plan;
-    ir_value all = ir_i32(ir, chunk_count(plan));
-    ir_value before = ir_min(ir, ir_mul(ir, kernel->place[AXIS_K], plan->owned_chunks), all);
-    return ir_min(ir, ir_sub(ir, all, before), ir_i32(ir, plan->owned_chunks));
 }
 
 void split_k_init_barriers(const struct kernel *kernel)
@@ -37,80 +27,108 @@ void split_k_init_barriers(const struct kernel *kernel)
     const int parts = plan->config.split_k;
     ir_value arrived = kernel_shared(kernel, plan->shared.arrived);
     ptx_barrier_init(ir, arrived, 1);
-    ptx_barrier_arrive_expecting(
-        ir, arrived, ir_mul(ir, chunks_owned(kernel), (int64_t)(parts - 1) * row_bytes(plan)));
+    ptx_barrier_arrive_expecting(ir, arrived, ir_i32(ir, (int64_t)(parts - 1) * slice_bytes(plan)));
+    ptx_barrier_init(ir, kernel_shared(kernel, plan->shared.delivered), parts);
     if (reuses_stages(plan))
         ptx_barrier_init(ir, kernel_shared(kernel, plan->shared.drained), parts * plan->groups);
 }
 
-/* Partial sums may overwrite the stages only when every warpgroup of the split has read them. */
-static void wait_until_drained(const struct kernel *kernel, const struct consumer *consumer)
+/* Arrives on a barrier in every CTA of the split: the thread whose `index` is i serves part i. */
+static void signal_all_parts(const struct kernel *kernel, int barrier, ir_value index)
 {
     struct ir *ir = kernel->ir;
-    ir_value drained = kernel_shared(kernel, kernel->plan->shared.drained);
-    IR_IF (ir, ir_lt(ir, consumer->thread, kernel->plan->config.split_k)) {
-        ir_value peer = kernel_peer(kernel, AXIS_K, consumer->thread);
-        ptx_barrier_arrive_peer(ir, ptx_peer_address(ir, drained, peer));
+    IR_IF (ir, ir_lt(ir, index, kernel->plan->config.split_k)) {
+        ir_value peer = kernel_peer(kernel, AXIS_K, index);
+        ptx_barrier_arrive_peer(ir, ptx_peer_address(ir, kernel_shared(kernel, barrier), peer));
     }
-    ptx_barrier_wait(ir, drained, ir_i32(ir, 0), PTX_CTA);
 }
 
-/* This thread's place for the first chunk of a part. */
-static ir_value part_address(const struct kernel *kernel, ir_value part)
+static void wait_once(const struct kernel *kernel, int barrier)
+{
+    ptx_barrier_wait(kernel->ir, kernel_shared(kernel, barrier), ir_i32(kernel->ir, 0));
+}
+
+/* The buffer holds this CTA's own slices, and then those that it receives. */
+static ir_value slice_address(const struct kernel *kernel, ir_value slice)
+{
+    const struct plan *plan = kernel->plan;
+    return ir_add(kernel->ir, kernel_shared(kernel, plan->shared.partials),
+                  ir_mul(kernel->ir, slice, slice_bytes(plan)));
+}
+
+/* Where `owner` finds the sums of `part`. */
+static ir_value part_address(const struct kernel *kernel, ir_value owner, ir_value part)
+{
+    struct ir *ir = kernel->ir;
+    ir_value received = ir_add(ir, part, kernel->plan->config.split_k);
+    received = ir_sub(ir, received, ir_convert(ir, ir_lt(ir, owner, part), ir->i32));
+    return slice_address(kernel, ir_select(ir, ir_eq(ir, part, owner), owner, received));
+}
+
+static void write_sums(const struct kernel *kernel, const struct consumer *consumer)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    ir_value mine = ir_add(ir, kernel_shared(kernel, plan->shared.partials),
-                           ir_mul(ir, kernel->thread, CHUNK_BYTES));
-    return ir_add(ir, mine, ir_mul(ir, part, (int64_t)plan->owned_chunks * row_bytes(plan)));
+    const int pitch = plan->slices.pitch * SUM_BYTES;
+    const int strides[] = {plan->config.swap ? SUM_BYTES : pitch,
+                           plan->config.swap ? pitch : SUM_BYTES};
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS];
+    ir_value first = kernel_shared(kernel, plan->shared.partials);
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++)
+        first = ir_add(ir, first, ir_mul(ir, consumer->corner[which], strides[which]));
+
+    const int width = plan->config.swap ? 1 : 2;
+    for (int i = 0; i < plan->accumulators; i += width) {
+        const struct spot spot = consumer_spot(plan, i);
+        const int offset = spot.along[SIDE_ROWS] * strides[SIDE_ROWS] +
+                           spot.along[SIDE_COLUMNS] * strides[SIDE_COLUMNS];
+        ir_value row = ir_add(ir, consumer->corner[SIDE_ROWS], spot.along[SIDE_ROWS]);
+        IR_IF (ir, rows->extent < rows->instruction ? ir_lt(ir, row, rows->extent) : ir_true(ir))
+            ir_store(ir, ir_add(ir, first, offset), consumer_sums(ir, consumer, i, width));
+    }
 }
 
-/* Writes the owner's chunks to `address`: in another CTA if there is a `peer_barrier`. */
-static void write_chunks(const struct kernel *kernel, const struct consumer *consumer, int owner,
-                         ir_value address, ir_value peer_barrier)
+static void send_slices(const struct kernel *kernel)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const int first = owner * plan->owned_chunks;
-    for (int chunk = first; chunk < MIN(first + plan->owned_chunks, chunk_count(plan)); chunk++) {
-        ir_value sums[PLAN_CHUNK];
-        consumer_chunk(ir, consumer, chunk, sums);
-        ir_value place = ir_add(ir, address, (int64_t)(chunk - first) * row_bytes(plan));
-        if (peer_barrier)
-            ptx_store_peer(ir, place, sums, peer_barrier);
-        else
-            ir_store(ir, place, ir_vector(ir, sums, PLAN_CHUNK));
+    ir_value owner = kernel->thread, part = kernel->place[AXIS_K];
+    ptx_fence_for_tma(ir);
+    ptx_sync_threads(ir, ir_i32(ir, 1), compute_threads(plan));
+    IR_IF (ir, ir_and(ir, ir_lt(ir, owner, plan->config.split_k), ir_ne(ir, owner, part))) {
+        ir_value peer = kernel_peer(kernel, AXIS_K, owner);
+        ir_value to = ptx_peer_address(ir, part_address(kernel, owner, part), peer);
+        ir_value barrier = ptx_peer_address(ir, kernel_shared(kernel, plan->shared.arrived), peer);
+        ptx_copy_to_peer(ir, to, slice_address(kernel, owner), slice_bytes(plan), barrier);
     }
 }
 
-static void send_parts(const struct kernel *kernel, const struct consumer *consumer)
+/* Sums and writes the `number`th run of this CTA's slice, if there is one. */
+static void finish_run(const struct kernel *kernel, const struct tile *tile, ir_value number)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    ir_value address = part_address(kernel, kernel->place[AXIS_K]);
-    for (int owner = 0; owner * plan->owned_chunks < chunk_count(plan); owner++) {
-        IR_IF (ir, ir_eq(ir, kernel->place[AXIS_K], owner)) {
-            write_chunks(kernel, consumer, owner, address, NULL);
-            ir_else(ir);
-            ir_value peer = kernel_peer(kernel, AXIS_K, ir_i32(ir, owner));
-            ir_value barrier =
-                ptx_peer_address(ir, kernel_shared(kernel, plan->shared.arrived), peer);
-            write_chunks(kernel, consumer, owner, ptx_peer_address(ir, address, peer), barrier);
-        }
-    }
-}
+    const int *block = plan->config.block;
+    ir_value owner = kernel->place[AXIS_K];
+    ir_value row = ir_div(ir, number, block[AXIS_N] / RUN);
+    ir_value column = ir_mul(ir, ir_rem(ir, number, block[AXIS_N] / RUN), RUN);
+    ir_value in_block = ir_add(ir, ir_mul(ir, owner, plan->slices.rows), row);
+    ir_value exists =
+        ir_and(ir, ir_lt(ir, row, plan->slices.rows), ir_lt(ir, in_block, block[AXIS_M]));
+    /* Reading the last row instead of branching lets the loads of all runs overlap. */
+    ir_value read_row = ir_min(ir, row, ir_i32(ir, plan->slices.rows - 1));
+    ir_value offset =
+        ir_mul(ir, ir_add(ir, ir_mul(ir, read_row, plan->slices.pitch), column), SUM_BYTES);
 
-static void sum_chunk(const struct kernel *kernel, int index, ir_value sums[PLAN_CHUNK])
-{
-    struct ir *ir = kernel->ir;
-    const int offset = index * row_bytes(kernel->plan);
-    for (int part = 0; part < kernel->plan->config.split_k; part++) {
-        ir_value address = ir_add(ir, part_address(kernel, ir_i32(ir, part)), offset);
-        ir_value chunk = ir_load(ir, LLVMVectorType(ir->f32, PLAN_CHUNK), address);
-        for (int i = 0; i < PLAN_CHUNK; i++)
-            sums[i] =
-                part ? ir_fadd(ir, sums[i], ir_element(ir, chunk, i)) : ir_element(ir, chunk, i);
+    ir_value sums = NULL;
+    for (int part = 0; part < plan->config.split_k; part++) {
+        ir_value address = ir_add(ir, part_address(kernel, owner, ir_i32(ir, part)), offset);
+        ir_value terms = ir_load(ir, LLVMVectorType(ir->f32, RUN), address);
+        sums = sums ? ir_fadd(ir, sums, terms) : terms;
     }
+    const ir_value at[] = {ir_add(ir, tile->origin[AXIS_M], in_block),
+                           ir_add(ir, tile->origin[AXIS_N], column)};
+    epilogue_store_run(kernel, at, sums, exists);
 }
 
 void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
@@ -118,16 +136,18 @@ void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    if (reuses_stages(plan))
-        wait_until_drained(kernel, consumer);
-    send_parts(kernel, consumer);
-    ir_value first = ir_mul(ir, kernel->place[AXIS_K], plan->owned_chunks);
-    const struct corner corner = epilogue_corner(kernel, consumer, tile);
-    ptx_barrier_wait(ir, kernel_shared(kernel, plan->shared.arrived), ir_i32(ir, 0), PTX_CLUSTER);
-    /* Unrolled, so that the loads overlap. A chunk beyond the last lies outside the block. */
-    for (int i = 0; i < plan->owned_chunks; i++) {
-        ir_value sums[PLAN_CHUNK] = {0};
-        sum_chunk(kernel, i, sums);
-        epilogue_store_chunk(kernel, &corner, ir_add(ir, first, i), sums);
+    if (reuses_stages(plan)) {
+        signal_all_parts(kernel, plan->shared.drained, consumer->thread);
+        wait_once(kernel, plan->shared.drained);
     }
+    write_sums(kernel, consumer);
+    send_slices(kernel);
+    wait_once(kernel, plan->shared.arrived);
+    signal_all_parts(kernel, plan->shared.delivered, kernel->thread);
+
+    const int runs = plan->slices.rows * plan->config.block[AXIS_N] / RUN;
+    for (int first = 0; first < runs; first += compute_threads(plan))
+        finish_run(kernel, tile, ir_add(ir, kernel->thread, first));
+    /* A copy reads its source until it has arrived, which only the receiver learns. */
+    wait_once(kernel, plan->shared.delivered);
 }

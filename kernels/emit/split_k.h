@@ -1,9 +1,9 @@
 /*
  * Summing the parts of K through the cluster's shared memory.
  *
- * A thread's accumulators form chunks, and each CTA of the split owns a run of them. Every CTA
- * sends each chunk to its owner, where the thread with the same index adds the parts in the order
- * of their K and writes the result. So the order is fixed, and no workspace is needed.
+ * Each CTA writes its partial sums to shared memory as rows of C, and cuts them into one slice for
+ * each CTA of the split. A slice travels to its owner as one bulk copy. The owner adds the parts in
+ * the order of their K and writes the result. So the order is fixed, and no workspace is needed.
  */
 #pragma once
 
@@ -12,6 +12,6 @@
 /* For one thread, before the CTAs synchronise. */
 void split_k_init_barriers(const struct kernel *kernel);
 
-/* Reduces the accumulators and writes this CTA's share of the tile. Runs once in a kernel. */
+/* Reduces the accumulators and writes this CTA's slice of the tile. Runs once in a kernel. */
 void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
                   const struct tile *tile);

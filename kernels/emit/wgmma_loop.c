@@ -83,8 +83,8 @@ static ir_value descriptor(const struct wgmma_loop *loop, enum side which, ir_va
     return ir_bitcast(ir, ir_vector(ir, (ir_value[]){low, high}, 2), ir->i64);
 }
 
-/* Starts all instructions on the cursor's stage. */
-static void multiply_stage(const struct wgmma_loop *loop, ir_value accumulate)
+/* Starts the instructions for a range of K in the cursor's stage, as one group. */
+static void multiply(const struct wgmma_loop *loop, int k_begin, int k_end, ir_value accumulate)
 {
     struct ir *ir = loop->kernel->ir;
     const struct plan *plan = loop->kernel->plan;
@@ -98,15 +98,16 @@ static void multiply_stage(const struct wgmma_loop *loop, ir_value accumulate)
         .accumulate = accumulate,
     };
     ptx_wgmma_fence(ir);
-    for (int k = 0; k < plan->config.block[AXIS_K]; k += plan->instruction->k) {
+    for (int k = k_begin; k < k_end; k += plan->instruction->k) {
         for (int row = 0; row < rows->tiles; row++) {
             for (int column = 0; column < columns->tiles; column++) {
                 wgmma.descriptors[SIDE_ROWS] = descriptor(loop, SIDE_ROWS, stage, row, k);
                 wgmma.descriptors[SIDE_COLUMNS] = descriptor(loop, SIDE_COLUMNS, stage, column, k);
-                ptx_wgmma(ir, &wgmma, consumer_fragment(plan, loop->consumer, row, column));
+                ptx_wgmma(ir, &wgmma,
+                          &loop->consumer->accumulators[consumer_fragment(plan, row, column)]);
             }
         }
-        wgmma.accumulate = LLVMConstAllOnes(ir->i1);
+        wgmma.accumulate = ir_true(ir);
     }
     ptx_wgmma_commit(ir);
 }
@@ -118,7 +119,7 @@ static void wait_for_turn(const struct wgmma_loop *loop)
     ir_value barrier =
         kernel_barrier(loop->kernel, loop->kernel->plan->shared.turns, loop->consumer->team);
     ir_value parity = ir_get(ir, loop->turn_parity);
-    ptx_barrier_wait(ir, barrier, parity, PTX_CTA);
+    ptx_barrier_wait(ir, barrier, parity);
     ir_set(ir, loop->turn_parity, ir_xor(ir, parity, 1));
 }
 
@@ -140,16 +141,23 @@ void wgmma_loop_emit(const struct wgmma_loop *loop, const struct schedule *sched
     if (plan->config.pingpong)
         wait_for_turn(loop);
 
-    /* One stage's instructions stay in flight, so each step releases the stage before its own. */
+    /*
+     * A step starts just enough instructions to keep the tensor cores busy, waits for those of the
+     * step before, and releases that stage. Starting them all first would block for most of a step.
+     */
+    const int depth = plan->config.block[AXIS_K];
+    const int lead = MIN(plan->instruction->k * (plan->team_groups > 1 ? 1 : 2), depth);
     ir_value previous = ir_variable(ir, "previous", ir_i32(ir, 0));
     ir_value k = ir_variable(ir, "k", schedule->k_begin);
     LLVMBasicBlockRef step = ir_repeat(ir, "k_step");
     ir_value started = ir_ne(ir, ir_get(ir, k), schedule->k_begin);
     ring_wait(ring);
-    multiply_stage(loop, started);
+    multiply(loop, 0, lead, started);
     ptx_wgmma_wait(ir, 1);
     IR_IF (ir, started)
         ring_release(ring, ir_get(ir, previous));
+    if (lead < depth)
+        multiply(loop, lead, depth, ir_true(ir));
     ir_set(ir, previous, ir_get(ir, ring->stage));
     ring_advance(ring, 1);
     ir_set(ir, k, ir_add(ir, ir_get(ir, k), 1));

@@ -88,3 +88,11 @@ bool sim_shared_read_unit(const struct sim_thread *thread, uint32_t address, voi
     memcpy(unit, host, SIM_SHARED_UNIT);
     return true;
 }
+
+void sim_shared_read_fenced(const struct sim_thread *thread, uint32_t address, void *unit)
+{
+    if (!sim_shared_read_unit(thread, address, unit))
+        sim_fault(thread,
+                  "reads shared offset %u, which was written with no fence.proxy.async since",
+                  address - SIM_SHARED_BASE);
+}

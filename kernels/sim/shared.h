@@ -46,6 +46,9 @@ void sim_shared_fence(struct sim_thread *thread);
  */
 bool sim_shared_read_unit(const struct sim_thread *thread, uint32_t address, void *unit);
 
+/* The same, for an operation that needs every byte: it faults instead. */
+void sim_shared_read_fenced(const struct sim_thread *thread, uint32_t address, void *unit);
+
 /*
  * Where the unit at `address` lies under a swizzle of `span` bytes, or none if that is 16: the
  * units of each 128-byte line are permuted by the line's number.

@@ -28,9 +28,9 @@ static const struct {
      "\\0 { .reg .b64 t, end; .reg .pred p; mov.u64 end, %globaltimer; add.u64 end, end, "
      "3000000000; "
      "spin: mov.u64 t, %globaltimer; setp.lt.u64 p, t, end; @p bra spin; }"},
-    /* Needs split_k: the parts are rounded on their way to the CTA that sums them. */
-    {"bf16-sums", "st\\.async[^{]*\\{(%\\w+), (%\\w+), (%\\w+), (%\\w+)\\}",
-     "{ .reg .b16 h; " ROUND(1) ROUND(2) ROUND(3) ROUND(4) "} \\0"},
+    /* Needs split_k, and no swap: the parts are rounded on their way to the CTA that sums them. */
+    {"bf16-sums", "st\\.shared\\.v2\\.[bf]32[^{]*\\{(%\\w+), (%\\w+)\\}",
+     "{ .reg .b16 h; " ROUND(1) ROUND(2) "} \\0"},
 };
 
 static GBytes *edit(GBytes *code, const char *pattern, const char *replacement)

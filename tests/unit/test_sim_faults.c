@@ -35,7 +35,11 @@ static const struct fault faults[] = {
     {"no barrier after initialising", "cluster=2,2", CALL("barrier.cluster"), "",
      "no initialised barrier"},
     {"no wait for partial sums", "split_k=2",
-     "call i1 asm sideeffect \"mbarrier.try_wait.parity.acquire.*", "and i1 1, 1", "has exited"},
+     "call i1 asm sideeffect \"mbarrier.try_wait.*(?=(?:\\n.*){1,16}mapa)(?!(?:\\n.*){1,16}wgmma)",
+     "and i1 1, 1", "has exited"},
+    {"no wait until partial sums are delivered", "split_k=2",
+     "call i1 asm sideeffect \"mbarrier.try_wait.*(?=(?:\\n.*){1,5}ret void)", "and i1 1, 1",
+     "has exited"},
     {"no wait for the previous kernel", "", CALL("griddepcontrol.wait"), "",
      "griddepcontrol.wait must come first"},
 
@@ -50,9 +54,9 @@ static const struct fault faults[] = {
     {"no bound on rows", "", "(trunc i64 )%m to", "\\g<1>192 to", "global allocation"},
 
     {"no release of stages", "", CALL("mbarrier.arrive.shared"), "", "deadlock"},
-    {"too many bytes expected", "", "(expect_tx.*i32) 16384", "\\1 16400",
-     "lacks 0 of 1 arrivals and 16 bytes"},
-    {"too few bytes expected", "", "(expect_tx.*i32) 16384", "\\1 8192", "CTA"},
+    {"too many bytes expected", "", "(add i32 %\\w+), 8192\\n(?=(?:.*\\n){1,3}.*launch_dependents)",
+     "\\1, 8208\n", "lacks 0 of 1 arrivals and 16 bytes"},
+    {"too few bytes expected", "", "(expect_tx.*i32) %\\w+\\)", "\\1 8192)", "CTA"},
     {"registers over budget", SHIFTS_REGISTERS, "(setmaxnreg.inc.*i32) \\d+", "\\1 256",
      "wait in setmaxnreg.inc"},
 };

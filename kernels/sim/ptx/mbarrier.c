@@ -111,6 +111,7 @@ static void wait_for_parity(struct sim_thread *thread, union sim_word *operands)
 struct transfer {
     struct sim_async async;
     struct sim_place barrier, destination;
+    struct sim_place source; /* if it is in shared memory, which must then last */
     uint32_t bytes, span;
     uint8_t data[];
 };
@@ -125,15 +126,17 @@ static void *unit_of(const struct sim_thread *thread, struct sim_place start, ui
 static void land(struct sim_thread *issuer, struct sim_async *async)
 {
     const struct transfer *transfer = (const struct transfer *)async;
+    if (transfer->source.cta)
+        sim_shared(issuer, transfer->source, transfer->bytes, SIM_READ);
     for (uint32_t offset = 0; offset < transfer->bytes; offset += SIM_SHARED_UNIT)
         memcpy(unit_of(issuer, transfer->destination, offset, transfer->span),
                transfer->data + offset, SIM_SHARED_UNIT);
     update(issuer, transfer->barrier, 0, -(int64_t)transfer->bytes);
 }
 
-void sim_mbarrier_send(struct sim_thread *thread, struct sim_place barrier,
-                       struct sim_place destination, const void *data, uint32_t bytes,
-                       uint32_t span)
+static struct transfer *start_transfer(struct sim_thread *thread, struct sim_place barrier,
+                                       struct sim_place destination, const void *data,
+                                       uint32_t bytes, uint32_t span)
 {
     if (barrier.cta != destination.cta)
         sim_fault(thread, "writes to CTA %d but signals a barrier of CTA %d",
@@ -146,15 +149,31 @@ void sim_mbarrier_send(struct sim_thread *thread, struct sim_place barrier,
         .barrier = barrier, .destination = destination, .bytes = bytes, .span = span};
     memcpy(transfer->data, data, bytes);
     sim_issue(thread, queue, &transfer->async, land);
+    return transfer;
 }
 
-static void store_four_words(struct sim_thread *thread, union sim_word *operands)
+void sim_mbarrier_send(struct sim_thread *thread, struct sim_place barrier,
+                       struct sim_place destination, const void *data, uint32_t bytes,
+                       uint32_t span)
 {
-    const uint32_t words[] = {operands[1].u32, operands[2].u32, operands[3].u32, operands[4].u32};
-    sim_require_alignment(thread, operands[0].u32, sizeof words);
-    sim_mbarrier_send(thread, sim_cluster_place(thread, operands[5].u32),
-                      sim_cluster_place(thread, operands[0].u32), words, sizeof words,
-                      SIM_SHARED_UNIT);
+    start_transfer(thread, barrier, destination, data, bytes, span);
+}
+
+static void copy_to_peer(struct sim_thread *thread, union sim_word *operands)
+{
+    const struct sim_place to = sim_cluster_place(thread, operands[0].u32);
+    const struct sim_place from = sim_own_place(thread, operands[1].u32);
+    const uint32_t bytes = operands[2].u32;
+    sim_require_alignment(thread, to.address | from.address | bytes, SIM_SHARED_UNIT);
+    sim_shared(thread, from, bytes, SIM_READ); /* which also keeps the image within the stack */
+    if (to.cta == from.cta)
+        sim_fault(thread, "a bulk copy must go to another CTA");
+    uint8_t *image = g_alloca(bytes);
+    for (uint32_t offset = 0; offset < bytes; offset += SIM_SHARED_UNIT)
+        sim_shared_read_fenced(thread, from.address + offset, image + offset);
+    start_transfer(thread, sim_cluster_place(thread, operands[3].u32), to, image, bytes,
+                   SIM_SHARED_UNIT)
+        ->source = from;
 }
 
 static void map_to_peer(struct sim_thread *thread, union sim_word *operands)
@@ -170,10 +189,8 @@ const struct sim_operation sim_ptx_mbarrier_operations[] = {
     {"mbarrier.arrive.shared::cluster.b64 _, [%]", arrive_in_cluster, SIM_BY_THREAD, 0},
     {"mbarrier.arrive.expect_tx.shared::cta.b64 _, [%], %", arrive_expecting, SIM_BY_THREAD, 0},
     {"mbarrier.try_wait.parity.shared::cta.b64 %, [%], %", wait_for_parity, SIM_BY_THREAD, 0},
-    {"mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 %, [%], %", wait_for_parity,
-     SIM_BY_THREAD, 0},
-    {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [%], {%, %, %, %}, [%]",
-     store_four_words, SIM_BY_THREAD, 0},
+    {"cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%], [%], %, [%]",
+     copy_to_peer, SIM_BY_THREAD, 0},
     {"mapa.shared::cluster.u32 %, %, %", map_to_peer, SIM_BY_THREAD, 0},
     {0},
 };

@@ -184,11 +184,7 @@ static struct sim_queue *stores_of(struct sim_thread *thread)
 static void read_source(const struct sim_thread *thread, const struct store *store, uint32_t offset,
                         void *unit)
 {
-    const uint32_t address = sim_swizzle(store->source + offset, span(store->box.map));
-    if (!sim_shared_read_unit(thread, address, unit))
-        sim_fault(thread,
-                  "reads shared offset %u, which was written with no fence.proxy.async since",
-                  address - SIM_SHARED_BASE);
+    sim_shared_read_fenced(thread, sim_swizzle(store->source + offset, span(store->box.map)), unit);
 }
 
 static void finish_store(struct sim_thread *issuer, struct sim_async *async)
