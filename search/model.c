@@ -25,81 +25,125 @@ struct workshare model_workshare(const struct gpu *gpu, const struct plan *plan)
     return share;
 }
 
-/* A little more than the largest: limits that are close to each other do not overlap fully. */
-static double soft_max(double a, double b, double c, double sharpness)
+/* A little more than the larger: limits that are close to each other do not overlap fully. */
+static double soft_max(double a, double b, double sharpness)
 {
-    return pow(pow(a, sharpness) + pow(b, sharpness) + pow(c, sharpness), 1 / sharpness);
+    const double larger = fmax(a, b);
+    return larger * pow(1 + pow(fmin(a, b) / larger, sharpness), 1 / sharpness);
+}
+
+static double instruction_cycles(const struct model *model, const struct plan *plan)
+{
+    const struct instruction *instruction = plan->instruction;
+    const int rows = instruction->m, columns = plan->config.instr_shape[AXIS_N];
+    const double tensor = 2.0 * rows * columns * instruction->k / instruction->flops_per_cycle;
+    const double lines =
+        (double)(rows + columns) * instruction->k * plan->element_bytes / LINE_BYTES;
+    return fmax(model->tensor_slowdown * tensor, model->operand_cycles * lines);
 }
 
 /* One K tile: the instructions, the loads' bandwidth and the loads' latency limit it. */
 static double step_cycles(const struct model *model, const struct plan *plan)
 {
     const struct config *config = &plan->config;
-    const struct instruction *instruction = plan->instruction;
-    const int rows = instruction->m, columns = config->instr_shape[AXIS_N];
-    const double count = (double)plan->team_groups * plan->sides[SIDE_ROWS].tiles *
-                         plan->sides[SIDE_COLUMNS].tiles * config->block[AXIS_K] / instruction->k;
-    const double tensor =
-        model->tensor_slowdown * 2 * rows * columns * instruction->k / instruction->flops_per_cycle;
-    const double operands = model->operand_cycles * (rows + columns) * instruction->k *
-                            plan->element_bytes / LINE_BYTES;
-    const double compute = count * (fmax(tensor, operands) + model->instruction_cycles) +
-                           model->step_cycles / plan->team_groups;
-    const double bytes = plan->shared.stage_bytes;
-    const double ingest = bytes / LINE_BYTES * model->ingest_cycles +
-                          bytes / swizzle_row_bytes(config->swizzle) * model->row_cycles;
-    /* Narrow swizzles cost both TMA and the instructions whole cycles for partial lines. */
-    const double narrowness = sqrt((double)LINE_BYTES / swizzle_row_bytes(config->swizzle));
-    return soft_max(compute, ingest * narrowness, model->latency_cycles / (config->stages - 1),
+    const double instructions = (double)plan->team_groups * plan->sides[SIDE_ROWS].tiles *
+                                plan->sides[SIDE_COLUMNS].tiles * config->block[AXIS_K] /
+                                plan->instruction->k;
+    const double compute =
+        instructions * instruction_cycles(model, plan) + model->step_cycles / plan->team_groups;
+    const double rows =
+        (double)(MIN(config->block[AXIS_M], plan->problem.m) + config->block[AXIS_N]);
+    const double narrowness =
+        pow((double)LINE_BYTES / swizzle_row_bytes(config->swizzle), model->narrow_power);
+    const double ingest = model->ingest_cycles * narrowness * rows * config->block[AXIS_K] *
+                          plan->element_bytes / LINE_BYTES;
+    const bool multicast = plan->recipe.cluster > config->split_k;
+    const double refill = model->latency_cycles + multicast * model->multicast_cycles + ingest +
+                          model->late_release * compute;
+    return soft_max(soft_max(compute, ingest, model->step_sharpness), refill / (config->stages - 1),
                     model->step_sharpness);
 }
 
 static double epilogue_cycles(const struct model *model, const struct plan *plan)
 {
     const struct config *config = &plan->config;
-    const double outputs = (double)plan->accumulators * plan->team_groups * WARPGROUP_THREADS;
-    if (config->store_slots)
-        return outputs * model->tma_store_cycles;
-    const double store = config->swap ? model->swapped_store_cycles : model->plain_store_cycles;
-    return outputs * (store + model->reduce_cycles * (config->split_k - 1)) / config->split_k;
+    const double outputs = (double)config->block[AXIS_M] * config->block[AXIS_N];
+    if (config->split_k > 1)
+        return outputs * model->reduce_cycles;
+    return outputs * (config->store_slots ? model->tma_store_cycles : model->plain_store_cycles);
+}
+
+/* The busiest multiprocessor, up to its last epilogue. */
+static double compute_cycles(const struct model *model, const struct plan *plan,
+                             const struct workshare *share)
+{
+    const double exposed =
+        epilogue_cycles(model, plan) * (plan->config.pingpong ? model->pingpong_leak : 1);
+    return (double)share->waves * share->steps * step_cycles(model, plan) +
+           (double)(share->waves - 1) * exposed;
 }
 
 static double l2_cycles(const struct model *model, const struct gpu *gpu, const struct plan *plan,
                         const struct workshare *share)
 {
-    const struct tt_problem *problem = &plan->problem;
-    const double lines = (double)(problem->m * share->tiles_n + problem->n * share->tiles_m) *
-                         (double)problem->k * plan->element_bytes / LINE_BYTES;
-    return model->l2_cycles * lines / gpu->multiprocessors;
+    const struct tt_recipe *recipe = &plan->recipe;
+    const double m = (double)plan->problem.m, n = (double)plan->problem.n;
+    const double down = (double)share->tiles_m, across = (double)share->tiles_n;
+    const double boxed_m =
+        plan->problem.transposed[TT_A] ? 1 : fmin(1, m / recipe->boxes[TT_A].rows);
+    const double real_rows = m * across + n * down;
+    const double empty_rows =
+        down * across * (recipe->tile_m * boxed_m + recipe->tile_n) - real_rows;
+    const double loads = (double)plan->problem.k *
+                         (model->l2_cycles * real_rows + model->empty_line_cycles * empty_rows);
+    const double pieces = plan->config.store_slots
+                              ? (double)LINE_BYTES / swizzle_row_bytes(recipe->boxes[TT_C].swizzle)
+                              : 1;
+    const double stores = m * n * model->narrow_store_cycles * (pieces - 1);
+    return (loads + stores) * plan->element_bytes / LINE_BYTES / gpu->multiprocessors;
 }
 
-static double memory_floor_us(const struct gpu *gpu, const struct tt_problem *problem)
+static double memory_us(const struct model *model, const struct gpu *gpu, const struct plan *plan,
+                        const struct workshare *share)
 {
-    return 1e6 * tt_problem_bytes(problem) / gpu->bytes_per_second;
+    const double m = (double)plan->problem.m, n = (double)plan->problem.n,
+                 k = (double)plan->problem.k;
+    const double read = k * (m * (1 + (share->tiles_n > 1) * model->reread_slowdown) +
+                             n * (1 + (share->tiles_m > 1) * model->reread_slowdown));
+    const double run_lines = (double)plan->config.block[AXIS_K] * plan->element_bytes / LINE_BYTES;
+    const double elements =
+        read * (model->memory_slowdown + model->short_run_slowdown / run_lines) +
+        m * n * model->write_weight;
+    return 1e6 * elements * plan->element_bytes / gpu->bytes_per_second;
 }
 
-static double fixed_us(const struct model *model, const struct plan *plan)
+static double fixed_us(const struct model *model, const struct plan *plan,
+                       const struct workshare *share)
 {
-    return model->launch_us + (plan_residency(plan) < 2 ? model->exclusive_us : 0) +
-           (plan->recipe.cluster > 1 ? model->cluster_us : 0) +
-           (plan->config.split_k > 1 ? model->split_us : 0);
+    const double waves = (double)share->waves;
+    const double clusters =
+        (double)(share->tiles_m * share->tiles_n) / (plan->recipe.persistent ? waves : 1);
+    return model->launch_us + (plan_residency(plan) < 2) * model->exclusive_us +
+           (plan->recipe.cluster > 1) * model->cluster_us +
+           (plan->config.split_k > 1) * waves * model->split_us +
+           clusters * plan->recipe.cluster * model->cta_us;
 }
 
 double model_predict_us(const struct model *model, const struct gpu *gpu, const struct plan *plan)
 {
     const struct workshare share = model_workshare(gpu, plan);
     const double cycle_us = 1e6 / gpu->clock_hz;
-    const double main_loop = share.steps * step_cycles(model, plan);
-    const double epilogue = epilogue_cycles(model, plan);
-    const double between_tiles = plan->config.pingpong ? fmax(epilogue - main_loop, 0) : epilogue;
-    const double compute = (double)share.waves * (main_loop + between_tiles) - between_tiles;
-    const double row_lines = (double)plan->config.block[AXIS_K] * plan->element_bytes / LINE_BYTES;
-    const double memory_us = memory_floor_us(gpu, &plan->problem) *
-                             (model->memory_slowdown + model->narrow_slowdown / row_lines);
+    const double chip = soft_max(compute_cycles(model, plan, &share),
+                                 l2_cycles(model, gpu, plan, &share), model->chip_sharpness);
     const double body_us =
-        soft_max(compute * cycle_us, l2_cycles(model, gpu, plan, &share) * cycle_us, memory_us,
-                 model->total_sharpness);
-    return body_us + epilogue * cycle_us + fixed_us(model, plan);
+        soft_max(chip * cycle_us, memory_us(model, gpu, plan, &share), model->total_sharpness);
+    return body_us * (1 + (plan_residency(plan) > 1) * model->crowding_slowdown) +
+           epilogue_cycles(model, plan) * cycle_us + fixed_us(model, plan, &share);
+}
+
+static double memory_floor_us(const struct gpu *gpu, const struct tt_problem *problem)
+{
+    return 1e6 * tt_problem_bytes(problem) / gpu->bytes_per_second;
 }
 
 static double arithmetic_floor_us(const struct gpu *gpu, const struct tt_problem *problem)

@@ -64,12 +64,11 @@ static int suitable_group(const struct space *space, const struct plan *plan,
  * Enough to keep memory busy in the gap between two kernels. A kernel that starts beside the last
  * one would only take bandwidth from it, unless the whole problem is that small.
  */
-static int suitable_prefetch(const struct plan *plan, const struct workshare *share,
-                             bool shares_room)
+static int suitable_prefetch(const struct plan *plan, const struct workshare *share)
 {
     const double gap_bytes = 4e6;
     const double bytes = tt_problem_bytes(&plan->problem);
-    if (shares_room && bytes > 2 * gap_bytes)
+    if (plan_residency(plan) > 1 && bytes > 2 * gap_bytes)
         return 0;
     return (int)MIN(lround(ceil(gap_bytes / bytes * share->steps)), share->steps);
 }
@@ -100,19 +99,20 @@ static bool deepen(const struct space *space, struct config *config, int room, s
 static bool schedule(const struct space *space, const struct plan *layout, int room,
                      struct plan *plan)
 {
-    enum { FEW_ACCUMULATORS = 16, LATE = 75 };
-    const bool shares_room = room < space->target->shared_bytes;
+    enum { FEW_ACCUMULATORS = 16, HALFWAY = 50 };
     struct config config = layout->config;
-    const struct workshare share = model_workshare(space->gpu, layout);
-    suggest(space, &config, KNOB_GROUP_M, suitable_group(space, layout, &share));
-    suggest(space, &config, KNOB_PREFETCH, suitable_prefetch(layout, &share, shares_room));
-    suggest(space, &config, KNOB_TRIGGER, shares_room ? LATE : 0);
     const int slots = layout->accumulators > FEW_ACCUMULATORS ? MIN(2, layout->store_rounds) : 0;
     suggest(space, &config, KNOB_STORE_SLOTS, slots);
-    if (deepen(space, &config, room, plan))
-        return true;
-    suggest(space, &config, KNOB_STORE_SLOTS, 0);
-    return slots && deepen(space, &config, room, plan);
+    if (!deepen(space, &config, room, plan)) {
+        suggest(space, &config, KNOB_STORE_SLOTS, 0);
+        if (!slots || !deepen(space, &config, room, plan))
+            return false;
+    }
+    const struct workshare share = model_workshare(space->gpu, plan);
+    suggest(space, &config, KNOB_GROUP_M, suitable_group(space, plan, &share));
+    suggest(space, &config, KNOB_PREFETCH, suitable_prefetch(plan, &share));
+    suggest(space, &config, KNOB_TRIGGER, plan_residency(plan) > 1 ? HALFWAY : 0);
+    return make(space, &config, plan);
 }
 
 /* Enumeration */

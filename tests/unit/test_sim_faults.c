@@ -54,8 +54,8 @@ static const struct fault faults[] = {
     {"no bound on rows", "", "(trunc i64 )%m to", "\\g<1>192 to", "global allocation"},
 
     {"no release of stages", "", CALL("mbarrier.arrive.shared"), "", "deadlock"},
-    {"too many bytes expected", "", "(add i32 %\\w+), 8192\\n(?=(?:.*\\n){1,3}.*launch_dependents)",
-     "\\1, 8208\n", "lacks 0 of 1 arrivals and 16 bytes"},
+    {"too many bytes expected", "", "(expect_tx.*i32) %\\w+\\)", "\\1 16400)",
+     "lacks 0 of 1 arrivals and 16 bytes"},
     {"too few bytes expected", "", "(expect_tx.*i32) %\\w+\\)", "\\1 8192)", "CTA"},
     {"registers over budget", SHIFTS_REGISTERS, "(setmaxnreg.inc.*i32) \\d+", "\\1 256",
      "wait in setmaxnreg.inc"},
