@@ -9,6 +9,14 @@ const enum knob choice_order[KNOB_COUNT] = {
 /* Instruction tiles of one warpgroup: more could never fit its registers. */
 enum { MOST_TILE_ROWS = 4, MOST_TILE_COLUMNS = 2, MOST_COLUMNS_IN_ALL = 512 };
 
+bool choices_same_layout(const struct config *a, const struct config *b)
+{
+    uint32_t differences = config_differences(a, b);
+    for (int i = LAYOUT_KNOBS; i < KNOB_COUNT; i++)
+        differences &= ~KNOB_BIT(choice_order[i]);
+    return differences == 0;
+}
+
 static void add(struct choices *choices, int first, int second, int third)
 {
     g_assert(choices->count < CHOICES_MOST);

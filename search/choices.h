@@ -17,6 +17,9 @@ struct choices {
 extern const enum knob choice_order[KNOB_COUNT];
 enum { LAYOUT_KNOBS = 10 };
 
+/* Whether two configs agree in all the layout knobs. */
+bool choices_same_layout(const struct config *a, const struct config *b);
+
 /* The values for `knob`, given those of the knobs before it in `config`. */
 void choices_list(struct choices *choices, enum knob knob, const struct instruction *instruction,
                   const struct config *config);

@@ -49,8 +49,7 @@ static double step_cycles(const struct model *model, const struct plan *plan)
     const double instructions = (double)plan->team_groups * plan->sides[SIDE_ROWS].tiles *
                                 plan->sides[SIDE_COLUMNS].tiles * config->block[AXIS_K] /
                                 plan->instruction->k;
-    const double compute =
-        instructions * instruction_cycles(model, plan) + model->step_cycles / plan->team_groups;
+    const double compute = instructions * instruction_cycles(model, plan);
     const double rows =
         (double)(MIN(config->block[AXIS_M], plan->problem.m) + config->block[AXIS_N]);
     const double narrowness =
@@ -58,8 +57,7 @@ static double step_cycles(const struct model *model, const struct plan *plan)
     const double ingest = model->ingest_cycles * narrowness * rows * config->block[AXIS_K] *
                           plan->element_bytes / LINE_BYTES;
     const bool multicast = plan->recipe.cluster > config->split_k;
-    const double refill = model->latency_cycles + multicast * model->multicast_cycles + ingest +
-                          model->late_release * compute;
+    const double refill = model->latency_cycles + multicast * model->multicast_cycles + ingest;
     return soft_max(soft_max(compute, ingest, model->step_sharpness), refill / (config->stages - 1),
                     model->step_sharpness);
 }
@@ -129,16 +127,27 @@ static double fixed_us(const struct model *model, const struct plan *plan,
            clusters * plan->recipe.cluster * model->cta_us;
 }
 
-double model_predict_us(const struct model *model, const struct gpu *gpu, const struct plan *plan)
+struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
+                               const struct plan *plan)
 {
     const struct workshare share = model_workshare(gpu, plan);
     const double cycle_us = 1e6 / gpu->clock_hz;
-    const double chip = soft_max(compute_cycles(model, plan, &share),
-                                 l2_cycles(model, gpu, plan, &share), model->chip_sharpness);
-    const double body_us =
-        soft_max(chip * cycle_us, memory_us(model, gpu, plan, &share), model->total_sharpness);
-    return body_us * (1 + (plan_residency(plan) > 1) * model->crowding_slowdown) +
-           epilogue_cycles(model, plan) * cycle_us + fixed_us(model, plan, &share);
+    struct estimate estimate = {
+        .compute_us = cycle_us * compute_cycles(model, plan, &share),
+        .l2_us = cycle_us * l2_cycles(model, gpu, plan, &share),
+        .memory_us = memory_us(model, gpu, plan, &share),
+        .epilogue_us = cycle_us * epilogue_cycles(model, plan),
+        .fixed_us = fixed_us(model, plan, &share),
+    };
+    const double chip_us = soft_max(estimate.compute_us, estimate.l2_us, model->chip_sharpness);
+    estimate.total_us = soft_max(chip_us, estimate.memory_us, model->total_sharpness) +
+                        estimate.epilogue_us + estimate.fixed_us;
+    return estimate;
+}
+
+double model_predict_us(const struct model *model, const struct gpu *gpu, const struct plan *plan)
+{
+    return model_estimate(model, gpu, plan).total_us;
 }
 
 static double memory_floor_us(const struct gpu *gpu, const struct tt_problem *problem)

@@ -329,8 +329,12 @@ static void visit_changed_layout(const struct space *space, const struct plan *c
 static bool has_effect(const struct space *space, const struct plan *plan, enum knob knob)
 {
     const struct workshare share = model_workshare(space->gpu, plan);
-    if (knob == KNOB_GROUP_M)
-        return plan->config.group_m < 2 * share.tiles_m;
+    if (knob == KNOB_GROUP_M) {
+        /* A far worse order may hide behind the arithmetic in a race, but costs power in use. */
+        const int group = plan->config.group_m, suitable = suitable_group(space, plan, &share);
+        return group < 2 * share.tiles_m &&
+               (share.waves == 1 || (group <= 2 * suitable && suitable <= 2 * group));
+    }
     if (knob == KNOB_PREFETCH)
         return plan->config.prefetch < 2 * share.steps;
     return knob != KNOB_STAGES || plan->config.stages <= share.waves * share.steps;

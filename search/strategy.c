@@ -14,14 +14,15 @@ enum {
 };
 
 static const int steered_trials[EFFORT_COUNT] = {
-    [EFFORT_QUICK] = 16, [EFFORT_DEFAULT] = 72, [EFFORT_EXHAUSTIVE] = 144};
+    [EFFORT_QUICK] = 16, [EFFORT_DEFAULT] = 80, [EFFORT_EXHAUSTIVE] = 144};
 
 /* A simulator's times are the model's own, so there is nothing to learn: it takes the leaders. */
 static const int simulated_trials[EFFORT_COUNT] = {
     [EFFORT_QUICK] = 2, [EFFORT_DEFAULT] = 4, [EFFORT_EXHAUSTIVE] = 64};
 
-/* In log time: a gain that is not worth a trial, and a loss beyond which all are equally bad. */
-static const double negligible = 0.003, hopeless = 0.3;
+/* In log time: a gain that is not worth a trial, and a surprise too large to say much about other
+ * configs. */
+static const double negligible = 0.003, hopeless = 0.2;
 
 struct candidate {
     struct config config;
@@ -227,10 +228,13 @@ static int steer(struct strategy *strategy, const GArray *leaders, struct config
     struct surrogate surrogate = surrogate_begin(beliefs, strategy->candidates->len);
 
     const double best = leaders->len ? log(g_array_index(leaders, struct ranked, 0).us) : INFINITY;
+    double best_error = 0;
     for (guint i = 0; i < leaders->len; i++) {
         const struct ranked *leader = &g_array_index(leaders, struct ranked, i);
         const struct candidate *known = g_hash_table_lookup(strategy->by_config, &leader->config);
-        surrogate_learn(&surrogate, &known->belief, fmin(log(leader->us), best + hopeless));
+        best_error = i ? best_error : best - known->belief.prior;
+        surrogate_learn(&surrogate, &known->belief,
+                        fmin(log(leader->us), known->belief.prior + best_error + hopeless));
     }
     int count = 0;
     for (; count < most; count++) {

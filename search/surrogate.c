@@ -6,40 +6,55 @@
 
 enum { LAYOUT_FEATURES = 10 };
 
-/* Standard deviations of the parts of the model's error, and of a measurement. */
-static const double common_error = 0.2, layout_error = 0.04, schedule_error = 0.015,
-                    joint_error = 0.025, noise = 0.006;
+/*
+ * Standard deviations of the parts of the model's error, and of a measurement. These and the scales
+ * below are roughly those that make races on an H100 most likely.
+ */
+static const double common_error = 0.3, layout_error = 0.02, own_layout_error = 0.015,
+                    schedule_error = 0.015, joint_error = 0.035, noise = 0.005;
 
 /* How many standard deviations of luck a config is given. */
 static const double optimism = 1.5;
 
-/* Each feature is scaled so that a difference of 1 means "hardly alike". */
+/* A difference of 1 in a feature means "hardly alike"; in a trend it is one standard deviation. */
 void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan *plan)
 {
     const struct config *config = &plan->config;
     const struct workshare share = model_workshare(gpu, plan);
+    const struct estimate estimate = model_estimate(&model_fitted, gpu, plan);
+    const double floor_us = model_floor_us(gpu, &plan->problem);
     const double prefetched = (double)MIN(config->prefetch, share.steps) * config->block[AXIS_K];
+    /* What happens between two launches matters only while that is a fair part of the time. */
+    const double handover = fmin(1, 10 / (1 + floor_us));
     const double features[SURROGATE_FEATURES] = {
-        config->swap * 0.6,
-        log2(config->block[AXIS_M]) * 0.8,
+        config->swap * 0.2,
+        log2(config->block[AXIS_M]) * 0.4,
         log2(config->block[AXIS_N]) * 0.8,
-        log2(config->block[AXIS_K]) * 0.5,
-        plan->team_groups * 0.5,
-        config->pingpong,
-        log2(config->cluster[AXIS_M]) * 0.6,
-        log2(config->cluster[AXIS_N]) * 0.6,
-        log2(config->split_k) * 0.7 + (config->split_k > 1) * 0.3,
-        log2(swizzle_row_bytes(config->swizzle)) * 0.7,
+        log2(config->block[AXIS_K]) * 0.4,
+        plan->team_groups * 0.2,
+        config->pingpong * 0.4,
+        log2(config->cluster[AXIS_M]) * 1.2,
+        log2(config->cluster[AXIS_N]) * 0.8,
+        log2(config->split_k) * 1.5,
+        log2(swizzle_row_bytes(config->swizzle)) * 0.8,
 
         log2(config->stages * plan->shared.stage_bytes) * 0.7 + (plan_residency(plan) < 2) * 0.7,
-        config->store_slots ? 0.5 + config->store_slots * 0.15 : 0,
-        log2((double)MIN(config->group_m, share.tiles_m)) * 0.4,
-        log2(1 + prefetched / 128) * 0.5,
-        config->trigger ? 0.4 + config->trigger / 100.0 : 0,
+        config->store_slots ? 0.2 + config->store_slots * 0.05 : 0,
+        log2((double)MIN(config->group_m, share.tiles_m)) * 0.3,
+        log2(1 + prefetched / 128) * 0.4 * handover,
+        (config->trigger ? 0.4 + config->trigger / 100.0 : 0) * handover,
+    };
+    const double trends[SURROGATE_TRENDS] = {
+        0.25 * log(estimate.total_us / floor_us),
+        0.3 * log(estimate.memory_us / floor_us),
+        0.07 * log(estimate.l2_us / floor_us),
+        0.6 * estimate.epilogue_us / estimate.total_us,
     };
     for (int i = 0; i < SURROGATE_FEATURES; i++)
         belief->features[i] = (float)features[i];
-    belief->prior = log(model_predict_us(&model_fitted, gpu, plan));
+    for (int i = 0; i < SURROGATE_TRENDS; i++)
+        belief->trends[i] = (float)trends[i];
+    belief->prior = log(estimate.total_us);
 }
 
 double belief_hope(const struct belief *belief)
@@ -47,21 +62,26 @@ double belief_hope(const struct belief *belief)
     return belief->mean - optimism * sqrt(fmax(belief->variance, 0));
 }
 
-static double likeness(const struct belief *a, const struct belief *b, int from, int to)
+static float distance(const struct belief *a, const struct belief *b, int from, int to)
 {
-    float distance = 0;
+    float sum = 0;
     for (int i = from; i < to; i++)
-        distance += (a->features[i] - b->features[i]) * (a->features[i] - b->features[i]);
-    return expf(-distance);
+        sum += (a->features[i] - b->features[i]) * (a->features[i] - b->features[i]);
+    return sum;
 }
 
 static double prior_covariance(const struct belief *a, const struct belief *b)
 {
-    const double layout = likeness(a, b, 0, LAYOUT_FEATURES);
-    const double schedule = likeness(a, b, LAYOUT_FEATURES, SURROGATE_FEATURES);
-    return common_error * common_error + layout_error * layout_error * layout +
-           schedule_error * schedule_error * schedule +
-           joint_error * joint_error * layout * schedule;
+    const float layout_distance = distance(a, b, 0, LAYOUT_FEATURES);
+    const double layout = expf(-layout_distance);
+    const double schedule = expf(-distance(a, b, LAYOUT_FEATURES, SURROGATE_FEATURES));
+    double covariance = common_error * common_error + layout_error * layout_error * layout +
+                        own_layout_error * own_layout_error * (layout_distance == 0) +
+                        schedule_error * schedule_error * schedule +
+                        joint_error * joint_error * layout * schedule;
+    for (int i = 0; i < SURROGATE_TRENDS; i++)
+        covariance += (double)a->trends[i] * b->trends[i];
+    return covariance;
 }
 
 struct surrogate surrogate_begin(struct belief **beliefs, size_t count)

@@ -9,13 +9,14 @@
 
 #include "search/model.h"
 
-enum { SURROGATE_FEATURES = 15, SURROGATE_MOST_FACTS = 160 };
+enum { SURROGATE_FEATURES = 15, SURROGATE_TRENDS = 4, SURROGATE_MOST_FACTS = 160 };
 
 /* One config, as the process sees it. */
 struct belief {
-    float features[SURROGATE_FEATURES];
-    double prior;          /* the model's log time */
-    double mean, variance; /* of the log time, given the facts so far */
+    float features[SURROGATE_FEATURES]; /* configs that are near in these err alike */
+    float trends[SURROGATE_TRENDS];     /* the error may rise or fall with these */
+    double prior;                       /* the model's log time */
+    double mean, variance;              /* of the log time, given the facts so far */
     float weights[SURROGATE_MOST_FACTS];
 };
 

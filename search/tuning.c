@@ -1,11 +1,13 @@
 #include "search/tuning.h"
 
+#include "search/choices.h"
 #include "search/final.h"
 #include "search/strategy.h"
 
 enum {
     STALE_RETRIES = 8, /* the best results of older versions are tried again */
-    MOST_FINALISTS = 5,
+    MOST_FINALISTS = 6,
+    MOST_ALIKE = 2, /* finalists of one layout: settled clocks may favour another */
 };
 
 /* A leader is a finalist only within this factor of the first. */
@@ -173,6 +175,14 @@ static bool is_finalist(const struct tuning *tuning, const struct config *config
     return false;
 }
 
+static int count_alike(const GPtrArray *contenders, const struct config *config)
+{
+    int count = 0;
+    for (guint i = 0; i < contenders->len; i++)
+        count += choices_same_layout(&((struct contender *)contenders->pdata[i])->config, config);
+    return count;
+}
+
 /* Certifies the candidates in order, and moves the first good ones to the final. */
 static bool qualify(struct tuning *tuning, GPtrArray *candidates, struct tt_error *error)
 {
@@ -199,8 +209,10 @@ static bool choose_finalists(struct tuning *tuning, struct tt_error *error)
         const double limit_us = finalist_margin * ranked[next].us;
         for (;
              next < leaders->len && candidates->len < MOST_FINALISTS && ranked[next].us <= limit_us;
-             next++)
-            enter(tuning, candidates, &ranked[next].config)->time.us = ranked[next].us;
+             next++) {
+            if (count_alike(candidates, &ranked[next].config) < MOST_ALIKE)
+                enter(tuning, candidates, &ranked[next].config)->time.us = ranked[next].us;
+        }
         if (!qualify(tuning, candidates, error))
             return false;
     }

@@ -2,7 +2,7 @@
  * A tiletune whose compiler plants faults, to show that verification catches each of them.
  *
  * The linker routes compile_product() here. $PLANTED_FAULT names the fault. It goes into the
- * configs whose `prefetch` is $PLANTED_PREFETCH, or into all without that variable.
+ * configs that have the keys in $PLANTED_IN.
  */
 #include "kernels/compile.h"
 
@@ -57,8 +57,9 @@ static void spoil_plan(struct plan *plan, const char *fault)
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form, struct tt_error *error)
 {
-    const char *fault = g_getenv("PLANTED_FAULT"), *prefetch = g_getenv("PLANTED_PREFETCH");
-    if (!fault || (prefetch && g_ascii_strtoll(prefetch, NULL, 10) != plan->config.prefetch))
+    const char *fault = g_getenv("PLANTED_FAULT"), *keys = g_getenv("PLANTED_IN");
+    struct pins pins = {0};
+    if (!fault || !keys || !pins_parse(&pins, keys, NULL) || !pins_allow(&pins, &plan->config))
         return __real_compile_product(plan, form, error);
     struct plan spoiled = *plan;
     spoil_plan(&spoiled, fault);
