@@ -147,7 +147,7 @@ static bool form_cluster(struct plan *plan, struct rejection *why)
     return true;
 }
 
-static bool check_index_range(const struct plan *plan, struct rejection *why)
+static bool check_index_range(struct plan *plan, struct rejection *why)
 {
     const struct tt_recipe *recipe = &plan->recipe;
     const int64_t tiles_m = tt_ceil_div(plan->problem.m, recipe->tile_m);
@@ -271,10 +271,16 @@ static bool allocate_shared(struct plan *plan, struct rejection *why)
 bool plan_make(struct plan *plan, const struct target *target, const struct tt_problem *problem,
                const struct config *config, struct rejection *why)
 {
+    static bool (*const steps[])(struct plan *, struct rejection *) = {
+        choose_instruction, cover_block,    budget_registers, form_cluster,
+        check_index_range,  stage_operands, stage_output,     allocate_shared,
+    };
     *plan = (struct plan){.target = target, .problem = *problem, .config = *config};
-    return choose_instruction(plan, why) && cover_block(plan, why) && budget_registers(plan, why) &&
-           form_cluster(plan, why) && check_index_range(plan, why) && stage_operands(plan, why) &&
-           stage_output(plan, why) && allocate_shared(plan, why);
+    for (why->passed = 0; why->passed < (int)G_N_ELEMENTS(steps); why->passed++) {
+        if (!steps[why->passed](plan, why))
+            return false;
+    }
+    return true;
 }
 
 bool plan_make_or_fail(struct plan *plan, const struct target *target,

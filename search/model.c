@@ -13,6 +13,9 @@ const struct model model_fitted = {
 
 enum { LINE_BYTES = 128 };
 
+/* An H100 under lasting load runs this much slower than in a burst. Its memory does not. */
+static const double throttling = 1.15, throttled_sharpness = 5;
+
 struct workshare model_workshare(const struct gpu *gpu, const struct plan *plan)
 {
     struct workshare share = {
@@ -39,7 +42,8 @@ static double instruction_cycles(const struct model *model, const struct plan *p
     const double tensor = 2.0 * rows * columns * instruction->k / instruction->flops_per_cycle;
     const double lines =
         (double)(rows + columns) * instruction->k * plan->element_bytes / LINE_BYTES;
-    return fmax(model->tensor_slowdown * tensor, model->operand_cycles * lines);
+    return soft_max(model->tensor_slowdown * tensor, model->operand_cycles * lines,
+                    2 * model->step_sharpness);
 }
 
 /* One K tile: the instructions, the loads' bandwidth and the loads' latency limit it. */
@@ -142,6 +146,10 @@ struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
     const double chip_us = soft_max(estimate.compute_us, estimate.l2_us, model->chip_sharpness);
     estimate.total_us = soft_max(chip_us, estimate.memory_us, model->total_sharpness) +
                         estimate.epilogue_us + estimate.fixed_us;
+    const double others_us = fmax(estimate.l2_us, estimate.memory_us);
+    estimate.throttled_us =
+        soft_max(throttling * estimate.compute_us, others_us, throttled_sharpness) +
+        throttling * estimate.epilogue_us + estimate.fixed_us;
     return estimate;
 }
 

@@ -9,6 +9,9 @@
 
 enum { LEAST_STAGES = 2, USEFUL_STAGES = 16 };
 
+/* Problems below this size are over so soon that starting early beats a deep pipeline. */
+static const double brief_bytes = 20e6;
+
 static bool make(const struct space *space, const struct config *config, struct plan *plan)
 {
     struct rejection why = {0};
@@ -66,7 +69,7 @@ static int suitable_group(const struct space *space, const struct plan *plan,
  */
 static int suitable_prefetch(const struct plan *plan, const struct workshare *share)
 {
-    const double gap_bytes = 4e6;
+    const double gap_bytes = 5e6;
     const double bytes = tt_problem_bytes(&plan->problem);
     if (plan_residency(plan) > 1 && bytes > 2 * gap_bytes)
         return 0;
@@ -99,19 +102,26 @@ static bool deepen(const struct space *space, struct config *config, int room, s
 static bool schedule(const struct space *space, const struct plan *layout, int room,
                      struct plan *plan)
 {
-    enum { FEW_ACCUMULATORS = 16, HALFWAY = 50 };
+    enum { FEW_ACCUMULATORS = 16, ENOUGH_STAGES = 5, HALFWAY = 50, AT_THE_END = 100 };
+    /* Two store slots are best, but not at the price of a stage that is needed. */
     struct config config = layout->config;
-    const int slots = layout->accumulators > FEW_ACCUMULATORS ? MIN(2, layout->store_rounds) : 0;
-    suggest(space, &config, KNOB_STORE_SLOTS, slots);
-    if (!deepen(space, &config, room, plan)) {
-        suggest(space, &config, KNOB_STORE_SLOTS, 0);
-        if (!slots || !deepen(space, &config, room, plan))
-            return false;
+    int stages = 0;
+    const int most_slots =
+        layout->accumulators > FEW_ACCUMULATORS ? MIN(2, layout->store_rounds) : 0;
+    for (int slots = most_slots; slots >= (stages ? 1 : 0) && stages < ENOUGH_STAGES; slots--) {
+        struct config tried = layout->config;
+        suggest(space, &tried, KNOB_STORE_SLOTS, slots);
+        if (deepen(space, &tried, room, plan) && tried.stages > stages) {
+            config = tried;
+            stages = tried.stages;
+        }
     }
+    if (!stages || !make(space, &config, plan))
+        return false;
     const struct workshare share = model_workshare(space->gpu, plan);
     suggest(space, &config, KNOB_GROUP_M, suitable_group(space, plan, &share));
     suggest(space, &config, KNOB_PREFETCH, suitable_prefetch(plan, &share));
-    suggest(space, &config, KNOB_TRIGGER, plan_residency(plan) > 1 ? HALFWAY : 0);
+    suggest(space, &config, KNOB_TRIGGER, plan_residency(plan) > 1 ? HALFWAY : AT_THE_END);
     return make(space, &config, plan);
 }
 
@@ -144,8 +154,8 @@ static void visit_layout(struct walk *walk)
     struct rejection why = {0};
     if (!plan_make(&layout, target, &space->problem, &walk->config, &why)) {
         walk->census.removed[why.rule]++;
-        if ((int)why.rule >= walk->rules_passed) {
-            walk->rules_passed = (int)why.rule + 1;
+        if (why.passed >= walk->rules_passed) {
+            walk->rules_passed = why.passed + 1;
             walk->nearest_miss = walk->config;
         }
         return;
@@ -157,7 +167,9 @@ static void visit_layout(struct walk *walk)
         deep = layout;
     admit(walk, &deep);
     const int half = (target->shared_bytes - target->shared_bytes_reserved) / 2;
-    if (plan_residency(&deep) < 2 && plan_residency(&layout) >= 2 &&
+    const bool worth_it = !walk->promising_only || layout.config.split_k > 1 ||
+                          tt_problem_bytes(&space->problem) < brief_bytes;
+    if (worth_it && plan_residency(&deep) < 2 && plan_residency(&layout) >= 2 &&
         schedule(space, &layout, half, &shallow) && !config_equal(&shallow.config, &deep.config))
         admit(walk, &shallow);
 }
@@ -307,6 +319,23 @@ struct config space_borrow_timing(const struct space *space, struct config confi
     return config;
 }
 
+/* Knobs such as `group_m` make no difference beyond what the problem has to offer. */
+static bool has_effect(const struct space *space, const struct plan *plan, enum knob knob)
+{
+    const struct workshare share = model_workshare(space->gpu, plan);
+    if (knob == KNOB_GROUP_M) {
+        /* A far worse order may hide behind the arithmetic in a race, but costs power in use. */
+        const int group = plan->config.group_m, suitable = suitable_group(space, plan, &share);
+        return group < 2 * share.tiles_m &&
+               (share.waves == 1 || (group <= 2 * suitable && suitable <= 2 * group));
+    }
+    if (plan->config.pingpong && share.waves == 1 && !pins_have(&space->pins, KNOB_PINGPONG))
+        return false;
+    if (knob == KNOB_PREFETCH)
+        return plan->config.prefetch < 2 * share.steps;
+    return knob != KNOB_STAGES || plan->config.stages <= share.waves * share.steps;
+}
+
 /* A changed layout gets a schedule of its own, in as much shared memory as the centre's. */
 static void visit_changed_layout(const struct space *space, const struct plan *centre,
                                  struct config config, space_visitor *visit, void *data)
@@ -321,23 +350,8 @@ static void visit_changed_layout(const struct space *space, const struct plan *c
         !schedule(space, &layout, room, &plan))
         return;
     config = space_borrow_timing(space, plan.config, &centre->config);
-    if (make(space, &config, &plan))
+    if (make(space, &config, &plan) && has_effect(space, &plan, KNOB_PINGPONG))
         visit(&plan, data);
-}
-
-/* Knobs such as `group_m` make no difference beyond what the problem has to offer. */
-static bool has_effect(const struct space *space, const struct plan *plan, enum knob knob)
-{
-    const struct workshare share = model_workshare(space->gpu, plan);
-    if (knob == KNOB_GROUP_M) {
-        /* A far worse order may hide behind the arithmetic in a race, but costs power in use. */
-        const int group = plan->config.group_m, suitable = suitable_group(space, plan, &share);
-        return group < 2 * share.tiles_m &&
-               (share.waves == 1 || (group <= 2 * suitable && suitable <= 2 * group));
-    }
-    if (knob == KNOB_PREFETCH)
-        return plan->config.prefetch < 2 * share.steps;
-    return knob != KNOB_STAGES || plan->config.stages <= share.waves * share.steps;
 }
 
 void space_neighbours(const struct space *space, const struct plan *centre, space_visitor *visit,

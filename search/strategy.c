@@ -1,5 +1,6 @@
 #include "search/strategy.h"
 
+#include "search/choices.h"
 #include "search/surrogate.h"
 
 #include <math.h>
@@ -9,6 +10,8 @@ enum {
     FAVOURITES_PER_TILE = 6, /* with at most this many variations of one tile */
     CENTRES = 3,             /* leaders whose neighbours become candidates */
     BORROWERS = 60,          /* favourites that also get the leader's timing knobs */
+    THRIFTY = 6,    /* favourites under throttling, which a heat does not show; they get a trial */
+    MOST_ALIKE = 2, /* fast finalists of one layout */
     EXHAUSTIVE_RANKED = 1000,
     EXHAUSTIVE_RANDOM = 500,
 };
@@ -26,8 +29,9 @@ static const double negligible = 0.003, hopeless = 0.2;
 
 struct candidate {
     struct config config;
-    bool taken; /* proposed or observed */
-    double us;  /* 0 until it is known, and for a failure */
+    bool taken;          /* proposed or observed */
+    double throttled_us; /* by the model */
+    double us;           /* 0 until it is known, and for a failure */
     struct belief belief;
 };
 
@@ -48,6 +52,8 @@ static struct candidate *add_plan(struct strategy *strategy, const struct plan *
         return candidate;
     candidate = g_new0(struct candidate, 1);
     candidate->config = plan->config;
+    candidate->throttled_us =
+        model_estimate(&model_fitted, strategy->space->gpu, plan).throttled_us;
     belief_init(&candidate->belief, strategy->space->gpu, plan);
     g_ptr_array_add(strategy->candidates, candidate);
     g_hash_table_insert(strategy->by_config, &candidate->config, candidate);
@@ -67,22 +73,64 @@ static struct candidate *add_config(struct strategy *strategy, const struct conf
     return plan_in_space(strategy->space, config, &plan) ? add_plan(strategy, &plan) : NULL;
 }
 
+static bool same_tile(const struct config *a, const struct config *b)
+{
+    return a->block[AXIS_M] == b->block[AXIS_M] && a->block[AXIS_N] == b->block[AXIS_N] &&
+           a->swap == b->swap && a->pingpong == b->pingpong && a->split_k == b->split_k;
+}
+
+static int count_alike(const GPtrArray *candidates, const struct config *config,
+                       bool (*alike)(const struct config *, const struct config *))
+{
+    int count = 0;
+    for (guint i = 0; i < candidates->len; i++)
+        count += alike(&((const struct candidate *)candidates->pdata[i])->config, config);
+    return count;
+}
+
 static void add_favourites(struct strategy *strategy, const GArray *ranking)
 {
-    g_autoptr(GHashTable) variations = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < ranking->len && strategy->candidates->len < FAVOURITES; i++) {
         const struct config *config = &g_array_index(ranking, struct ranked, i).config;
-        const struct config tile = {.swap = config->swap,
-                                    .pingpong = config->pingpong,
-                                    .split_k = config->split_k,
-                                    .block = {config->block[AXIS_M], config->block[AXIS_N]}};
-        gpointer key = GUINT_TO_POINTER(config_hash(&tile)); // NOLINT(performance-no-int-to-ptr)
-        const int seen = GPOINTER_TO_INT(g_hash_table_lookup(variations, key));
-        g_hash_table_insert(variations, key,
-                            GINT_TO_POINTER(seen + 1)); // NOLINT(performance-no-int-to-ptr)
-        if (seen < FAVOURITES_PER_TILE)
+        if (count_alike(strategy->candidates, config, same_tile) < FAVOURITES_PER_TILE)
             add_config(strategy, config);
     }
+}
+
+static gint compare_throttled(gconstpointer a, gconstpointer b)
+{
+    const struct candidate *x = *(struct candidate *const *)a, *y = *(struct candidate *const *)b;
+    return (x->throttled_us > y->throttled_us) - (x->throttled_us < y->throttled_us);
+}
+
+/*
+ * A heat is a burst, in which the kernel that needs least energy wins; in a final on lowered
+ * clocks it is the one that needs fewest cycles. This appends to `chosen` the model's favourites by
+ * that measure, each with another tile, among the candidates that took at most `limit_us`.
+ */
+static void choose_thrifty(const struct strategy *strategy, double limit_us, GPtrArray *chosen)
+{
+    if (!model_draws_full_power(strategy->space->gpu, &strategy->space->problem))
+        return;
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_ptr_array_extend(sorted, strategy->candidates, NULL, NULL);
+    g_ptr_array_sort(sorted, compare_throttled);
+    for (guint i = 0, added = 0; i < sorted->len && added < THRIFTY; i++) {
+        struct candidate *each = sorted->pdata[i];
+        const bool eligible = isinf(limit_us) || (each->us > 0 && each->us <= limit_us);
+        if (eligible && !count_alike(chosen, &each->config, same_tile)) {
+            g_ptr_array_add(chosen, each);
+            added++;
+        }
+    }
+}
+
+static void suggest_thrifty(struct strategy *strategy)
+{
+    g_autoptr(GPtrArray) thrifty = g_ptr_array_new();
+    choose_thrifty(strategy, INFINITY, thrifty);
+    for (guint i = 0; i < thrifty->len; i++)
+        g_queue_push_tail(&strategy->suggested, thrifty->pdata[i]);
 }
 
 static void list_leaders(struct strategy *strategy)
@@ -120,9 +168,13 @@ struct strategy *strategy_new(const struct space *space, enum effort effort, int
         .steering = true,
     };
     add_favourites(strategy, ranking);
-    if (space->gpu->simulated)
+    if (space->gpu->simulated) {
         list_leaders(strategy);
-    else if (effort == EFFORT_EXHAUSTIVE)
+        return strategy;
+    }
+    if (!most)
+        suggest_thrifty(strategy);
+    if (effort == EFFORT_EXHAUSTIVE)
         list_exhaustively(strategy, ranking);
     return strategy;
 }
@@ -173,6 +225,30 @@ GArray *strategy_leaders(const struct strategy *strategy)
     }
     ranked_sort(leaders);
     return leaders;
+}
+
+GArray *strategy_finalists(const struct strategy *strategy)
+{
+    enum { FASTEST = 5 };
+    const double fast_margin = 1.04, thrifty_margin = 1.12;
+    g_autoptr(GArray) leaders = strategy_leaders(strategy);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    const struct ranked *ranked = (const struct ranked *)leaders->data;
+    for (guint i = 0;
+         i < leaders->len && chosen->len < FASTEST && ranked[i].us <= fast_margin * ranked->us;
+         i++) {
+        if (count_alike(chosen, &ranked[i].config, choices_same_layout) < MOST_ALIKE)
+            g_ptr_array_add(chosen, g_hash_table_lookup(strategy->by_config, &ranked[i].config));
+    }
+    if (leaders->len)
+        choose_thrifty(strategy, thrifty_margin * ranked->us, chosen);
+
+    GArray *finalists = g_array_new(FALSE, FALSE, sizeof(struct ranked));
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct candidate *each = chosen->pdata[i];
+        g_array_append_vals(finalists, &(struct ranked){each->config, each->us}, 1);
+    }
+    return finalists;
 }
 
 static void consider(const struct plan *plan, void *strategy)

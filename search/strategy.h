@@ -31,3 +31,6 @@ int strategy_propose(struct strategy *strategy, struct config *batch, int most);
 
 /* The fastest so far, best first, with their times as reported: a GArray of struct ranked. */
 GArray *strategy_leaders(const struct strategy *strategy);
+
+/* Those that could win a final, at most 11 and the fastest first: a GArray of struct ranked. */
+GArray *strategy_finalists(const struct strategy *strategy);

@@ -14,7 +14,7 @@ static const double common_error = 0.3, layout_error = 0.02, own_layout_error = 
                     schedule_error = 0.015, joint_error = 0.035, noise = 0.005;
 
 /* How many standard deviations of luck a config is given. */
-static const double optimism = 1.5;
+static const double optimism = 1.75;
 
 /* A difference of 1 in a feature means "hardly alike"; in a trend it is one standard deviation. */
 void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan *plan)

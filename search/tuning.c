@@ -1,17 +1,11 @@
 #include "search/tuning.h"
 
-#include "search/choices.h"
 #include "search/final.h"
 #include "search/strategy.h"
 
 enum {
     STALE_RETRIES = 8, /* the best results of older versions are tried again */
-    MOST_FINALISTS = 6,
-    MOST_ALIKE = 2, /* finalists of one layout: settled clocks may favour another */
 };
-
-/* A leader is a finalist only within this factor of the first. */
-static const double finalist_margin = 1.04;
 
 struct tuning {
     const struct tuner *tuner;
@@ -175,14 +169,6 @@ static bool is_finalist(const struct tuning *tuning, const struct config *config
     return false;
 }
 
-static int count_alike(const GPtrArray *contenders, const struct config *config)
-{
-    int count = 0;
-    for (guint i = 0; i < contenders->len; i++)
-        count += choices_same_layout(&((struct contender *)contenders->pdata[i])->config, config);
-    return count;
-}
-
 /* Certifies the candidates in order, and moves the first good ones to the final. */
 static bool qualify(struct tuning *tuning, GPtrArray *candidates, struct tt_error *error)
 {
@@ -203,15 +189,13 @@ static bool qualify(struct tuning *tuning, GPtrArray *candidates, struct tt_erro
 static bool choose_finalists(struct tuning *tuning, struct tt_error *error)
 {
     g_autoptr(GPtrArray) candidates = contenders_new();
-    g_autoptr(GArray) leaders = strategy_leaders(tuning->strategy);
-    const struct ranked *ranked = (struct ranked *)leaders->data;
-    for (guint next = 0; next < leaders->len && tuning->final.contenders->len == 0;) {
-        const double limit_us = finalist_margin * ranked[next].us;
-        for (;
-             next < leaders->len && candidates->len < MOST_FINALISTS && ranked[next].us <= limit_us;
-             next++) {
-            if (count_alike(candidates, &ranked[next].config) < MOST_ALIKE)
-                enter(tuning, candidates, &ranked[next].config)->time.us = ranked[next].us;
+    while (tuning->final.contenders->len == 0) {
+        g_autoptr(GArray) finalists = strategy_finalists(tuning->strategy);
+        if (finalists->len == 0)
+            break;
+        for (guint i = 0; i < finalists->len; i++) {
+            const struct ranked *finalist = &g_array_index(finalists, struct ranked, i);
+            enter(tuning, candidates, &finalist->config)->time.us = finalist->us;
         }
         if (!qualify(tuning, candidates, error))
             return false;

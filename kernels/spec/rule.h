@@ -56,6 +56,7 @@ const char *rule_source(enum rule rule);
 
 struct rejection {
     bool explain; /* set by the caller; enumeration leaves it off, as messages cost time */
+    int passed;   /* from plan_make(): how many of its steps came before the failure */
     enum rule rule;
     char message[320];
 };

@@ -13,7 +13,7 @@ static const struct rules {
     double close; /* after those, it goes on while within this factor of the best */
 } rules_of[] = {
     [RACE_HEAT] = {400, 96, 2, 4, 1.04},
-    [RACE_FINAL] = {1500, 256, 5, SAMPLES_MAX_ROUNDS, 1.025},
+    [RACE_FINAL] = {1500, 256, 4, SAMPLES_MAX_ROUNDS, 1.015},
 };
 
 /* Samples that spread less than this need no further rounds. */
