@@ -7,7 +7,6 @@
 #include <inttypes.h>
 
 enum {
-    TMA_ALIGNMENT = 16,
     GOOD_RUN_BYTES = 256,
     MAX_THREAD_REGISTERS = 248,
     /* Room of their own saves partial sums a round of barriers, but must not cost a stage. */
@@ -29,12 +28,12 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
     if (problem->batch != 1)
         return tt_fail(error, TT_NEGATIVE, "kernels are generated only for a batch of 1");
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
-        const int multiple = TMA_ALIGNMENT * 8 / tt_dtype_bits(types[operand]);
+        const int multiple = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(types[operand]);
         if (problem->ld[operand] % multiple)
             return tt_fail(error, TT_NEGATIVE,
                            "ld%c is %" PRId64 ", but rows must be multiples of %d bytes apart; "
                            "pad them with --ld%c %" PRId64,
-                           'a' + operand, problem->ld[operand], TMA_ALIGNMENT, 'a' + operand,
+                           'a' + operand, problem->ld[operand], TT_TMA_ALIGNMENT, 'a' + operand,
                            tt_round_up(problem->ld[operand], multiple));
     }
     return true;

@@ -90,12 +90,12 @@ static double l2_cycles(const struct model *model, const struct gpu *gpu, const 
 {
     const struct tt_recipe *recipe = &plan->recipe;
     const double m = (double)plan->problem.m, n = (double)plan->problem.n;
-    const double down = (double)share->tiles_m, across = (double)share->tiles_n;
-    const double boxed_m =
-        plan->problem.transposed[TT_A] ? 1 : fmin(1, m / recipe->boxes[TT_A].rows);
-    const double real_rows = m * across + n * down;
-    const double empty_rows =
-        down * across * (recipe->tile_m * boxed_m + recipe->tile_n) - real_rows;
+    const double tiles = (double)(share->tiles_m * share->tiles_n);
+    const int *block = plan->config.block;
+    const double filled_m = fmin(1, m / block[AXIS_M]), filled_n = fmin(1, n / block[AXIS_N]);
+    const double real_rows = tiles * (recipe->tile_m * filled_m + recipe->tile_n * filled_n);
+    const double empty_m = plan->problem.transposed[TT_A] ? 1 - filled_m : 0; /* else not loaded */
+    const double empty_rows = tiles * (recipe->tile_m * empty_m + recipe->tile_n * (1 - filled_n));
     const double loads = (double)plan->problem.k *
                          (model->l2_cycles * real_rows + model->empty_line_cycles * empty_rows);
     const double pieces = plan->config.store_slots

@@ -45,12 +45,6 @@ void epilogue_store_run(const struct kernel *kernel, const ir_value at[2], ir_va
     }
 }
 
-/* `limit` less `used`, or 0 if that would be negative. */
-static ir_value room_after(struct ir *ir, ir_value limit, ir_value used)
-{
-    return ir_sub(ir, limit, ir_min(ir, limit, used));
-}
-
 /* Each sum lies a constant away from the thread's first, so one address and two bounds serve all.
  */
 static void store_from_registers(const struct kernel *kernel, const struct consumer *consumer,
@@ -63,9 +57,9 @@ static void store_from_registers(const struct kernel *kernel, const struct consu
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
         const struct side_plan *side = &plan->sides[which];
         ir_value origin = tile->origin[side->axis];
-        ir_value block = ir_min(ir, room_after(ir, kernel->extent[side->axis], origin),
+        ir_value block = ir_min(ir, ir_sub_or_zero(ir, kernel->extent[side->axis], origin),
                                 ir_i32(ir, side->extent));
-        room[which] = room_after(ir, block, consumer->corner[which]);
+        room[which] = ir_sub_or_zero(ir, block, consumer->corner[which]);
         at[side->axis] = ir_add(ir, origin, consumer->corner[which]);
     }
     ir_value first = output_address(kernel, at);

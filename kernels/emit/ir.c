@@ -125,6 +125,11 @@ ir_value ir_min(struct ir *ir, ir_value a, ir_value b)
     return ir_select(ir, ir_lt(ir, a, b), a, b);
 }
 
+ir_value ir_sub_or_zero(struct ir *ir, ir_value a, ir_value b)
+{
+    return ir_sub(ir, a, ir_min(ir, a, b));
+}
+
 ir_value ir_select(struct ir *ir, ir_value condition, ir_value yes, ir_value no)
 {
     return LLVMBuildSelect(ir->builder, condition, yes, no, "");

@@ -75,6 +75,7 @@ ir_value ir_compare(struct ir *ir, LLVMIntPredicate op, ir_value a, ir_value b);
 ir_value ir_compare_constant(struct ir *ir, LLVMIntPredicate op, ir_value a, int64_t b);
 
 ir_value ir_min(struct ir *ir, ir_value a, ir_value b);
+ir_value ir_sub_or_zero(struct ir *ir, ir_value a, ir_value b);
 ir_value ir_select(struct ir *ir, ir_value condition, ir_value yes, ir_value no);
 
 /* Converts by value: unsigned integers and floats, rounding to nearest. */

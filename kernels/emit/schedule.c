@@ -27,6 +27,17 @@ struct schedule schedule_begin(const struct kernel *kernel)
     };
 }
 
+/* Along an axis that is contiguous in some operand, blocks must start on TMA's boundaries. */
+static ir_value last_origin(const struct kernel *kernel, enum axis axis)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const bool contiguous = axis == AXIS_N || plan->problem.transposed[TT_A];
+    const int step = contiguous ? TT_TMA_ALIGNMENT / plan->element_bytes : 1;
+    ir_value end = ir_mul(ir, ir_div(ir, ir_add(ir, kernel->extent[axis], step - 1), step), step);
+    return ir_sub_or_zero(ir, end, ir_i32(ir, plan->config.block[axis]));
+}
+
 struct tile schedule_tile(const struct kernel *kernel, const struct schedule *schedule,
                           ir_value number)
 {
@@ -50,7 +61,8 @@ struct tile schedule_tile(const struct kernel *kernel, const struct schedule *sc
         ir_value block =
             ir_add(ir, ir_mul(ir, tile.index[axis], config->cluster[axis]), kernel->place[axis]);
         tile.origin[axis] =
-            ir_name(ir_mul(ir, block, config->block[axis]), axis == AXIS_M ? "m0" : "n0");
+            ir_name(ir_min(ir, ir_mul(ir, block, config->block[axis]), last_origin(kernel, axis)),
+                    axis == AXIS_M ? "m0" : "n0");
     }
     return tile;
 }

@@ -3,6 +3,10 @@
  *
  * Cluster c takes tiles c, c + clusters, and so on. Tiles are numbered down `group_m` rows and
  * then across, so that those in flight together share their operands in L2.
+ *
+ * A block that would hang over the edge of C is moved back to end there, because TMA takes several
+ * times as long to make a row of zeros as to load one. It then overlaps its neighbour, and both
+ * write the same bits.
  */
 #pragma once
 

@@ -4,7 +4,7 @@
 
 int64_t tt_whole_columns(const struct tt_problem *problem)
 {
-    const int piece = 16 * 8 / tt_dtype_bits(problem->dtype[TT_C]);
+    const int piece = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(problem->dtype[TT_C]);
     return problem->n - problem->n % piece;
 }
 

@@ -6,6 +6,9 @@
 
 #include "kernels/runtime/problem.h"
 
+/* TMA needs addresses and strides that are multiples of this many bytes. */
+enum { TT_TMA_ALIGNMENT = 16 };
+
 enum { TT_MAX_CLUSTER = 8, TT_MAX_LAUNCH_WORDS = 16 };
 
 /* The part of a stored matrix that one TMA instruction copies. */

@@ -49,7 +49,7 @@ static const struct fault faults[] = {
     {"early exit from a cluster", "cluster=2,1", "(icmp ult i32 %lap\\d*), 2", "\\1, 0",
      "has exited"},
 
-    {"no bound on columns", "", "i32 204,", "i32 999,", "global allocation"},
+    {"no bound on columns", "", "i32 204,", "i32 999,", "wrong"},
     {"bound that includes padding", "", "i32 204,", "i32 208,", "wrong"},
     {"no bound on rows", "", "(trunc i64 )%m to", "\\g<1>192 to", "global allocation"},
 
