@@ -9,31 +9,31 @@
  * come from an H100. Cycles are at the GPU's highest clock, and a line is 128 bytes.
  */
 #define MODEL_CONSTANTS(X)                                                                  \
-    X(tensor_slowdown, 1.24, "tensor cycles over their nominal number, under load")         \
-    X(operand_cycles, 1.22, "cycles for an instruction to read a line of shared memory")    \
-    X(ingest_cycles, 2.27, "cycles for a line to reach a multiprocessor")                   \
-    X(narrow_power, 0.822, "how that grows as the swizzle narrows")                         \
-    X(latency_cycles, 851, "cycles from releasing a stage to its first new line")           \
-    X(multicast_cycles, 320, "more of that with multicast")                                 \
-    X(step_sharpness, 7.19, "how well these limits overlap: the order of their norm")       \
-    X(tma_store_cycles, 0.0914, "cycles an output of a CTA, through TMA")                   \
-    X(plain_store_cycles, 0.373, "the same from registers")                                 \
-    X(reduce_cycles, 0.394, "the same with split_k")                                        \
-    X(pingpong_leak, 0.251, "the part of an epilogue that the other team does not hide")    \
-    X(l2_cycles, 2.24, "cycles for L2 to deliver a line to every multiprocessor")           \
+    X(tensor_slowdown, 1.29, "tensor cycles over their nominal number, under load")         \
+    X(operand_cycles, 1.27, "cycles for an instruction to read a line of shared memory")    \
+    X(ingest_cycles, 2.08, "cycles for a line to reach a multiprocessor")                   \
+    X(narrow_power, 0.619, "how that grows as the swizzle narrows")                         \
+    X(latency_cycles, 1140, "cycles from releasing a stage to its first new line")          \
+    X(multicast_cycles, 190, "more of that with multicast")                                 \
+    X(step_sharpness, 7.32, "how well these limits overlap: the order of their norm")       \
+    X(tma_store_cycles, 0.092, "cycles an output of a CTA, through TMA")                    \
+    X(plain_store_cycles, 0.286, "the same from registers")                                 \
+    X(reduce_cycles, 0.369, "the same with split_k")                                        \
+    X(pingpong_leak, 0.211, "the part of an epilogue that the other team does not hide")    \
+    X(l2_cycles, 2.15, "cycles for L2 to deliver a line to every multiprocessor")           \
     X(empty_line_cycles, 16.3, "the same for a line of zeros beyond the matrix")            \
-    X(narrow_store_cycles, 4.92, "the same for each extra piece in which a line is stored") \
-    X(chip_sharpness, 2.76, "how well computing and L2 overlap")                            \
-    X(memory_slowdown, 1.06, "time in memory over that at the peak rate")                   \
-    X(short_run_slowdown, 0.0375, "more of that, if a K tile has only one line of a row")   \
-    X(reread_slowdown, 0.214, "more of that for an operand that several clusters read")     \
+    X(narrow_store_cycles, 8.36, "the same for each extra piece in which a line is stored") \
+    X(chip_sharpness, 2.91, "how well computing and L2 overlap")                            \
+    X(memory_slowdown, 1.08, "time in memory over that at the peak rate")                   \
+    X(short_run_slowdown, 0.0437, "more of that, if a K tile has only one line of a row")   \
+    X(reread_slowdown, 0.189, "more of that for an operand that several clusters read")     \
     X(write_weight, 0.022, "what a byte of C costs in memory, beside a byte read")          \
-    X(total_sharpness, 2.14, "how well the chip and its memory overlap")                    \
-    X(launch_us, 0.758, "fixed time of any launch")                                         \
-    X(exclusive_us, 0.343, "more of that, if the next kernel cannot start beside this one") \
-    X(cluster_us, 0.228, "more of that with clusters")                                      \
-    X(split_us, 0.253, "more of that for each wave of split_k")                             \
-    X(cta_us, 0.000489, "more of that for each CTA")
+    X(total_sharpness, 2.46, "how well the chip and its memory overlap")                    \
+    X(launch_us, 0.831, "fixed time of any launch")                                         \
+    X(exclusive_us, 0.1, "more of that, if the next kernel cannot start beside this one")   \
+    X(cluster_us, 0.256, "more of that with clusters")                                      \
+    X(split_us, 0.05, "more of that for each wave of split_k")                              \
+    X(cta_us, 0.0038, "more of that for each CTA")
 
 struct model {
 #define X(name, value, meaning) double name;

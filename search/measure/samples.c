@@ -27,8 +27,8 @@ static double lane_quantile(const struct samples *samples, int lane, const doubl
     return quantile(values, samples->counts[lane], fraction);
 }
 
-/* Given the lanes' times, each round's pace. Their geometric mean is 1. */
-static void estimate_paces(const struct samples *samples, const struct duration *times,
+/* Given the first lanes' times, each round's pace. Their geometric mean is 1. */
+static void estimate_paces(const struct samples *samples, int lanes, const struct duration *times,
                            double *paces)
 {
     double log_sum = 0;
@@ -36,7 +36,7 @@ static void estimate_paces(const struct samples *samples, const struct duration 
     for (; rounds < SAMPLES_MAX_ROUNDS; rounds++) {
         double ratios[SAMPLES_MAX_LANES];
         int count = 0;
-        for (int lane = 0; lane < samples->lanes; lane++) {
+        for (int lane = 0; lane < lanes; lane++) {
             if (rounds < samples->counts[lane])
                 ratios[count++] = samples->us[lane][rounds] / times[lane].us;
         }
@@ -61,8 +61,10 @@ void samples_summarise(const struct samples *samples, struct duration *times)
     }
     /* A lane that is alone cannot tell its pace from its time. */
     for (int pass = 0; samples->lanes > 1 && pass < PASSES; pass++) {
+        /* The medians of lanes that stopped early are off, so the first lane sets the pace at
+         * first. */
         double paces[SAMPLES_MAX_ROUNDS] = {0};
-        estimate_paces(samples, times, paces);
+        estimate_paces(samples, pass ? samples->lanes : 1, times, paces);
         for (int lane = 0; lane < samples->lanes; lane++)
             times[lane].us = lane_quantile(samples, lane, paces, 0.5);
     }

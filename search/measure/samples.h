@@ -11,7 +11,7 @@
 
 enum { SAMPLES_MAX_LANES = 32, SAMPLES_MAX_ROUNDS = 21 };
 
-/* A lane has a sample in each round up to its count, which is at least 1. */
+/* A lane has a sample in each round up to its count, which is at least 1 and largest for lane 0. */
 struct samples {
     int lanes;
     int counts[SAMPLES_MAX_LANES];

@@ -1,0 +1,53 @@
+"""Generated kernels are right on the hardware."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+
+def test_random_cases_verify(tiletune):
+    cases = tiletune.json("selftest", "--count", 2000)
+    assert [case["outcome"] for case in cases] == ["ok"] * 2000
+    covered = {(c["problem"]["layout"], c["config"]["swizzle"], c["config"]["swap"]) for c in cases}
+    assert len(covered) == 4 * 4 * 2
+    assert {case["config"]["instr_shape"][1] for case in cases} == set(range(8, 257, 8))
+
+
+@pytest.mark.parametrize("keys", ["store_slots=2", "store_slots=0", "split_k=2"])
+def test_more_than_2_to_the_32_outputs(tiletune, keys):
+    (case,) = tiletune.json(
+        "selftest", "65600x65544x128", "block=128,128,64", "cluster=1,1", keys, "--count", 1
+    )
+    assert case["problem"]["m"] * case["problem"]["n"] > 2**32
+    assert case["outcome"] == "ok"
+
+
+def count_bad_accesses(program, *args, env):
+    if not shutil.which("compute-sanitizer"):
+        pytest.skip("compute-sanitizer is not on PATH")
+    result = subprocess.run(
+        ["compute-sanitizer", "--target-processes", "all", program, "selftest", *args],
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **env},
+        timeout=300,
+        check=False,
+    )
+    return int(re.search(r"ERROR SUMMARY: (\d+) error", result.stdout)[1]), result.stdout
+
+
+def test_sanitizer_finds_no_bad_access(tiletune):
+    errors, output = count_bad_accesses(tiletune.program, "--count=200", "--seed=2", env={})
+    assert errors == 0, output
+    assert "200 passed, 0 failed" in output
+
+
+def test_sanitizer_sees_into_the_worker(tiletune):
+    planted = tiletune.tool("tiletune_planted").program
+    env = {"PLANTED_FAULT": "fault", "PLANTED_IN": "family=wgmma"}
+    errors, output = count_bad_accesses(planted, "--count=1", env=env)
+    assert errors > 0
+    assert "Invalid __global__ write" in output

@@ -1,0 +1,39 @@
+"""The main job, end to end."""
+
+import json
+
+SHAPES = ["16x1024x1024", "200x328x520"]
+
+
+def test_tune_query_export_bench(tiletune):
+    tuned = tiletune.json("tune", *SHAPES, "--effort", "quick")
+    assert all(row["source"] == "measured" and 0 < row["trials"] <= 16 for row in tuned)
+    assert tiletune.json("query", *SHAPES) == tuned
+    assert all(row["config"] in [r["config"] for r in tuned] for row in tiletune.json("query"))
+    assert json.loads(tiletune("export").stdout)["schema_version"] == 1
+
+    trials = tiletune.json("query", "--trials")
+    assert tiletune.json("tune", *SHAPES, "--effort", "quick") == tuned
+    for timing in ("chained", "separated", "hot"):
+        timed = tiletune.json("bench", *SHAPES, "--timing", timing)
+        assert [row["config"] for row in timed] == [row["config"] for row in tuned]
+        assert all(row["time_us"] > 0 for row in timed)
+    assert tiletune.json("query", "--trials") == trials
+
+    extended = tiletune.json("tune", SHAPES[0])
+    assert extended[0]["trials"] > tuned[0]["trials"]
+
+
+def test_the_vendor_library_is_optional(tiletune):
+    env = {"TILETUNE_CUBLASLT": "none"}
+    (row,) = tiletune.json("tune", SHAPES[0], "--max-candidates", 2, env=env)
+    assert row["trials"] == 2
+    assert "vendor_us" not in row
+
+
+def test_problems_without_a_kernel_do_not_stop_the_run(tiletune):
+    shapes = ["64x64x63", "400000x400000x64", SHAPES[0]]
+    unaligned, huge, fine = tiletune.json("tune", *shapes, "--max-candidates", 2, status=1)
+    assert "multiples of 16 bytes" in unaligned["reason"]
+    assert "larger than the GPU's memory" in huge["reason"]
+    assert fine["time_us"] > 0

@@ -1,0 +1,194 @@
+/* Plans: the rules, the laws of shared memory and registers, and that each knob changes the code.
+ */
+#include "kernels/compile.h"
+#include "kernels/layout/swizzle.h"
+#include "search/cases.h"
+#include "tests/unit/support.h"
+#include "tests/unit/support_plan.h"
+
+#define BASE                                                                                  \
+    "family=wgmma instr_shape=64,64,16 warps_per_cta=8,1 tiles_per_warp=1,1 block=256,64,64 " \
+    "swizzle=128 swap=0 stages=3 cluster=1,1 split_k=1 group_m=1 pingpong=0 store_slots=0 "   \
+    "prefetch=0 trigger=0 "
+
+static bool make(const char *changes, struct plan *plan, struct rejection *why)
+{
+    g_autofree char *keys = g_strconcat(BASE, changes, NULL);
+    const struct space space = hopper_space(1024, 1024, 256, keys);
+    return plan_make(plan, space.target, &space.problem, &space.pins.values, why);
+}
+
+static void test_each_rule_removes_a_config(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *changes;
+        enum rule rule;
+    } cases[] = {
+        {"family=mfma", RULE_INSTRUCTION},
+        {"instr_shape=64,60,16", RULE_INSTR_SHAPE},
+        {"warps_per_cta=6,1", RULE_WARPGROUP},
+        {"warps_per_cta=16,1 pingpong=1", RULE_THREADS},
+        {"block=192,64,64", RULE_BLOCK_TILING},
+        {"tiles_per_warp=3,1", RULE_BLOCK_TILING},
+        {"swizzle=48", RULE_SWIZZLE_MODE},
+        {"block=256,64,32", RULE_OPERAND_TILING},
+        {"cluster=4,2 split_k=2", RULE_CLUSTER_SIZE},
+        {"cluster=3,1", RULE_MULTICAST_SLICE},
+        {"instr_shape=64,256,16 block=256,256,64", RULE_REGISTERS},
+        {"instr_shape=64,256,16 warps_per_cta=12,1 block=192,256,64", RULE_REGISTERS},
+        {"stages=6", RULE_SHARED_MEMORY},
+        {"stages=1", RULE_PIPELINE},
+        {"split_k=5", RULE_SPLIT_K},
+        {"split_k=2 pingpong=1", RULE_SPLIT_K},
+        {"split_k=2 store_slots=1", RULE_STORE},
+        {"store_slots=3", RULE_STORE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct plan plan;
+        struct rejection why = {.explain = true};
+        if (make(cases[i].changes, &plan, &why))
+            fail_msg("%s is accepted", cases[i].changes);
+        assert_string_equal(rule_name(why.rule), rule_name(cases[i].rule));
+        assert_true(why.message[0]);
+    }
+}
+
+static void test_each_knob_changes_the_code(void **state G_GNUC_UNUSED)
+{
+    static const char *const changes[] = {
+        "",
+        "instr_shape=64,32,16",
+        "warps_per_cta=4,1",
+        "tiles_per_warp=2,1",
+        "block=128,64,64",
+        "swizzle=64",
+        "swizzle=32",
+        "swizzle=0",
+        "swap=1 block=64,256,64",
+        "stages=2",
+        "cluster=2,1",
+        "cluster=1,2",
+        "split_k=2",
+        "group_m=2",
+        "pingpong=1",
+        "store_slots=1",
+        "store_slots=2",
+        "prefetch=2",
+        "trigger=50",
+    };
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+        struct plan plan;
+        assert_true(make(changes[i], &plan, &(struct rejection){0}));
+        if (!g_hash_table_add(seen, compile_product(&plan, CODE_IR, NULL)))
+            fail_msg("%s changes nothing", changes[i]);
+    }
+}
+
+static void test_one_binary_serves_every_m(void **state G_GNUC_UNUSED)
+{
+    struct plan plan;
+    assert_true(make("cluster=2,1 store_slots=2 prefetch=2", &plan, &(struct rejection){0}));
+    g_autoptr(GBytes) code = compile_product(&plan, CODE_IR, NULL);
+    struct tt_problem other = plan.problem;
+    other.m = 3;
+    other.ld[TT_A] += 64;
+    assert_true(
+        plan_make_or_fail(&plan, plan.target, &other, &(struct config[]){plan.config}[0], NULL));
+    g_autoptr(GBytes) other_code = compile_product(&plan, CODE_IR, NULL);
+    assert_true(g_bytes_equal(code, other_code));
+}
+
+static void check_shared_memory(const struct plan *plan)
+{
+    const struct config *config = &plan->config;
+    const struct shared_plan *shared = &plan->shared;
+    const int atom = 8 * swizzle_row_bytes(config->swizzle);
+    assert_int_equal(shared->store_slot_bytes % 1024, 0);
+    assert_true(shared->stages >= plan->groups * config->store_slots * shared->store_slot_bytes);
+    assert_int_equal(shared->stage_bytes,
+                     (config->block[AXIS_M] + config->block[AXIS_N]) * config->block[AXIS_K] * 2);
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const struct side_plan *side = &plan->sides[which];
+        assert_int_equal((shared->stages + side->offset) % atom, 0);
+        assert_int_equal(side->panel_bytes % atom, 0);
+    }
+    assert_true(shared->full >= shared->stages + config->stages * shared->stage_bytes);
+    assert_int_equal(shared->full % PLAN_BARRIER_BYTES, 0);
+    assert_true(plan->recipe.shared_bytes <= plan->target->shared_bytes);
+}
+
+/* A kernel that asks setmaxnreg for more than it started with hangs. */
+static void check_registers(const struct plan *plan)
+{
+    if (!plan->consumer_registers)
+        return;
+    const int at_entry = plan->target->registers / plan->recipe.threads / 8 * 8;
+    assert_int_equal(plan->recipe.threads % WARPGROUP_THREADS, 0);
+    assert_in_range(plan->producer_registers, 24, at_entry);
+    assert_in_range(plan->consumer_registers, at_entry, 256);
+    assert_true(plan->groups * plan->consumer_registers + plan->producer_registers <=
+                (plan->groups + 1) * at_entry);
+}
+
+static void test_random_plans_keep_the_laws(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int shifting = 0;
+    for (int i = 0; i < 2000; i++) {
+        struct plan plan;
+        assert_true(
+            cases_draw(random, target_find("sm_90", NULL), NULL, &(struct pins){0}, &plan, NULL));
+        check_shared_memory(&plan);
+        check_registers(&plan);
+        shifting += plan.consumer_registers > 0;
+    }
+    assert_true(shifting > 100);
+}
+
+static void test_binding_sizes_the_grid_and_the_boxes(void **state G_GNUC_UNUSED)
+{
+    const uint64_t addresses[] = {0x1000, 0x2000, 0x3000};
+    struct plan plan;
+    assert_true(make("cluster=1,2 store_slots=1", &plan, &(struct rejection){0}));
+    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, addresses, 66).ctas, 4 * 16);
+    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, addresses, 5).ctas, 10);
+
+    struct tt_problem ragged = plan.problem;
+    ragged.m = 3;
+    ragged.n = 1021;
+    const struct tt_launch launch = tt_recipe_bind(&plan.recipe, &ragged, addresses, 66);
+    assert_int_equal(launch.maps[TT_A].box.rows, 3);
+    assert_int_equal(launch.maps[TT_C].matrix.columns, 1016);
+
+    assert_true(make("split_k=2", &plan, &(struct rejection){0}));
+    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, addresses, 5).ctas, 2 * 4 * 16);
+}
+
+static void test_configs_read_back_as_written(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    const struct space space = hopper_space(999, 1000, 1024, "");
+    for (int i = 0; i < 200; i++) {
+        struct plan plan;
+        struct pins pins = {0};
+        assert_true(space_sample(&space, random, &plan));
+        g_autofree char *text = config_to_text(&plan.config, KNOBS_ALL);
+        assert_true(pins_parse(&pins, text, NULL));
+        assert_int_equal(config_differences(&pins.values, &plan.config), 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_each_rule_removes_a_config),
+        cmocka_unit_test(test_each_knob_changes_the_code),
+        cmocka_unit_test(test_one_binary_serves_every_m),
+        cmocka_unit_test(test_random_plans_keep_the_laws),
+        cmocka_unit_test(test_binding_sizes_the_grid_and_the_boxes),
+        cmocka_unit_test(test_configs_read_back_as_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
