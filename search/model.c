@@ -11,7 +11,7 @@ const struct model model_fitted = {
 #undef X
 };
 
-enum { LINE_BYTES = 128 };
+static const double line_bytes = 128;
 
 /* An H100 under lasting load runs this much slower than in a burst. Its memory does not. */
 static const double throttling = 1.15, throttled_sharpness = 5;
@@ -41,7 +41,7 @@ static double instruction_cycles(const struct model *model, const struct plan *p
     const int rows = instruction->m, columns = plan->config.instr_shape[AXIS_N];
     const double tensor = 2.0 * rows * columns * instruction->k / instruction->flops_per_cycle;
     const double lines =
-        (double)(rows + columns) * instruction->k * plan->element_bytes / LINE_BYTES;
+        (double)(rows + columns) * instruction->k * plan->element_bytes / line_bytes;
     return soft_max(model->tensor_slowdown * tensor, model->operand_cycles * lines,
                     2 * model->step_sharpness);
 }
@@ -57,9 +57,9 @@ static double step_cycles(const struct model *model, const struct plan *plan)
     const double rows =
         (double)(MIN(config->block[AXIS_M], plan->problem.m) + config->block[AXIS_N]);
     const double narrowness =
-        pow((double)LINE_BYTES / swizzle_row_bytes(config->swizzle), model->narrow_power);
+        pow(line_bytes / swizzle_row_bytes(config->swizzle), model->narrow_power);
     const double ingest = model->ingest_cycles * narrowness * rows * config->block[AXIS_K] *
-                          plan->element_bytes / LINE_BYTES;
+                          plan->element_bytes / line_bytes;
     const bool multicast = plan->recipe.cluster > config->split_k;
     const double refill = model->latency_cycles + multicast * model->multicast_cycles + ingest;
     return soft_max(soft_max(compute, ingest, model->step_sharpness), refill / (config->stages - 1),
@@ -98,11 +98,10 @@ static double l2_cycles(const struct model *model, const struct gpu *gpu, const 
     const double empty_rows = tiles * (recipe->tile_m * empty_m + recipe->tile_n * (1 - filled_n));
     const double loads = (double)plan->problem.k *
                          (model->l2_cycles * real_rows + model->empty_line_cycles * empty_rows);
-    const double pieces = plan->config.store_slots
-                              ? (double)LINE_BYTES / swizzle_row_bytes(recipe->boxes[TT_C].swizzle)
-                              : 1;
+    const double pieces =
+        plan->config.store_slots ? line_bytes / swizzle_row_bytes(recipe->boxes[TT_C].swizzle) : 1;
     const double stores = m * n * model->narrow_store_cycles * (pieces - 1);
-    return (loads + stores) * plan->element_bytes / LINE_BYTES / gpu->multiprocessors;
+    return (loads + stores) * plan->element_bytes / line_bytes / gpu->multiprocessors;
 }
 
 static double memory_us(const struct model *model, const struct gpu *gpu, const struct plan *plan,
@@ -112,7 +111,7 @@ static double memory_us(const struct model *model, const struct gpu *gpu, const 
                  k = (double)plan->problem.k;
     const double read = k * (m * (1 + (share->tiles_n > 1) * model->reread_slowdown) +
                              n * (1 + (share->tiles_m > 1) * model->reread_slowdown));
-    const double run_lines = (double)plan->config.block[AXIS_K] * plan->element_bytes / LINE_BYTES;
+    const double run_lines = (double)plan->config.block[AXIS_K] * plan->element_bytes / line_bytes;
     const double elements =
         read * (model->memory_slowdown + model->short_run_slowdown / run_lines) +
         m * n * model->write_weight;

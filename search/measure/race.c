@@ -44,10 +44,10 @@ struct heat {
 
 static void measure_out(struct heat *heat, enum race_kind kind)
 {
-    enum { LAUNCH_US = 2 };
+    const double launch_us = 2;
     const struct rules *rules = heat->rules;
     const double each_us =
-        LAUNCH_US + model_floor_us(&heat->rig->device->info.gpu, &heat->rig->problem);
+        launch_us + model_floor_us(&heat->rig->device->info.gpu, &heat->rig->problem);
     const int sets = kind == RACE_FINAL && heat->timing != TIMING_HOT ? heat->rotation->sets : 1;
     const int launches = (int)fmin(ceil(rules->sample_us / each_us), rules->most_launches);
     heat->launches = MAX(launches, (int)tt_ceil_div(sets, MOST_LAPS));

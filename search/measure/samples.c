@@ -14,8 +14,10 @@ static double quantile(double *values, int count, double fraction)
 {
     qsort(values, count, sizeof *values, compare_doubles);
     const double place = fraction * (count - 1);
-    const int below = (int)place, above = MIN(below + 1, count - 1);
-    return values[below] + (place - below) * (values[above] - values[below]);
+    double between = 0; /* the two values around the place, each by how near it is */
+    for (int i = 0; i < count; i++)
+        between += values[i] * fmax(1 - fabs(place - i), 0);
+    return between;
 }
 
 static double lane_quantile(const struct samples *samples, int lane, const double *paces,

@@ -26,7 +26,7 @@ static void test_function_names(void **state G_GNUC_UNUSED)
 {
 #undef cuEventElapsedTime /* its second version came only with CUDA 12.8, and is called the same \
                            */
-    extern int cuEventElapsedTime(void);
+    extern int cuEventElapsedTime(void); // NOLINT(readability-identifier-naming)
 #define X(name, result, parameters)                \
     assert_string_equal(#name, G_STRINGIFY(name)); \
     assert_int_equal(sizeof(&(name)), sizeof(void *));
