@@ -76,6 +76,11 @@ static GBytes *run_library(const struct library *library, const struct target *t
     return binary;
 }
 
+static bool is_from_outside(int signal_number)
+{
+    return signal_number == SIGKILL || signal_number == SIGTERM || signal_number == SIGINT;
+}
+
 static GBytes *run_ptxas_into(const struct target *target, const char *ptx, const char *output,
                               struct tt_error *error)
 {
@@ -92,7 +97,9 @@ static GBytes *run_ptxas_into(const struct target *target, const char *ptx, cons
     }
     char *binary = NULL;
     gsize size = 0;
-    if (!g_subprocess_get_successful(ptxas))
+    if (g_subprocess_get_if_signaled(ptxas) && is_from_outside(g_subprocess_get_term_sig(ptxas)))
+        tt_fail(error, TT_HALTED, "ptxas was killed");
+    else if (!g_subprocess_get_successful(ptxas))
         tt_fail(error, TT_KERNEL, "%s", g_strchomp(notes));
     else if (assembler_check_notes(notes, error) &&
              !g_file_get_contents(output, &binary, &size, &failure))

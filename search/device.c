@@ -43,13 +43,17 @@ bool buffer_reserve(struct device *device, struct buffer *buffer, uint64_t bytes
     if (buffer->bytes >= bytes)
         return true;
     buffer_release(device, buffer);
-    buffer->address = device->ops->allocate(device, bytes);
+    const bool allowed =
+        !device->most_bytes || device->reserved_bytes + bytes <= device->most_bytes;
+    buffer->address = allowed ? device->ops->allocate(device, bytes) : 0;
     if (!buffer->address) {
         g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
         return device_finish(device, error) &&
-               tt_fail(error, TT_NO_MEMORY, "the GPU has no room for another %s", size);
+               tt_fail(error, TT_NO_MEMORY, "%s no room for another %s",
+                       allowed ? "the GPU has" : "--memory leaves", size);
     }
     buffer->bytes = bytes;
+    device->reserved_bytes += bytes;
     return true;
 }
 
@@ -57,5 +61,6 @@ void buffer_release(struct device *device, struct buffer *buffer)
 {
     if (buffer->address)
         device->ops->release(device, buffer->address);
+    device->reserved_bytes -= buffer->bytes;
     *buffer = (struct buffer){0};
 }

@@ -52,7 +52,7 @@ struct device_ops {
     void (*replay)(struct device *device, struct device_graph *graph);
     void (*free_graph)(struct device *device, struct device_graph *graph);
 
-    /* A simulator has no clock and no vendor's library, so it leaves out the rest. */
+    /* A simulator has no clock, vendor's library or other users, so it leaves out the rest. */
 
     /* Queues a reading of the device's clock; after a wait, gives the time between two. */
     void (*mark)(struct device *device, int mark);
@@ -62,12 +62,17 @@ struct device_ops {
     struct vendor_offer (*vendor_offer)(struct device *device, const struct tt_problem *problem);
     void (*vendor_launch)(struct device *device, int candidate,
                           const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace);
+
+    /* The processes that compute on the GPU, and how busy it has lately been; 0 if unknown. */
+    int (*count_processes)(struct device *device);
+    int (*load_percent)(struct device *device);
 };
 
 struct device {
     const struct device_ops *ops;
     struct device_info info;
     double slowness; /* time limits that follow from a problem's size are this many times longer */
+    uint64_t reserved_bytes, most_bytes; /* in all buffers; 0 for no limit */
     struct tt_error failure;
 };
 

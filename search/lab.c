@@ -3,8 +3,6 @@
 #include "search/cut_down.h"
 #include "search/model.h"
 
-#include <sched.h>
-
 struct lab {
     struct lab_options options;
     const struct target *target;
@@ -14,16 +12,9 @@ struct lab {
     GBytes *checks[TT_DTYPE_COUNT]; /* by the type of the problem's operands */
 };
 
-static int usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : LAB_MAX_JOBS;
-}
-
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
 {
-    const int jobs = MIN(options->jobs ? options->jobs : usable_cores(), LAB_MAX_JOBS);
-    struct remote *remote = remote_open(options->device, error);
+    struct remote *remote = remote_open(&options->gpu, error);
     if (!remote)
         return NULL;
     const struct target *target = target_find(remote_info(remote)->gpu.target, error);
@@ -35,19 +26,20 @@ struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
     }
     struct lab *lab = g_new0(struct lab, 1);
     lab->options = *options;
-    lab->options.jobs = jobs;
     if (options->timeout_s <= 0)
         lab->options.timeout_s = LAB_DEFAULT_TIMEOUT_S;
     lab->target = target;
     lab->remote = remote;
-    lab->builder = builder_new(target, jobs);
+    lab->builder = options->builder ? options->builder : builder_new(options->jobs);
+    lab->options.jobs = builder_jobs(lab->builder);
     g_mutex_init(&lab->checks_mutex);
     return lab;
 }
 
 void lab_close(struct lab *lab)
 {
-    builder_free(lab->builder);
+    if (!lab->options.builder)
+        builder_free(lab->builder);
     remote_close(lab->remote);
     for (int i = 0; i < TT_DTYPE_COUNT; i++)
         g_clear_pointer(&lab->checks[i], g_bytes_unref);
@@ -63,6 +55,16 @@ const struct device_info *lab_device(const struct lab *lab)
 const struct target *lab_target(const struct lab *lab)
 {
     return lab->target;
+}
+
+bool lab_is_lost(const struct lab *lab)
+{
+    return remote_is_lost(lab->remote);
+}
+
+double lab_seconds(const struct lab *lab, enum device_job job)
+{
+    return remote_seconds(lab->remote, job);
 }
 
 const struct lab_options *lab_options(const struct lab *lab)
@@ -126,7 +128,7 @@ static struct contender *start_contender(struct lab *lab, const struct plan *pla
         .problem = plan->problem,
         .config = plan->config,
         .entrant = {.vendor_candidate = ENTRANT_OURS, .recipe = plan->recipe},
-        .build = builder_start(lab->builder, &plan->problem, &plan->config, goal),
+        .build = builder_start(lab->builder, lab->target, &plan->problem, &plan->config, goal),
     };
     return contender;
 }
@@ -170,8 +172,9 @@ static GBytes *check_kernels(struct lab *lab, const struct tt_problem *problem,
     const enum build_goal goal = is_simulated(lab) ? BUILD_IR : BUILD_BINARY;
     GBytes **checks = &lab->checks[problem->dtype[TT_A]];
     if (!*checks)
-        *checks = builder_wait(builder_start(lab->builder, problem, NULL, goal), error);
-    if (!*checks) {
+        *checks =
+            builder_wait(builder_start(lab->builder, lab->target, problem, NULL, goal), error);
+    if (!*checks && error->status != TT_HALTED) {
         error->status = TT_ENVIRONMENT;
         tt_error_prefix(error, "building the check kernels");
     }

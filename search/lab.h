@@ -1,6 +1,7 @@
 /*
  * The lab: builds, verifies and times kernels on one device, through its workers. Any number of
- * threads may use it. A bad kernel is a verdict; a failure is TT_NO_MEMORY or TT_ENVIRONMENT.
+ * threads may use it. A bad kernel is a verdict; a failure is TT_NO_MEMORY, TT_HALTED or
+ * TT_ENVIRONMENT.
  *
  * On a simulated device a kernel is built for the real target, but verified through a stand-in,
  * and its time is the cost model's.
@@ -11,23 +12,30 @@
 #include "search/workers/remote.h"
 
 struct lab_options {
-    const char *device; /* NULL for the first GPU */
-    int jobs;           /* builds at a time; 0 for all cores that the process may use */
-    double timeout_s;   /* for one launch; 0 for the default */
+    struct remote_options gpu;
+    struct builder *builder; /* one that several labs share; NULL for its own */
+    int jobs;                /* builds at a time; 0 for all cores that the process may use */
+    double timeout_s;        /* for one launch; 0 for the default */
     enum timing timing;
     bool whole_problems; /* a simulator does not cut problems down, however long they take */
 };
 
-enum { LAB_DEFAULT_TIMEOUT_S = 10, LAB_MAX_JOBS = 256 };
+enum { LAB_DEFAULT_TIMEOUT_S = 10 };
 
 struct lab;
 
-/* Fails as device_open() does, and with TT_ENVIRONMENT for a GPU of an unknown architecture. */
+/* Fails as remote_open() does, and with TT_ENVIRONMENT for a GPU of an unknown architecture. */
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error);
 void lab_close(struct lab *lab);
 
 const struct device_info *lab_device(const struct lab *lab);
 const struct target *lab_target(const struct lab *lab);
+
+/* Whether the GPU has failed for good. */
+bool lab_is_lost(const struct lab *lab);
+
+/* The time that the GPU has spent on a kind of job. */
+double lab_seconds(const struct lab *lab, enum device_job job);
 
 /* The options, with the defaults filled in. */
 const struct lab_options *lab_options(const struct lab *lab);
@@ -42,7 +50,8 @@ struct contender {
     struct entrant entrant;
     struct build *build; /* until it has been waited for */
     GBytes *binary;
-    struct verdict verdict;     /* once it is bad, the contender takes no further part */
+    struct verdict verdict; /* once it is bad, the contender takes no further part */
+    bool failure_stored;
     struct duration time;       /* from its last race */
     struct contender *stand_in; /* on a simulator: the same config as IR, perhaps cut down */
 };

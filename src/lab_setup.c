@@ -4,7 +4,7 @@ bool lab_option_parse(struct lab_options *options, int key, const char *value,
                       struct tt_error *error)
 {
     if (key == OPTION_JOBS)
-        return option_integer("--jobs", value, 1, LAB_MAX_JOBS, &options->jobs, error);
+        return option_integer("--jobs", value, 1, BUILDER_MAX_JOBS, &options->jobs, error);
     char *end = NULL;
     options->timeout_s = g_ascii_strtod(value, &end);
     return (!*end && options->timeout_s >= 0.001 && options->timeout_s <= 86400) ||
@@ -28,7 +28,7 @@ static void mention_cuts(const struct lab *lab, const struct workload *workload)
 struct lab *lab_open_for(const struct invocation *call, struct lab_options options,
                          struct tt_error *error)
 {
-    options.device = call->device;
+    options.gpu.device = call->device;
     options.timing = call->timing;
     struct lab *lab = lab_open(&options, error);
     if (lab)

@@ -1,6 +1,7 @@
 /* Chooses the command, and turns its failure into one line and an exit status. */
 #include "db/db.h"
 #include "kernels/version.h"
+#include "search/halt.h"
 #include "search/workers/worker.h"
 #include "src/commands.h"
 
@@ -75,6 +76,7 @@ static int report(struct tt_error error)
     switch (error.status) {
     case TT_NEGATIVE:
     case TT_KERNEL:
+    case TT_HALTED:
         return EXIT_NEGATIVE;
     case TT_BAD_INPUT:
         return EXIT_BAD_INPUT;
@@ -124,5 +126,6 @@ int main(int argc, char **argv)
     struct tt_error error = {0};
     const bool done = dispatch(&call, &error);
     invocation_clear(&call);
+    halt_pass_signal_on();
     return done ? EXIT_SUCCESS : report(error);
 }

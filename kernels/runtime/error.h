@@ -10,6 +10,7 @@ enum tt_status {
     TT_ENVIRONMENT, /* a driver, file system or library failed */
     TT_NO_MEMORY,   /* the device has no room for the job */
     TT_KERNEL,      /* a kernel did not compile, load, launch or finish */
+    TT_HALTED,      /* the work was given up: for a signal, or for lack of time */
 };
 
 /* Plain data: it can be copied, and sent between processes. Start from {0}. */

@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/cuda_launch.h"
 #include "search/cuda/cublaslt.h"
+#include "search/cuda/nvml.h"
 #include "search/cuda/properties.h"
 
 struct cuda_device {
@@ -12,6 +13,7 @@ struct cuda_device {
     int shared_bytes; /* the most that a CTA may have */
     bool vendor_sought;
     struct cublaslt *vendor; /* opened on first use, since that takes a second */
+    struct nvml *nvml;
 };
 
 static struct cuda_device *cuda_of(struct device *device)
@@ -165,6 +167,16 @@ static void vendor_launch(struct device *device, int candidate,
                         &device->failure);
 }
 
+static int count_processes(struct device *device)
+{
+    return nvml_count_processes(cuda_of(device)->nvml);
+}
+
+static int load_percent(struct device *device)
+{
+    return nvml_load_percent(cuda_of(device)->nvml);
+}
+
 static const struct device_ops cuda_ops = {
     .allocate = allocate,
     .release = release,
@@ -182,6 +194,8 @@ static const struct device_ops cuda_ops = {
     .elapsed_us = elapsed_us,
     .vendor_offer = vendor_offer,
     .vendor_launch = vendor_launch,
+    .count_processes = count_processes,
+    .load_percent = load_percent,
 };
 
 static bool start(struct cuda_device *cuda, int handle)
@@ -225,6 +239,7 @@ struct device *cuda_device_open(int ordinal, struct tt_error *error)
                 cuda->base.failure.message);
         return NULL;
     }
+    cuda->nvml = nvml_open(cuda->base.info.uuid);
     return (struct device *)g_steal_pointer(&cuda);
 }
 

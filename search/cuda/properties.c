@@ -1,37 +1,6 @@
 #include "search/cuda/properties.h"
 
-/* NVML comes with the driver, and alone knows its full version and the power limit. */
-#define NVML_FUNCTIONS(X)                                      \
-    X(nvmlInit_v2, int, (void))                                \
-    X(nvmlShutdown, int, (void))                               \
-    X(nvmlSystemGetDriverVersion, int, (char *, unsigned))     \
-    X(nvmlDeviceGetHandleByUUID, int, (const char *, void **)) \
-    X(nvmlDeviceGetEnforcedPowerLimit, int, (void *, unsigned *))
-
-struct nvml {
-    NVML_FUNCTIONS(TT_FUNCTION_MEMBER)
-};
-
-/* Containers may lack NVML. The fields then stay as they are. */
-static void ask_nvml(struct device_info *info)
-{
-    static const char *const files[] = {"libnvidia-ml.so.1", NULL};
-    static const struct tt_symbol symbols[] = {
-#define X(name, result, parameters) {#name, offsetof(struct nvml, name)},
-        NVML_FUNCTIONS(X)
-#undef X
-    };
-    struct nvml nvml;
-    if (!tt_library_open(files, symbols, G_N_ELEMENTS(symbols), &nvml, NULL) || nvml.nvmlInit_v2())
-        return;
-    void *device = NULL;
-    unsigned milliwatts = 0;
-    nvml.nvmlSystemGetDriverVersion(info->driver, sizeof info->driver);
-    if (!nvml.nvmlDeviceGetHandleByUUID(info->uuid, &device) &&
-        !nvml.nvmlDeviceGetEnforcedPowerLimit(device, &milliwatts))
-        info->power_limit_w = (int)(milliwatts / 1000);
-    nvml.nvmlShutdown();
-}
+#include "search/cuda/nvml.h"
 
 int cuda_attribute(const struct tt_cuda *cuda, int device, int attribute)
 {
@@ -86,6 +55,8 @@ bool cuda_describe(const struct tt_cuda *cuda, int ordinal, int *device, struct 
     describe_hardware(cuda, *device, &info->gpu);
     info->gpu.memory_bytes = (int64_t)memory;
     g_snprintf(info->driver, sizeof info->driver, "CUDA %d.%d", version / 1000, version / 10 % 100);
-    ask_nvml(info);
+    struct nvml *nvml = nvml_open(info->uuid);
+    nvml_describe(nvml, info);
+    nvml_close(nvml);
     return true;
 }

@@ -54,7 +54,9 @@ static void fill(struct rotation *rotation, const struct rig *rig)
 bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct tt_error *error)
 {
     const int64_t set_bytes = rotation_bytes(rig, 1);
-    uint64_t room = wanted_bytes;
+    /* Under a limit, half is left to verification, or each would keep evicting the other. */
+    const uint64_t most = rig->device->most_bytes;
+    uint64_t room = most ? MIN(wanted_bytes, most / 4) : wanted_bytes;
     while (!reserve(rotation, rig, room, error)) {
         if (error->status != TT_NO_MEMORY || room < (uint64_t)set_bytes)
             return false;

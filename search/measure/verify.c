@@ -252,6 +252,14 @@ bool verify(struct verifier *verifier, const struct rig *rig, const struct runne
     return true;
 }
 
+bool verify_device(struct verifier *verifier, const struct rig *rig, struct tt_error *error)
+{
+    const struct runner nobody = {.entrant.vendor_candidate = ENTRANT_OURS};
+    struct check check = {.verifier = verifier, .rig = rig, .runner = &nobody};
+    references_release(&verifier->references, rig->device);
+    return lay_out(&check, error) && prepare(&check, CHECK_EXACT, error);
+}
+
 void verifier_release(struct verifier *verifier, struct device *device)
 {
     buffer_release(device, &verifier->operands);

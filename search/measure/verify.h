@@ -28,4 +28,7 @@ struct verifier {
 bool verify(struct verifier *verifier, const struct rig *rig, const struct runner *runner,
             enum scrutiny scrutiny, struct verdict *verdict, struct tt_error *error);
 
+/* Whether the device still computes the rig's reference rightly. Fails as verify() does. */
+bool verify_device(struct verifier *verifier, const struct rig *rig, struct tt_error *error);
+
 void verifier_release(struct verifier *verifier, struct device *device);

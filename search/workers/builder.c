@@ -1,21 +1,27 @@
 #include "search/workers/builder.h"
 
-#include "search/workers/channel.h"
+#include "search/halt.h"
 #include "search/workers/protocol.h"
 #include "search/workers/worker.h"
 
+#include <sched.h>
 #include <xxhash.h>
 
-enum { MOST_CACHED_BYTES = 256 << 20 };
+enum {
+    MOST_CACHED_BYTES = 256 << 20,
+    PATIENCE_S = 120,
+    MOST_REQUESTS = 1000, /* to one compiler, so that no leak in a library adds up overnight */
+};
 
 struct builder {
-    const struct target *target;
+    int jobs;
     GThreadPool *threads;
     GAsyncQueue *idle_compilers; /* of struct worker; each starts on first use */
-    GMutex mutex;                /* guards the cache, and each build's `done` */
+    GMutex mutex;                /* guards the rest, and each build's `done` */
     GCond finished;
     GHashTable *cache; /* from the digest of code to its binary, both GBytes */
     size_t cached_bytes;
+    double seconds;
 };
 
 struct build {
@@ -28,18 +34,21 @@ struct build {
 };
 
 /* A kernel is blamed for a crash only if that repeats in a fresh worker. `code` may be NULL. */
-static GBytes *ask(const struct builder *builder, struct worker *compiler,
-                   const struct compile_request *request, GBytes *code, struct tt_error *error)
+static GBytes *ask(struct worker *compiler, const struct compile_request *request, GBytes *code,
+                   struct tt_error *error)
 {
     int crashes = 0;
+    if (compiler->requests > MOST_REQUESTS)
+        worker_stop(compiler);
     for (int attempt = 0; attempt < WORKER_MOST_ATTEMPTS && crashes < 2; attempt++) {
-        if (!compiler->pid &&
-            !worker_start(compiler, WORKER_COMPILER, builder->target->name, error))
+        if (!halt_check(error) ||
+            (!compiler->pid && !worker_start(compiler, WORKER_COMPILER, NULL, error)))
             return NULL;
+        const struct channel channel = worker_channel(compiler, PATIENCE_S);
         g_autoptr(GPtrArray) blobs = NULL;
-        if (channel_send(compiler->channel, request, sizeof *request, &code, 1))
-            blobs = channel_receive(compiler->channel, error, sizeof *error);
-        if (blobs)
+        if (channel_send(channel, request, sizeof *request, &code, 1))
+            blobs = channel_receive(channel, error, sizeof *error);
+        if (blobs && error->status != TT_HALTED)
             return error->status == TT_OK ? g_bytes_ref(blobs->pdata[0]) : NULL;
         crashes += worker_stop(compiler) != FATE_KILLED;
     }
@@ -70,27 +79,28 @@ static void remember(struct builder *builder, GBytes *digest, GBytes *binary)
     g_hash_table_insert(builder->cache, g_bytes_ref(digest), g_bytes_ref(binary));
 }
 
-static GBytes *assemble(struct builder *builder, struct worker *compiler, GBytes *code,
-                        struct tt_error *error)
+static GBytes *assemble(struct build *build, struct worker *compiler, GBytes *code)
 {
+    struct builder *builder = build->builder;
     const XXH128_hash_t hash = XXH3_128bits(g_bytes_get_data(code, NULL), g_bytes_get_size(code));
     g_autoptr(GBytes) digest = g_bytes_new(&hash, sizeof hash);
     GBytes *binary = recall(builder, digest);
     if (binary)
         return binary;
-    binary = ask(builder, compiler, &(struct compile_request){.job = COMPILE_BINARY}, code, error);
+    build->request.job = COMPILE_BINARY;
+    binary = ask(compiler, &build->request, code, &build->error);
     if (binary)
         remember(builder, digest, binary);
     return binary;
 }
 
-static GBytes *make(struct builder *builder, struct worker *compiler, struct build *build)
+static GBytes *make(struct build *build, struct worker *compiler)
 {
-    g_autoptr(GBytes) code = ask(builder, compiler, &build->request, NULL, &build->error);
+    g_autoptr(GBytes) code = ask(compiler, &build->request, NULL, &build->error);
     if (!code || build->goal == BUILD_IR)
         return g_steal_pointer(&code);
-    GBytes *binary = assemble(builder, compiler, code, &build->error);
-    if (!binary && build->goal == BUILD_BINARY_OR_ASSEMBLY && build->error.status != TT_KERNEL)
+    GBytes *binary = assemble(build, compiler, code);
+    if (!binary && build->goal == BUILD_BINARY_OR_ASSEMBLY && build->error.status == TT_ENVIRONMENT)
         return g_steal_pointer(&code);
     return binary;
 }
@@ -100,10 +110,12 @@ static void run_build(gpointer job, gpointer data)
     struct build *build = job;
     struct builder *builder = data;
     struct worker *compiler = g_async_queue_pop(builder->idle_compilers);
-    build->binary = make(builder, compiler, build);
+    const double started = clock_seconds();
+    build->binary = make(build, compiler);
     g_async_queue_push_front(builder->idle_compilers, compiler);
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&builder->mutex);
+    builder->seconds += clock_seconds() - started;
     build->done = true;
     g_cond_broadcast(&builder->finished);
 }
@@ -114,10 +126,17 @@ static void free_compiler(gpointer compiler)
     g_free(compiler);
 }
 
-struct builder *builder_new(const struct target *target, int jobs)
+static int usable_cores(void)
 {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : BUILDER_MAX_JOBS;
+}
+
+struct builder *builder_new(int jobs)
+{
+    jobs = MIN(jobs ? jobs : usable_cores(), BUILDER_MAX_JOBS);
     struct builder *builder = g_new0(struct builder, 1);
-    builder->target = target;
+    builder->jobs = jobs;
     builder->threads = g_thread_pool_new(run_build, builder, jobs, FALSE, NULL);
     builder->idle_compilers = g_async_queue_new_full(free_compiler);
     builder->cache = g_hash_table_new_full(
@@ -139,13 +158,26 @@ void builder_free(struct builder *builder)
     g_free(builder);
 }
 
-struct build *builder_start(struct builder *builder, const struct tt_problem *problem,
-                            const struct config *config, enum build_goal goal)
+int builder_jobs(const struct builder *builder)
+{
+    return builder->jobs;
+}
+
+double builder_seconds(struct builder *builder)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&builder->mutex);
+    return builder->seconds;
+}
+
+struct build *builder_start(struct builder *builder, const struct target *target,
+                            const struct tt_problem *problem, const struct config *config,
+                            enum build_goal goal)
 {
     struct build *build = g_new0(struct build, 1);
     struct compile_request *request = &build->request;
     build->builder = builder;
     build->goal = goal;
+    g_strlcpy(request->target, target->name, sizeof request->target);
     request->problem = *problem;
     request->form = goal == BUILD_IR ? CODE_IR : CODE_ASSEMBLY;
     request->job = config ? COMPILE_PRODUCT : COMPILE_CHECKS;

@@ -10,11 +10,18 @@
 struct builder;
 struct build;
 
-/* Runs `jobs` builds at a time. */
-struct builder *builder_new(const struct target *target, int jobs);
+enum { BUILDER_MAX_JOBS = 256 };
+
+/* Runs `jobs` builds at a time; for 0, one on each core that the process may use. */
+struct builder *builder_new(int jobs);
 
 /* Every build must have been waited for. */
 void builder_free(struct builder *builder);
+
+int builder_jobs(const struct builder *builder);
+
+/* The time that all builds so far have taken, added up. */
+double builder_seconds(struct builder *builder);
 
 enum build_goal {
     BUILD_BINARY,
@@ -23,8 +30,9 @@ enum build_goal {
 };
 
 /* Queues a build of the config, or of the problem's check kernels for NULL. From any thread. */
-struct build *builder_start(struct builder *builder, const struct tt_problem *problem,
-                            const struct config *config, enum build_goal goal);
+struct build *builder_start(struct builder *builder, const struct target *target,
+                            const struct tt_problem *problem, const struct config *config,
+                            enum build_goal goal);
 
 /* Frees the build and returns its binary. Fails with TT_KERNEL if the kernel is to blame. */
 GBytes *builder_wait(struct build *build, struct tt_error *error);

@@ -1,31 +1,43 @@
 #include "search/workers/channel.h"
 
+#include "search/halt.h"
+
 #include <errno.h>
+#include <poll.h>
 #include <sys/socket.h>
 
-static bool send_all(int channel, const void *data, size_t size)
+/* After a call that moved nothing: whether to try again. */
+static bool await(struct channel channel, short events)
+{
+    return errno == EAGAIN && halt_await(channel.socket, events, channel.deadline);
+}
+
+static bool send_all(struct channel channel, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        const ssize_t sent = send(channel, (const char *)data + done, size - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
+        const ssize_t sent = send(channel.socket, (const char *)data + done, size - done,
+                                  MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0 && !await(channel, POLLOUT))
             return false;
         done += MAX(sent, 0);
     }
     return true;
 }
 
-static bool receive_all(int channel, void *data, size_t size)
+static bool receive_all(struct channel channel, void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        const ssize_t received = recv(channel, (char *)data + done, size - done, MSG_WAITALL);
-        if (received == 0 || (received < 0 && errno != EINTR))
+        const ssize_t received =
+            recv(channel.socket, (char *)data + done, size - done, MSG_DONTWAIT);
+        if (received == 0 || (received < 0 && !await(channel, POLLIN)))
             return false;
         done += MAX(received, 0);
     }
     return true;
 }
 
-bool channel_send(int channel, const void *message, size_t size, GBytes *const *blobs, size_t count)
+bool channel_send(struct channel channel, const void *message, size_t size, GBytes *const *blobs,
+                  size_t count)
 {
     bool sent = send_all(channel, message, size) && send_all(channel, &count, sizeof count);
     for (size_t i = 0; sent && i < count; i++) {
@@ -36,7 +48,7 @@ bool channel_send(int channel, const void *message, size_t size, GBytes *const *
     return sent;
 }
 
-GPtrArray *channel_receive(int channel, void *message, size_t size)
+GPtrArray *channel_receive(struct channel channel, void *message, size_t size)
 {
     size_t count = 0;
     if (!receive_all(channel, message, size) || !receive_all(channel, &count, sizeof count))

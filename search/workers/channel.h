@@ -7,9 +7,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Both return false once the other end is gone. A NULL blob arrives as an empty one. */
-bool channel_send(int channel, const void *message, size_t size, GBytes *const *blobs,
+struct channel {
+    int socket;
+    double deadline; /* see halt.h */
+};
+
+/* Both fail once the other end is gone, at the deadline, and on a halt. */
+
+/* A NULL blob arrives as an empty one. */
+bool channel_send(struct channel channel, const void *message, size_t size, GBytes *const *blobs,
                   size_t count);
 
 /* Returns the blobs, a GPtrArray of GBytes that the caller owns, or NULL. */
-GPtrArray *channel_receive(int channel, void *message, size_t size);
+GPtrArray *channel_receive(struct channel channel, void *message, size_t size);

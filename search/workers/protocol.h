@@ -4,9 +4,10 @@
 #include "kernels/compile.h"
 #include "search/measure/race.h"
 #include "search/measure/verify.h"
+#include "search/workers/company.h"
 
 /* The workers' main functions. They return when the parent has gone. */
-void serve_compiler(const char *target_name);
+void serve_compiler(const char *unused);
 void serve_device(const char *device_id);
 void serve_lister(const char *unused);
 
@@ -19,6 +20,7 @@ enum compile_job {
 /* To a compiler. The answer is a struct tt_error, with the code or the binary. */
 struct compile_request {
     enum compile_job job;
+    char target[16];
     struct tt_problem problem;
     struct config config;
     enum code_form form;
@@ -30,15 +32,25 @@ struct compile_request {
 struct greeting {
     struct tt_error error;
     struct device_info info;
+    double slowness;
 };
 
-enum device_job { JOB_OFFER, JOB_VERIFY, JOB_RACE };
+enum device_job {
+    JOB_OFFER,
+    JOB_VERIFY,
+    JOB_RACE,
+    JOB_CHECK_HEALTH,
+    JOB_LOOK, /* for other jobs on the GPU; it needs no problem */
+    JOB_COUNT
+};
 
 /* With the check kernels, and then each entrant's binary. */
 struct device_request {
     enum device_job job;
     struct tt_problem problem;
     double limit_s;
+    int64_t memory_bytes;
+    bool allow_busy;
     enum scrutiny scrutiny;
     enum race_kind race_kind;
     enum timing timing;
@@ -48,7 +60,8 @@ struct device_request {
 
 struct device_reply {
     struct tt_error error;
-    bool broken; /* the device has failed, and only a new worker can use it */
+    bool broken;          /* the device has failed, and only a new worker can use it */
+    enum company company; /* during a race, or after a health check or a look */
     struct vendor_offer offer;
     struct verdict verdict;
     struct race_result race;

@@ -1,73 +1,79 @@
 #include "search/workers/remote.h"
 
-#include "search/workers/channel.h"
+#include "search/halt.h"
+#include "search/model.h"
+#include "search/workers/claim.h"
 #include "search/workers/worker.h"
 
-struct remote {
-    char *device_id;
-    struct device_info info;
-    GMutex mutex; /* guards the worker */
-    struct worker worker;
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    OPENING_S = 120,       /* a cold driver on a machine with many GPUs is slow */
+    HEALTH_CHECKS = 3,     /* in a row that a GPU fails before it counts as broken */
+    MOST_BUSY_S = 1800,    /* that a request waits for another job to finish */
+    MOST_REQUESTS = 50000, /* to one worker, so that no leak in a driver adds up overnight */
 };
 
-static bool start(struct remote *remote, struct device_info *info, struct tt_error *error)
+static const double pause_s = 0.5;
+
+struct remote {
+    struct remote_options options;
+    struct greeting greeting; /* of the first worker */
+    int claim;                /* or -1 */
+    GMutex mutex;             /* guards the rest */
+    struct worker worker;
+    enum company company; /* as the user was last told */
+    struct tt_error loss;
+    double seconds[JOB_COUNT];
+};
+
+static bool start(struct remote *remote, struct greeting *greeting, struct tt_error *error)
 {
     for (int attempt = 0; attempt < WORKER_MOST_ATTEMPTS; attempt++) {
-        if (!worker_start(&remote->worker, WORKER_DEVICE, remote->device_id, error))
+        if (!worker_start(&remote->worker, WORKER_DEVICE, remote->options.device, error))
             return false;
-        struct greeting greeting;
         g_autoptr(GPtrArray) blobs =
-            channel_receive(remote->worker.channel, &greeting, sizeof greeting);
-        if (blobs && greeting.error.status == TT_OK) {
-            *info = greeting.info;
+            channel_receive(worker_channel(&remote->worker, OPENING_S), greeting, sizeof *greeting);
+        if (blobs && greeting->error.status == TT_OK)
             return true;
-        }
         const enum fate fate = worker_stop(&remote->worker);
         if (blobs)
-            return tt_fail(error, greeting.error.status, "%s", greeting.error.message);
+            return tt_fail(error, greeting->error.status, "%s", greeting->error.message);
         if (fate != FATE_KILLED)
             break;
     }
-    return tt_fail(error, TT_ENVIRONMENT, "the GPU's worker died while it opened the device");
+    return halt_check(error) &&
+           tt_fail(error, TT_ENVIRONMENT, "the GPU's worker died or hung as it opened the device");
 }
 
-struct remote *remote_open(const char *device_id, struct tt_error *error)
+static bool ensure_worker(struct remote *remote, struct tt_error *error)
 {
-    struct remote *remote = g_new0(struct remote, 1);
-    remote->device_id = g_strdup(device_id);
-    g_mutex_init(&remote->mutex);
-    if (!start(remote, &remote->info, error))
-        g_clear_pointer(&remote, remote_close);
-    return remote;
+    struct greeting same;
+    if (remote->worker.requests > MOST_REQUESTS)
+        worker_stop(&remote->worker);
+    return remote->worker.pid || start(remote, &same, error);
 }
 
-void remote_close(struct remote *remote)
+/*
+ * The worker's own watch covers launches. This covers all else, such as a driver call that never
+ * returns, so it allows for settling clocks, loading libraries and a slow reference.
+ */
+static double patience_s(const struct remote *remote, const struct device_request *request)
 {
-    worker_stop(&remote->worker);
-    g_mutex_clear(&remote->mutex);
-    g_free(remote->device_id);
-    g_free(remote);
-}
-
-const struct device_info *remote_info(const struct remote *remote)
-{
-    return &remote->info;
-}
-
-static bool converse(int channel, struct exchange *exchange)
-{
-    const struct device_request *request = &exchange->request;
-    g_autoptr(GPtrArray) blobs = NULL;
-    if (channel_send(channel, request, sizeof *request, exchange->blobs,
-                     1 + request->entrant_count))
-        blobs = channel_receive(channel, &exchange->reply, sizeof exchange->reply);
-    return blobs != NULL;
+    enum { LEAST_S = 5, WATCHES = 6, FLOORS_AN_ENTRANT = 8000 };
+    if (request->job == JOB_LOOK)
+        return OPENING_S;
+    const struct greeting *device = &remote->greeting;
+    const double floor_s = 1e-6 * model_floor_us(&device->info.gpu, &request->problem);
+    return LEAST_S + WATCHES * request->limit_s +
+           FLOORS_AN_ENTRANT * floor_s * device->slowness * (1 + request->entrant_count);
 }
 
 /* The reply that a worker which died of the request could not give. */
 static struct device_reply obituary(enum fate fate, double limit_s)
 {
-    struct device_reply reply = {0};
+    struct device_reply reply = {.broken = true};
     if (fate == FATE_TIMED_OUT) {
         reply.verdict.outcome = OUTCOME_TIMEOUT;
         tt_fail(&reply.error, TT_KERNEL, "it overran the time limit of %g s, twice", limit_s);
@@ -77,32 +83,128 @@ static struct device_reply obituary(enum fate fate, double limit_s)
     return reply;
 }
 
-static bool obtain_reply(struct remote *remote, struct exchange *exchange, struct tt_error *error)
+static bool converse(struct remote *remote, struct exchange *exchange)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&remote->mutex);
-    int failures = 0;
+    struct device_request *request = &exchange->request;
+    request->memory_bytes = remote->options.memory_bytes;
+    request->allow_busy = remote->options.allow_busy;
+    const struct channel channel = worker_channel(&remote->worker, patience_s(remote, request));
+    g_autoptr(GPtrArray) blobs = NULL;
+    if (channel_send(channel, request, sizeof *request, exchange->blobs,
+                     1 + request->entrant_count))
+        blobs = channel_receive(channel, &exchange->reply, sizeof exchange->reply);
+    return blobs != NULL;
+}
+
+/* One try, not counting those that a signal from outside cuts short. A broken worker is ended. */
+static bool try_once(struct remote *remote, struct exchange *exchange, struct tt_error *error)
+{
     for (int attempt = 0; attempt < WORKER_MOST_ATTEMPTS; attempt++) {
-        struct device_info same;
-        if (!remote->worker.pid && !start(remote, &same, error))
+        if (!halt_check(error) || !ensure_worker(remote, error))
             return false;
-        const bool answered = converse(remote->worker.channel, exchange);
-        if (answered && !exchange->reply.broken)
+        if (converse(remote, exchange)) {
+            if (exchange->reply.broken)
+                worker_stop(&remote->worker);
             return true;
+        }
         const enum fate fate = worker_stop(&remote->worker);
-        if (!answered)
-            exchange->reply = obituary(fate, exchange->request.limit_s);
-        if ((answered || fate != FATE_KILLED) && ++failures == 2)
+        exchange->reply = obituary(fate, exchange->request.limit_s);
+        if (fate != FATE_KILLED)
             return true;
     }
     return tt_fail(error, TT_ENVIRONMENT,
                    "the GPU's worker keeps being killed; the host may be short of memory");
 }
 
-bool remote_ask(struct remote *remote, struct exchange *exchange, struct tt_error *error)
+static bool fail_busy(struct tt_error *error)
 {
-    if (!obtain_reply(remote, exchange, error))
-        return false;
-    struct device_reply *reply = &exchange->reply;
+    return tt_fail(error, TT_ENVIRONMENT,
+                   "another job is using the GPU, so times would be wrong; wait for it, choose "
+                   "another --device, or give --allow-busy");
+}
+
+static void mention_company(struct remote *remote, enum company company)
+{
+    static const char *const news[] = {
+        [COMPANY_NONE] = "the GPU is free again",
+        [COMPANY_IDLE] = "an idle process is on the GPU too; watching it slows the run down",
+        [COMPANY_BUSY] = "another job is using the GPU; waiting, and discarding disturbed times",
+    };
+    if (company != remote->company)
+        g_printerr("%s: %s\n", remote->greeting.info.id, news[company]);
+    remote->company = company;
+}
+
+static bool wait_until_free(struct remote *remote, double deadline, struct tt_error *error)
+{
+    struct exchange look = {.request.job = JOB_LOOK};
+    do {
+        if (clock_seconds() > deadline)
+            return fail_busy(error);
+        mention_company(remote, COMPANY_BUSY);
+        if (!try_once(remote, &look, error))
+            return false;
+    } while (look.reply.company == COMPANY_BUSY);
+    mention_company(remote, look.reply.company);
+    return true;
+}
+
+/* Has the GPU compute the failed request's reference, with none of its entrants. */
+static bool check_health(struct remote *remote, const struct exchange *failed,
+                         enum company *company, struct tt_error *error)
+{
+    struct exchange check = {.request = failed->request, .blobs = {failed->blobs[0]}};
+    check.request.job = JOB_CHECK_HEALTH;
+    check.request.entrant_count = 0;
+    for (int attempt = 1;; attempt++) {
+        const bool answered = try_once(remote, &check, error);
+        if (answered)
+            *error = check.reply.error;
+        *company = check.reply.company;
+        if (error->status == TT_OK || error->status == TT_NO_MEMORY)
+            return error->status == TT_OK;
+        worker_stop(&remote->worker);
+        if (attempt == HEALTH_CHECKS)
+            break;
+        if (!halt_sleep(pause_s * attempt, error))
+            return false;
+    }
+    if (error->status == TT_KERNEL)
+        tt_fail(error, TT_KERNEL, "its health check faults or hangs");
+    error->status = TT_ENVIRONMENT;
+    return halt_check(error) &&
+           tt_error_prefix(error, "the GPU stays broken, and may need a reset");
+}
+
+static bool obtain_reply(struct remote *remote, struct exchange *exchange, struct tt_error *error)
+{
+    const struct device_reply *reply = &exchange->reply;
+    const double deadline = clock_seconds() + MOST_BUSY_S;
+    for (int failures = 0; failures < 2;) {
+        if (!try_once(remote, exchange, error))
+            return false;
+        const bool failed = reply->broken || reply->error.status == TT_ENVIRONMENT;
+        enum company company = reply->company;
+        if ((failed || reply->verdict.outcome != OUTCOME_OK) &&
+            !check_health(remote, exchange, &company, error))
+            return false;
+        if (company == COMPANY_BUSY) {
+            if (!wait_until_free(remote, deadline, error))
+                return false;
+            continue;
+        }
+        if (exchange->request.job == JOB_RACE)
+            mention_company(remote, company);
+        if (!failed)
+            break;
+        failures++;
+    }
+    return true;
+}
+
+/* Turns the failure of a kernel into a verdict, and passes any other on. */
+static bool interpret(struct device_reply *reply, struct tt_error *error)
+{
     if (reply->error.status == TT_OK)
         return true;
     if (reply->error.status != TT_KERNEL)
@@ -113,16 +215,104 @@ bool remote_ask(struct remote *remote, struct exchange *exchange, struct tt_erro
     return true;
 }
 
+bool remote_ask(struct remote *remote, struct exchange *exchange, struct tt_error *error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&remote->mutex);
+    struct tt_error failure = remote->loss;
+    const double started = clock_seconds();
+    const bool answered = failure.status == TT_OK && obtain_reply(remote, exchange, &failure) &&
+                          interpret(&exchange->reply, &failure);
+    remote->seconds[exchange->request.job] += clock_seconds() - started;
+    if (answered)
+        return true;
+    if (failure.status == TT_ENVIRONMENT && remote->loss.status == TT_OK) {
+        tt_error_prefix(&failure, "%s", remote->greeting.info.id);
+        remote->loss = failure;
+        worker_stop(&remote->worker);
+    }
+    return tt_fail(error, failure.status, "%s", failure.message);
+}
+
+bool remote_is_lost(struct remote *remote)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&remote->mutex);
+    return remote->loss.status != TT_OK;
+}
+
+double remote_seconds(struct remote *remote, enum device_job job)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&remote->mutex);
+    return remote->seconds[job];
+}
+
+static bool claim(struct remote *remote, struct tt_error *error)
+{
+    const struct device_info *info = &remote->greeting.info;
+    while (!info->gpu.simulated && (remote->claim = claim_take(info->uuid)) < 0) {
+        if (errno != EADDRINUSE)
+            return tt_fail(error, TT_ENVIRONMENT, "cannot claim the GPU: %s", g_strerror(errno));
+        if (remote->options.impatient)
+            return tt_fail(error, TT_ENVIRONMENT, "another run of tiletune has the GPU");
+        if (remote->worker.pid)
+            g_printerr("%s: waiting for another run of tiletune to finish\n", info->id);
+        worker_stop(&remote->worker); /* or that run would have to watch it */
+        if (!halt_sleep(pause_s, error))
+            return false;
+    }
+    return true;
+}
+
+/* At the start the user is still there to hear of it, so a busy GPU is not waited for. */
+static bool require_free(struct remote *remote, struct tt_error *error)
+{
+    struct exchange look = {.request.job = JOB_LOOK};
+    return try_once(remote, &look, error) &&
+           (look.reply.company != COMPANY_BUSY || fail_busy(error));
+}
+
+struct remote *remote_open(const struct remote_options *options, struct tt_error *error)
+{
+    struct remote *remote = g_new0(struct remote, 1);
+    remote->options = *options;
+    remote->claim = -1;
+    g_mutex_init(&remote->mutex);
+    if (start(remote, &remote->greeting, error)) {
+        if (claim(remote, error) && require_free(remote, error))
+            return remote;
+        tt_error_prefix(error, "%s", remote->greeting.info.id);
+    }
+    remote_close(remote);
+    return NULL;
+}
+
+void remote_close(struct remote *remote)
+{
+    worker_stop(&remote->worker);
+    if (remote->claim >= 0)
+        close(remote->claim);
+    g_mutex_clear(&remote->mutex);
+    g_free(remote);
+}
+
+const struct device_info *remote_info(const struct remote *remote)
+{
+    return &remote->greeting.info;
+}
+
 GArray *remote_list_devices(struct tt_error *error)
 {
     struct worker lister;
     if (!worker_start(&lister, WORKER_LISTER, NULL, error))
         return NULL;
     struct tt_error answer;
-    g_autoptr(GPtrArray) blobs = channel_receive(lister.channel, &answer, sizeof answer);
+    g_autoptr(GPtrArray) blobs =
+        channel_receive(worker_channel(&lister, OPENING_S), &answer, sizeof answer);
     worker_stop(&lister);
+    if (!halt_check(error))
+        return NULL;
     if (!blobs || answer.status != TT_OK) {
-        tt_fail(error, TT_ENVIRONMENT, "%s", blobs ? answer.message : "the GPU driver crashed");
+        tt_fail(error, TT_ENVIRONMENT, "%s",
+                blobs ? answer.message : "the GPU driver crashed or hung");
         return NULL;
     }
     size_t bytes = 0;

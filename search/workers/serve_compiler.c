@@ -1,18 +1,17 @@
 /* The compiler worker: plans in, binaries out. */
 #include "kernels/assembler.h"
-#include "search/workers/channel.h"
 #include "search/workers/protocol.h"
 #include "search/workers/worker.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 /* Building is done at a lower priority, so that timing never waits for a core. */
-enum { NICENESS = 10, LIMIT_S = 120 };
+enum { NICENESS = 10 };
 
-static GBytes *compile(const struct target *target, const struct compile_request *request,
-                       const GPtrArray *blobs, struct tt_error *error)
+static GBytes *compile(const struct compile_request *request, const GPtrArray *blobs,
+                       struct tt_error *error)
 {
+    const struct target *target = target_find(request->target, NULL);
     if (request->job == COMPILE_BINARY)
         return assembler_run(target, blobs->pdata[0], error);
     if (request->job == COMPILE_CHECKS)
@@ -23,19 +22,16 @@ static GBytes *compile(const struct target *target, const struct compile_request
     return compile_product(&plan, request->form, error);
 }
 
-void serve_compiler(const char *target_name)
+void serve_compiler(G_GNUC_UNUSED const char *unused)
 {
-    const struct target *target = target_find(target_name, NULL);
     setpriority(PRIO_PROCESS, 0, NICENESS);
     for (;;) {
         struct compile_request request;
-        g_autoptr(GPtrArray) blobs = channel_receive(WORKER_CHANNEL, &request, sizeof request);
+        g_autoptr(GPtrArray) blobs = channel_receive(worker_parent, &request, sizeof request);
         if (!blobs)
             return;
         struct tt_error error = {0};
-        alarm(LIMIT_S);
-        g_autoptr(GBytes) code = compile(target, &request, blobs, &error);
-        alarm(0);
-        channel_send(WORKER_CHANNEL, &error, sizeof error, &code, 1);
+        g_autoptr(GBytes) code = compile(&request, blobs, &error);
+        channel_send(worker_parent, &error, sizeof error, &code, 1);
     }
 }

@@ -1,5 +1,4 @@
 /* The device worker: verifies and times. */
-#include "search/workers/channel.h"
 #include "search/workers/protocol.h"
 #include "search/workers/worker.h"
 
@@ -21,17 +20,20 @@ static bool do_job(struct bench *bench, const struct device_request *request,
     case JOB_RACE:
         return race(&bench->track, rig, request->race_kind, request->timing, runners,
                     request->entrant_count, &reply->race, &reply->error);
+    case JOB_CHECK_HEALTH:
+        return verify_device(&bench->verifier, rig, &reply->error);
     default:
         reply->offer = rig->device->ops->vendor_offer(rig->device, &rig->problem);
         return true;
     }
 }
 
-static void answer(struct bench *bench, const struct device_request *request, GBytes **blobs,
-                   struct device_reply *reply)
+static void work(struct bench *bench, const struct device_request *request, GBytes **blobs,
+                 struct device_reply *reply)
 {
     struct rig *rig = &bench->rig;
     rig->limit_s = request->limit_s;
+    rig->device->most_bytes = request->memory_bytes;
     if (!rig_turn_to(rig, &request->problem, blobs[0], &reply->error))
         return;
     struct runner runners[RACE_MAX_ENTRANTS] = {0};
@@ -51,23 +53,39 @@ static void answer(struct bench *bench, const struct device_request *request, GB
     reply->broken = rig->device->failure.status != TT_OK;
 }
 
+static void answer(struct bench *bench, const struct device_request *request, GBytes **blobs,
+                   struct device_reply *reply)
+{
+    struct device *device = bench->rig.device;
+    const bool wary = !request->allow_busy, racing = request->job == JOB_RACE;
+    const int processes = wary && racing ? company_count(device) : 0;
+    if (request->job != JOB_LOOK)
+        work(bench, request, blobs, reply);
+    if (wary && racing)
+        reply->company = company_since(device, processes);
+    else if (wary && (request->job == JOB_LOOK || request->job == JOB_CHECK_HEALTH))
+        reply->company = company_find(device);
+}
+
 void serve_device(const char *device_id)
 {
     struct greeting greeting = {0};
     struct bench bench = {.rig.device = device_open(device_id, &greeting.error)};
-    if (bench.rig.device)
+    if (bench.rig.device) {
         greeting.info = bench.rig.device->info;
-    if (!channel_send(WORKER_CHANNEL, &greeting, sizeof greeting, NULL, 0) || !bench.rig.device)
+        greeting.slowness = bench.rig.device->slowness;
+    }
+    if (!channel_send(worker_parent, &greeting, sizeof greeting, NULL, 0) || !bench.rig.device)
         return;
 
     for (;;) {
         struct device_request request;
-        g_autoptr(GPtrArray) blobs = channel_receive(WORKER_CHANNEL, &request, sizeof request);
+        g_autoptr(GPtrArray) blobs = channel_receive(worker_parent, &request, sizeof request);
         if (!blobs)
             return;
         struct device_reply reply = {0};
         answer(&bench, &request, (GBytes **)blobs->pdata, &reply);
-        channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL, 0);
+        channel_send(worker_parent, &reply, sizeof reply, NULL, 0);
     }
 }
 
@@ -77,5 +95,5 @@ void serve_lister(G_GNUC_UNUSED const char *unused)
     g_autoptr(GArray) infos = g_array_new(FALSE, FALSE, sizeof(struct device_info));
     device_list(infos, &error);
     g_autoptr(GBytes) list = g_bytes_new(infos->data, infos->len * sizeof(struct device_info));
-    channel_send(WORKER_CHANNEL, &error, sizeof error, &list, 1);
+    channel_send(worker_parent, &error, sizeof error, &list, 1);
 }

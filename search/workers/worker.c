@@ -1,8 +1,11 @@
 #include "search/workers/worker.h"
 
+#include "search/halt.h"
 #include "search/workers/protocol.h"
 
 #include <errno.h>
+#include <math.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -10,6 +13,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+const struct channel worker_parent = {.socket = 3, .deadline = INFINITY};
 
 static const struct {
     const char *word;
@@ -19,6 +24,14 @@ static const struct {
     [WORKER_DEVICE] = {"--device-worker", serve_device},
     [WORKER_LISTER] = {"--lister-worker", serve_lister},
 };
+
+/* Slurm and systemd signal all processes of a job at once; stopping is left to the parent. */
+static void shelter(G_GNUC_UNUSED gpointer unused)
+{
+    setpgid(0, 0);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+}
 
 bool worker_start(struct worker *worker, enum worker_role role, const char *argument,
                   struct tt_error *error)
@@ -31,14 +44,21 @@ bool worker_start(struct worker *worker, enum worker_role role, const char *argu
     const GSpawnFlags flags =
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL;
     g_autoptr(GError) failure = NULL;
-    *worker = (struct worker){.channel = ends[0]};
+    *worker = (struct worker){.channel = {ends[0], INFINITY}};
     const bool started = g_spawn_async_with_pipes_and_fds(
-        NULL, argv, NULL, flags, NULL, NULL, -1, -1, -1, &ends[1], (const int[]){WORKER_CHANNEL}, 1,
+        NULL, argv, NULL, flags, shelter, NULL, -1, -1, -1, &ends[1], &worker_parent.socket, 1,
         &worker->pid, NULL, NULL, NULL, &failure);
     close(ends[1]);
     if (!started)
         close(ends[0]);
     return started || tt_fail(error, TT_ENVIRONMENT, "cannot start a worker: %s", failure->message);
+}
+
+struct channel worker_channel(struct worker *worker, double patience_s)
+{
+    worker->requests++;
+    worker->channel.deadline = clock_seconds() + patience_s;
+    return worker->channel;
 }
 
 static enum fate fate_of(int status)
@@ -60,17 +80,39 @@ static enum fate fate_of(int status)
     }
 }
 
+/* A process that is stuck inside a driver does not even die of SIGKILL, and is then left behind. */
+static int reap(GPid pid)
+{
+    enum { PATIENCE_S = 30, HALTED_PATIENCE_S = 1, GLANCE_US = 500 };
+    const double started = clock_seconds();
+    int status = SIGKILL;
+    while (waitpid(pid, &status, WNOHANG) == 0 &&
+           clock_seconds() - started < (halt_check(NULL) ? PATIENCE_S : HALTED_PATIENCE_S))
+        g_usleep(GLANCE_US);
+    return status;
+}
+
 enum fate worker_stop(struct worker *worker)
 {
-    int status = SIGKILL;
+    enum fate fate = FATE_KILLED;
     if (worker->pid) {
-        kill(worker->pid, SIGKILL); /* one that is already dying keeps its own cause */
-        while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
-            continue;
-        close(worker->channel);
+        const bool overdue = clock_seconds() >= worker->channel.deadline;
+        kill(-worker->pid, SIGKILL); /* one that is already dying keeps its own cause */
+        const int status = reap(worker->pid);
+        fate = overdue ? FATE_TIMED_OUT : fate_of(status);
+        close(worker->channel.socket);
     }
     *worker = (struct worker){0};
-    return fate_of(status);
+    return fate;
+}
+
+/* The main thread may be stuck in a kernel. PR_SET_PDEATHSIG would follow only a parent's thread.
+ */
+static gpointer die_with_parent(G_GNUC_UNUSED gpointer unused)
+{
+    halt_await(worker_parent.socket, POLLRDHUP, INFINITY);
+    kill(-getpid(), SIGKILL);
+    return NULL;
 }
 
 void worker_serve_if_asked(int argc, char **argv)
@@ -81,6 +123,7 @@ void worker_serve_if_asked(int argc, char **argv)
         prctl(PR_SET_NAME, "tiletune-worker");
         /* Crashes are expected here, and a night of them must not fill the disk. */
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        g_thread_unref(g_thread_new("lifeline", die_with_parent, NULL));
         roles[role].serve(argv[2]);
         _exit(EXIT_SUCCESS);
     }
