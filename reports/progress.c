@@ -1,36 +1,79 @@
 #include "reports/progress.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 30 };
+enum { BAR_WIDTH = 20, MOST_SILENT_S = 30 };
 
-static void erase_bar(const struct progress *progress)
+static double seconds_since(gint64 moment)
 {
-    if (progress->on_terminal)
-        fputs("\r\033[K", stderr);
+    return (double)(g_get_monotonic_time() - moment) / G_USEC_PER_SEC;
+}
+
+/* INFINITY while there is no telling. */
+static double seconds_left(const struct progress *progress)
+{
+    const double elapsed = seconds_since(progress->started);
+    const size_t worked = progress->done - progress->done_unworked;
+    const double at_this_pace =
+        worked ? elapsed / (double)worked * (double)(progress->total - progress->done) : INFINITY;
+    return fmax(fmin(at_this_pace, progress->limit_s - elapsed), 0);
+}
+
+static void append_outlook(GString *line, const struct progress *progress)
+{
+    const double left = ceil(seconds_left(progress));
+    if (isfinite(left))
+        g_string_append_printf(line, " %ld:%02ld:%02ld left", (long)left / 3600,
+                               (long)left / 60 % 60, (long)left % 60);
+    if (*progress->status)
+        g_string_append_printf(line, "  %s", progress->status);
+}
+
+static void print_over_bar(const char *text)
+{
+    fprintf(stderr, "\r\033[K%s", text);
 }
 
 static void draw_bar(const struct progress *progress)
 {
     if (!progress->on_terminal)
         return;
-    char bar[BAR_WIDTH + 1] = "";
-    for (size_t i = 0; i < BAR_WIDTH; i++)
-        bar[i] = i * progress->total < progress->done * BAR_WIDTH ? '#' : '-';
-    fprintf(stderr, "[%s] %zu/%zu", bar, progress->done, progress->total);
-    if (progress->done == 0)
-        return;
-    const gint64 elapsed = g_get_monotonic_time() - progress->started;
-    const long left =
-        elapsed / (long)progress->done * (long)(progress->total - progress->done) / G_USEC_PER_SEC;
-    fprintf(stderr, ", about %ld:%02ld left", left / 60, left % 60);
+    const double part = fmax((double)progress->done / (double)progress->total,
+                             seconds_since(progress->started) / progress->limit_s);
+    g_autoptr(GString) line = g_string_new("[");
+    for (int i = 0; i < BAR_WIDTH; i++)
+        g_string_append_c(line, i + 1 <= part * BAR_WIDTH ? '#' : '-');
+    g_string_append_printf(line, "] %zu/%zu", progress->done, progress->total);
+    append_outlook(line, progress);
+
+    /* A line that wraps cannot be erased. */
+    struct winsize window = {0};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
+        g_string_truncate(line, window.ws_col - 1);
+    print_over_bar(line->str);
+}
+
+static void print_line(struct progress *progress, const char *line)
+{
+    progress_end(progress);
+    fprintf(stderr, "[%zu/%zu %.1f s] %s\n", progress->done, progress->total,
+            seconds_since(progress->started), line);
+    progress->last_line = g_get_monotonic_time();
 }
 
 struct progress progress_begin(size_t total)
 {
-    const struct progress progress = {
-        .total = total, .started = g_get_monotonic_time(), .on_terminal = isatty(STDERR_FILENO)};
+    const gint64 now = g_get_monotonic_time();
+    const struct progress progress = {.total = total,
+                                      .limit_s = INFINITY,
+                                      .started = now,
+                                      .last_line = now,
+                                      .on_terminal = isatty(STDERR_FILENO)};
+    if (progress.on_terminal)
+        g_set_printerr_handler(print_over_bar);
     draw_bar(&progress);
     return progress;
 }
@@ -38,14 +81,26 @@ struct progress progress_begin(size_t total)
 void progress_step(struct progress *progress, const char *line)
 {
     progress->done++;
-    erase_bar(progress);
     if (line)
-        fprintf(stderr, "[%zu/%zu %.1f s] %s\n", progress->done, progress->total,
-                (double)(g_get_monotonic_time() - progress->started) / G_USEC_PER_SEC, line);
+        print_line(progress, line);
+    draw_bar(progress);
+}
+
+void progress_status(struct progress *progress, const char *status)
+{
+    if (!*progress->status)
+        progress->done_unworked = progress->done;
+    g_strlcpy(progress->status, status, sizeof progress->status);
+    if (!progress->on_terminal && seconds_since(progress->last_line) > MOST_SILENT_S) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        append_outlook(line, progress);
+        print_line(progress, g_strchug(line->str));
+    }
     draw_bar(progress);
 }
 
 void progress_end(const struct progress *progress)
 {
-    erase_bar(progress);
+    if (progress->on_terminal)
+        print_over_bar("");
 }

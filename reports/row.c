@@ -106,6 +106,7 @@ json_t *row_to_json(const struct row *row)
     json_t *object = json_object();
     json_object_set_new(object, "problem", problem_to_json(&row->problem));
     json_set_text(object, "group", row->group);
+    json_set_text(object, "device", row->device);
     json_set_text(object, "timing", timing_name(row->timing));
     if (row->source != SOURCE_NONE) {
         json_object_set_new(object, "config", config_to_json(&row->config));
@@ -131,15 +132,28 @@ void rows_print_json(const GArray *rows, FILE *out)
     json_list_end(&list);
 }
 
-enum { GROUP, PROBLEM, TIMING, TIME, SPREAD, VENDOR, SPEEDUP, TFLOPS, TRIALS, NOTE, CONFIG };
+enum {
+    DEVICE,
+    GROUP,
+    PROBLEM,
+    TIMING,
+    TIME,
+    SPREAD,
+    VENDOR,
+    SPEEDUP,
+    TFLOPS,
+    TRIALS,
+    NOTE,
+    CONFIG
+};
 
 static const struct column columns[] = {
-    [GROUP] = {"group", ALIGN_LEFT},       [PROBLEM] = {"problem", ALIGN_LEFT},
-    [TIMING] = {"timing", ALIGN_LEFT},     [TIME] = {"time us", ALIGN_RIGHT},
-    [SPREAD] = {"spread", ALIGN_RIGHT},    [VENDOR] = {"vendor us", ALIGN_RIGHT},
-    [SPEEDUP] = {"speed-up", ALIGN_RIGHT}, [TFLOPS] = {"TFLOP/s", ALIGN_RIGHT},
-    [TRIALS] = {"trials", ALIGN_RIGHT},    [NOTE] = {"note", ALIGN_LEFT},
-    [CONFIG] = {"config", ALIGN_LEFT},
+    [DEVICE] = {"device", ALIGN_LEFT},     [GROUP] = {"group", ALIGN_LEFT},
+    [PROBLEM] = {"problem", ALIGN_LEFT},   [TIMING] = {"timing", ALIGN_LEFT},
+    [TIME] = {"time us", ALIGN_RIGHT},     [SPREAD] = {"spread", ALIGN_RIGHT},
+    [VENDOR] = {"vendor us", ALIGN_RIGHT}, [SPEEDUP] = {"speed-up", ALIGN_RIGHT},
+    [TFLOPS] = {"TFLOP/s", ALIGN_RIGHT},   [TRIALS] = {"trials", ALIGN_RIGHT},
+    [NOTE] = {"note", ALIGN_LEFT},         [CONFIG] = {"config", ALIGN_LEFT},
 };
 
 static void set_times(struct table *table, const struct row *row)
@@ -161,6 +175,7 @@ static void add_row(struct table *table, const struct row *row, uint32_t knobs)
     g_autofree char *note = row_note(row);
     g_autofree char *config = config_to_text(&row->config, row->source == SOURCE_NONE ? 0 : knobs);
     table_add_row(table);
+    table_set(table, DEVICE, "%s", row->device ? row->device : "");
     table_set(table, GROUP, "%s", row->group ? row->group : "");
     table_set(table, PROBLEM, "%s", problem);
     set_times(table, row);

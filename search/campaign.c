@@ -1,24 +1,38 @@
 #include "search/campaign.h"
 
+#include "kernels/runtime/integers.h"
 #include "kernels/version.h"
+#include "search/agenda.h"
+#include "search/halt.h"
 #include "search/model.h"
+#include "search/parallel.h"
 
 enum {
     MOST_SEARCHERS = 6,
-    WAVE = 64, /* problems between two series of postponed finals */
+    WAVE = 64, /* postponed finals that make a series */
     LEAST_BATCH = 8,
-};
-
-struct task {
-    size_t index;
-    double intensity;
-    struct tuning *postponed;
 };
 
 struct running {
     struct campaign *campaign;
-    GMutex mutex;
-    struct tt_error fatal; /* the first failure of the environment, which stops all */
+    GMutex mutex; /* guards all of this and of the stations */
+    GCond changed;
+    struct agenda agenda;
+    int losses;
+};
+
+struct visit {
+    struct task *task;
+    struct tuning *tuning;
+};
+
+/* One GPU. */
+struct station {
+    struct running *running;
+    struct tuner tuner;
+    GArray *postponed; /* of struct visit */
+    int64_t visits;
+    bool lost;
 };
 
 static struct run describe_run(const struct device_info *device)
@@ -36,102 +50,225 @@ static struct run describe_run(const struct device_info *device)
     return run;
 }
 
-static bool has_stopped(struct running *running)
+static void report(const struct station *station, size_t index, const struct tt_error *failure)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
-    return running->fatal.status != TT_OK;
+    station->running->campaign->report(station->tuner.data, &station->tuner, index, failure);
 }
 
-static void conclude(struct running *running, size_t index, const struct tt_error *failure)
+static void abandon(struct campaign *campaign, const struct tt_error *failure)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
-    if (!failure || failure->status != TT_ENVIRONMENT)
-        running->campaign->report(running->campaign->data, index, failure);
-    else if (running->fatal.status == TT_OK)
-        running->fatal = *failure;
+    if (campaign->failure.status == TT_OK)
+        campaign->failure = *failure;
+    halt_now();
 }
 
-static void decide(struct running *running, size_t index, struct tuning *tuning)
+static void retire(struct station *station, const struct tt_error *failure)
 {
-    struct tt_error error = {0};
-    if (!has_stopped(running))
-        conclude(running, index, tuning_decide(tuning, &error) ? NULL : &error);
-    tuning_free(tuning);
-}
-
-static void search_one(gpointer job, gpointer data)
-{
-    struct task *task = job;
-    struct running *running = data;
-    const struct tuner *tuner = &running->campaign->tuner;
-    const struct tt_problem *problem = &running->campaign->problems[task->index];
-    if (has_stopped(running))
+    struct running *running = station->running;
+    if (station->lost)
         return;
-    struct tt_error error = {0};
-    struct tuning *tuning = tuning_search(tuner, problem, &error);
-    if (!tuning)
-        conclude(running, task->index, &error);
-    else if (model_draws_full_power(&lab_device(tuner->lab)->gpu, problem))
-        task->postponed = tuning;
-    else
-        decide(running, task->index, tuning);
+    station->lost = true;
+    running->losses++;
+    if (running->agenda.gpus == 1) {
+        running->campaign->failure = *failure;
+        return;
+    }
+    running->agenda.gpus--;
+    g_printerr("%s; going on without it\n", failure->message);
 }
 
-static void run_wave(struct running *running, struct task *tasks, size_t count)
+/* A task goes back on the agenda unless the failure is its own. */
+static void note_failure(struct station *station, struct task *task, const struct tt_error *failure)
 {
-    struct tuner *tuner = &running->campaign->tuner;
-    const int searchers = (int)MIN(count, MOST_SEARCHERS);
+    struct running *running = station->running;
+    const bool gpu_lost = failure->status == TT_ENVIRONMENT && lab_is_lost(station->tuner.lab);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
+    task->state = TASK_WAITING;
+    if (gpu_lost) {
+        retire(station, failure);
+    } else if (failure->status == TT_ENVIRONMENT) {
+        abandon(running->campaign, failure);
+    } else if (failure->status != TT_HALTED) {
+        task->state = TASK_CLOSED;
+        report(station, task->index, failure);
+    }
+    g_cond_broadcast(&running->changed);
+}
+
+static void decide(struct station *station, struct visit visit)
+{
+    struct running *running = station->running;
+    struct tt_error error = {0};
+    if (tuning_decide(visit.tuning, &error)) {
+        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
+        agenda_note_final(visit.task, tuning_standing(visit.tuning));
+        if (visit.task->state == TASK_CLOSED)
+            report(station, visit.task->index, NULL);
+        g_cond_broadcast(&running->changed);
+    } else {
+        note_failure(station, visit.task, &error);
+    }
+    tuning_free(visit.tuning);
+}
+
+static void search(struct station *station, struct task *task, struct stint stint)
+{
+    struct running *running = station->running;
+    const struct tt_problem *problem = &running->campaign->goals[task->index].problem;
+    struct tt_error error = {0};
+    const struct visit visit = {task, tuning_search(&station->tuner, problem, stint, &error)};
+    if (!visit.tuning) {
+        note_failure(station, task, &error);
+        return;
+    }
+    const bool deciding = tuning_awaits_final(visit.tuning);
+    g_mutex_lock(&running->mutex);
+    agenda_note_search(&running->agenda, task, tuning_standing(visit.tuning), deciding);
+    if (deciding && task->heavy)
+        g_array_append_val(station->postponed, visit);
+    g_cond_broadcast(&running->changed);
+    g_mutex_unlock(&running->mutex);
+    if (!deciding)
+        tuning_free(visit.tuning);
+    else if (!task->heavy)
+        decide(station, visit);
+}
+
+/* NULL when the wave is over. A search that is under way may yet bring its task back. */
+static struct task *take(struct station *station, struct stint *stint)
+{
+    struct running *running = station->running;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
+    while (!station->lost && station->postponed->len < WAVE && halt_check(NULL)) {
+        struct task *task = agenda_take(&running->agenda, clock_seconds(), stint);
+        station->visits += task != NULL;
+        if (task || !agenda_expects_more(&running->agenda))
+            return task;
+        g_cond_wait(&running->changed, &running->mutex);
+    }
+    return NULL;
+}
+
+static void run_searcher(G_GNUC_UNUSED size_t number, void *station)
+{
+    struct stint stint;
+    for (struct task *task; (task = take(station, &stint));)
+        search(station, task, stint);
+}
+
+/* Shares the open tasks among the GPUs. Returns the number of searchers for the next wave. */
+static int staff(struct station *station)
+{
+    struct running *running = station->running;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
+    const struct agenda *agenda = &running->agenda;
+    const int64_t open = agenda->tasks->len - (int64_t)agenda_count(agenda, TASK_CLOSED);
+    const int searchers = (int)CLAMP(tt_ceil_div(open, agenda->gpus), 1, MOST_SEARCHERS);
     /* Small batches steer best, but a lone search must fill the cores by itself. */
-    tuner->batch = CLAMP(lab_options(tuner->lab)->jobs / searchers, LEAST_BATCH, 2 * LEAST_BATCH);
-    if (tuner->effort == EFFORT_QUICK)
-        tuner->batch = LEAST_BATCH;
-    GThreadPool *pool = g_thread_pool_new(search_one, running, searchers, FALSE, NULL);
-    for (size_t i = 0; i < count; i++)
-        g_thread_pool_push(pool, &tasks[i], NULL);
-    g_thread_pool_free(pool, FALSE, TRUE);
-    for (size_t i = count; i-- > 0;) {
-        if (tasks[i].postponed)
-            decide(running, tasks[i].index, tasks[i].postponed);
+    const int most = station->tuner.effort == EFFORT_QUICK ? LEAST_BATCH : 2 * LEAST_BATCH;
+    station->tuner.batch = CLAMP(agenda->jobs / agenda->gpus / searchers, LEAST_BATCH, most);
+    return searchers;
+}
+
+static void run_station(size_t number, void *stations)
+{
+    struct station *station = &((struct station *)stations)[number];
+    for (int64_t before = -1; station->visits > before;) {
+        before = station->visits;
+        parallel_for(staff(station), run_searcher, station);
+        /* The heaviest come first, since their load settles the clocks best. */
+        for (guint i = station->postponed->len; i-- > 0;)
+            decide(station, g_array_index(station->postponed, struct visit, i));
+        g_array_set_size(station->postponed, 0);
     }
 }
 
-static gint compare_tasks(gconstpointer a, gconstpointer b)
+/* Reports the goals that need no work, and lists the others. */
+static void list_tasks(const struct station *station, GArray *tasks)
 {
-    const struct task *x = a, *y = b;
-    return (x->intensity > y->intensity) - (x->intensity < y->intensity);
+    struct campaign *campaign = station->running->campaign;
+    const struct lab *lab = station->tuner.lab;
+    const struct gpu *gpu = &lab_device(lab)->gpu;
+    for (size_t i = 0; i < campaign->count; i++) {
+        const struct tt_problem *problem = &campaign->goals[i].problem;
+        struct task task = {.index = i, .weight = campaign->goals[i].weight};
+        struct tt_error error = {0};
+        if (!tuning_look_up(&station->tuner, problem, &task.standing, &error)) {
+            abandon(campaign, &error);
+            return;
+        }
+        if (task.standing.finished || !plan_supports(lab_target(lab), problem, &error)) {
+            report(station, i, task.standing.finished ? NULL : &error);
+            continue;
+        }
+        task.floor_us = model_floor_us(gpu, problem);
+        task.intensity = tt_problem_flops(problem) / tt_problem_bytes(problem);
+        task.heavy = model_draws_full_power(gpu, problem);
+        g_array_append_val(tasks, task);
+    }
 }
 
-/* Reports the problems that are already done, and lists the others from light to heavy. */
-static bool list_tasks(struct running *running, GArray *tasks, struct tt_error *error)
+static void report_unfinished(const struct station *station, const GArray *tasks)
+{
+    struct tt_error reason = {TT_HALTED, "the budget ran out"};
+    halt_check(&reason);
+    for (guint i = 0; i < tasks->len; i++) {
+        const struct task *task = &g_array_index(tasks, struct task, i);
+        if (task->state != TASK_CLOSED)
+            report(station, task->index, &reason);
+    }
+}
+
+static void run_stations(struct running *running, struct station *stations)
 {
     const struct campaign *campaign = running->campaign;
-    for (size_t i = 0; i < campaign->count; i++) {
-        const struct tt_problem *problem = &campaign->problems[i];
-        const struct task task = {
-            .index = i, .intensity = tt_problem_flops(problem) / tt_problem_bytes(problem)};
-        bool needed = false;
-        if (!tuning_is_needed(&campaign->tuner, problem, &needed, error))
-            return false;
-        if (needed)
-            g_array_append_val(tasks, task);
-        else
-            conclude(running, i, NULL);
+    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
+    running->agenda = (struct agenda){.tasks = tasks,
+                                      .deadline = campaign->deadline,
+                                      .gpus = (int)campaign->labs->len,
+                                      .jobs = campaign->jobs};
+    list_tasks(stations, tasks);
+    agenda_begin(&running->agenda, clock_seconds());
+    /* A lost GPU may hand its tasks back after the others have gone home. */
+    for (int before = -1; running->losses > before;) {
+        before = running->losses;
+        parallel_for(campaign->labs->len, run_station, stations);
     }
-    g_array_sort(tasks, compare_tasks);
-    return true;
+    report_unfinished(stations, tasks);
 }
 
-bool campaign_run(struct campaign *campaign, struct tt_error *error)
+static void run_campaign(size_t number, void *campaigns)
 {
-    campaign->tuner.run = describe_run(lab_device(campaign->tuner.lab));
+    struct campaign *campaign = &((struct campaign *)campaigns)[number];
+    const GPtrArray *labs = campaign->labs;
     struct running running = {.campaign = campaign};
     g_mutex_init(&running.mutex);
-    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
-    list_tasks(&running, tasks, &running.fatal);
-    for (guint first = 0; first < tasks->len && !has_stopped(&running); first += WAVE)
-        run_wave(&running, &g_array_index(tasks, struct task, first),
-                 MIN(WAVE, tasks->len - first));
+    g_cond_init(&running.changed);
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autofree struct station *stations = g_new(struct station, labs->len);
+    for (guint i = 0; i < labs->len; i++) {
+        stations[i] =
+            (struct station){.running = &running,
+                             .tuner = campaign->tuner,
+                             .postponed = g_array_new(FALSE, FALSE, sizeof(struct visit))};
+        struct tuner *tuner = &stations[i].tuner;
+        tuner->lab = labs->pdata[i];
+        tuner->run = describe_run(lab_device(tuner->lab));
+        tuner->own_runs = g_array_append_val(runs, tuner->run.id);
+    }
+    run_stations(&running, stations);
+    for (guint i = 0; i < labs->len; i++)
+        g_array_unref(stations[i].postponed);
+    g_cond_clear(&running.changed);
     g_mutex_clear(&running.mutex);
-    return running.fatal.status == TT_OK ||
-           tt_fail(error, running.fatal.status, "%s", running.fatal.message);
+}
+
+bool campaigns_run(struct campaign *campaigns, size_t count, struct tt_error *error)
+{
+    parallel_for(count, run_campaign, campaigns);
+    for (size_t i = 0; i < count; i++) {
+        if (campaigns[i].failure.status != TT_OK)
+            return tt_fail(error, TT_ENVIRONMENT, "%s", campaigns[i].failure.message);
+    }
+    return true;
 }

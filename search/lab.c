@@ -31,6 +31,7 @@ struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
     lab->target = target;
     lab->remote = remote;
     lab->builder = options->builder ? options->builder : builder_new(options->jobs);
+    lab->options.gpu.device = remote_info(remote)->id;
     lab->options.jobs = builder_jobs(lab->builder);
     g_mutex_init(&lab->checks_mutex);
     return lab;

@@ -203,6 +203,11 @@ void strategy_observe(struct strategy *strategy, const struct config *config, do
     }
 }
 
+int strategy_tried(const struct strategy *strategy)
+{
+    return strategy->taken;
+}
+
 double strategy_time(const struct strategy *strategy, const struct config *config)
 {
     return ((const struct candidate *)g_hash_table_lookup(strategy->by_config, config))->us;

@@ -20,6 +20,9 @@ void strategy_free(struct strategy *strategy);
  * ignored. */
 void strategy_observe(struct strategy *strategy, const struct config *config, double us);
 
+/* The configs that were proposed or observed. */
+int strategy_tried(const struct strategy *strategy);
+
 /* The time that was last reported for a config in the space. */
 double strategy_time(const struct strategy *strategy, const struct config *config);
 

@@ -1,6 +1,7 @@
 #include "search/tuning.h"
 
 #include "search/final.h"
+#include "search/halt.h"
 #include "search/strategy.h"
 
 enum {
@@ -13,6 +14,8 @@ struct tuning {
     struct space space;
     struct strategy *strategy; /* only during the search */
     struct db_entry stored;
+    struct standing standing;
+    bool awaits_final;
     struct final final;
 };
 
@@ -26,22 +29,48 @@ static bool is_narrowed(const struct tuner *tuner)
     return tuner->pins.knobs || tuner->max_candidates;
 }
 
+static bool has_current_winner(const struct tuner *tuner, const struct db_entry *entry)
+{
+    return entry->has_winner && run_versions_equal(&entry->run, &tuner->run);
+}
+
 /* The effort that the stored winner stands for. */
 static enum effort finished_effort(const struct tuner *tuner, const struct db_entry *entry)
 {
-    const bool current = entry->has_winner && run_versions_equal(&entry->run, &tuner->run);
-    return current ? entry->winner.finished : EFFORT_NONE;
+    return has_current_winner(tuner, entry) ? entry->winner.finished : EFFORT_NONE;
 }
 
-bool tuning_is_needed(const struct tuner *tuner, const struct tt_problem *problem, bool *needed,
-                      struct tt_error *error)
+/* Unlike a provisional winner, it has finished a search or records a final's rotation. */
+static bool has_won_final(const struct db_entry *entry)
+{
+    return entry->has_winner &&
+           (entry->winner.finished != EFFORT_NONE || entry->winner.rotation_bytes > 0);
+}
+
+bool tuning_look_up(const struct tuner *tuner, const struct tt_problem *problem,
+                    struct standing *standing, struct tt_error *error)
 {
     const struct db_key key = tuning_key(tuner->lab, problem);
     struct db_entry entry;
     if (!db_entry(tuner->db, &key, &entry, error))
         return false;
-    *needed = tuner->retune || tuner->pins.knobs || finished_effort(tuner, &entry) < tuner->effort;
+    const bool counts = has_current_winner(tuner, &entry) && !tuner->retune && !tuner->pins.knobs;
+    *standing = (struct standing){
+        .trials = counts ? entry.trials : 0,
+        .best_us = entry.has_winner ? entry.winner.time.us : 0,
+        .decided = counts && has_won_final(&entry),
+        .finished = counts && entry.winner.finished >= tuner->effort,
+    };
     return true;
+}
+
+static bool is_own(const struct tuner *tuner, const struct run *run)
+{
+    for (guint i = 0; i < tuner->own_runs->len; i++) {
+        if (g_array_index(tuner->own_runs, uint64_t, i) == run->id)
+            return true;
+    }
+    return false;
 }
 
 /* Tells the strategy what earlier runs found. Failures stand until a version changes. */
@@ -56,7 +85,8 @@ static bool recall_trials(struct tuning *tuning, struct tt_error *error)
         if (trial->run != run.id && !db_run(tuner->db, trial->run, &run, error))
             return false;
         const bool good = trial->outcome == OUTCOME_OK;
-        if (run_versions_equal(&run, &tuner->run) && !(good && tuner->retune))
+        const bool disregarded = good && tuner->retune && !is_own(tuner, &run);
+        if (run_versions_equal(&run, &tuner->run) && !disregarded)
             strategy_observe(tuning->strategy, &trial->config, good ? trial->time.us : 0);
         else if (good)
             g_array_append_vals(outdated, &(struct ranked){trial->config, trial->time.us}, 1);
@@ -74,14 +104,17 @@ static bool commit(const struct tuning *tuning, struct contender *const *contend
     const struct tuner *tuner = tuning->tuner;
     g_autofree struct trial *trials = g_new0(struct trial, count);
     for (size_t i = 0; i < count; i++) {
-        const struct contender *contender = contenders[i];
-        if (contender->entrant.vendor_candidate != ENTRANT_OURS)
+        struct contender *contender = contenders[i];
+        if (contender->entrant.vendor_candidate != ENTRANT_OURS || contender->failure_stored)
             continue;
         struct trial *trial = &trials[update.trial_count++];
         *trial = (struct trial){.config = contender->config,
                                 .run = tuner->run.id,
                                 .outcome = contender->verdict.outcome};
-        if (contender_is_good(contender))
+        contender->failure_stored = !contender_is_good(contender);
+        if (contender->failure_stored)
+            tuner->tally->failed[trial->outcome]++;
+        else
             trial->time = contender->time;
         g_strlcpy(trial->reason, contender->verdict.reason, sizeof trial->reason);
     }
@@ -116,7 +149,7 @@ static bool vet(struct tuning *tuning, struct contender *contender, bool certify
 
 /*
  * The contenders race with the leader so far, which comes first if `leader_us` is set. Clocks
- * differ from one heat to the next, so the strategy hears each time in proportion to the leader's.
+ * differ from one heat to the next, so each time is scaled to the clocks of the leader's first.
  */
 static bool run_heat(struct tuning *tuning, GPtrArray *heat, double leader_us,
                      struct tt_error *error)
@@ -126,37 +159,70 @@ static bool run_heat(struct tuning *tuning, GPtrArray *heat, double leader_us,
         return false;
     const bool paced = leader_us > 0 && contender_is_good(contenders[0]);
     const double scale = paced ? leader_us / contenders[0]->time.us : 1;
-    for (guint i = 0; i < heat->len; i++)
+    for (guint i = 0; i < heat->len; i++) {
+        contenders[i]->time.us *= scale;
         strategy_observe(tuning->strategy, &contenders[i]->config,
-                         contender_is_good(contenders[i]) ? scale * contenders[i]->time.us : 0);
+                         contender_is_good(contenders[i]) ? contenders[i]->time.us : 0);
+    }
     return commit(tuning, contenders, heat->len, (struct db_update){0}, error);
 }
 
-static bool search(struct tuning *tuning, struct tt_error *error)
+/* The fastest config so far; its time is 0 if there is none. */
+static struct ranked leader_of(const struct tuning *tuning)
 {
-    g_autoptr(GPtrArray) heat = contenders_new();
-    double leader_us = 0;
-    for (;;) {
-        struct config batch[RACE_MAX_ENTRANTS];
-        const int count = strategy_propose(tuning->strategy, batch,
-                                           MIN(tuning->tuner->batch, RACE_MAX_ENTRANTS - 1));
-        if (count == 0)
-            return true;
-        const guint first = heat->len;
-        for (int i = 0; i < count; i++)
-            enter(tuning, heat, &batch[i]);
-        for (guint i = first; i < heat->len; i++) {
-            if (!vet(tuning, heat->pdata[i], false, error))
-                return false;
-        }
-        if (!run_heat(tuning, heat, leader_us, error))
-            return false;
+    g_autoptr(GArray) leaders = strategy_leaders(tuning->strategy);
+    return leaders->len ? g_array_index(leaders, struct ranked, 0) : (struct ranked){0};
+}
 
-        contenders_sort(heat);
-        const struct contender *leader = heat->pdata[0];
-        g_ptr_array_set_size(heat, contender_is_good(leader) ? 1 : 0);
-        leader_us = heat->len ? strategy_time(tuning->strategy, &leader->config) : 0;
+static void take_stock(struct tuning *tuning)
+{
+    tuning->standing.trials = strategy_tried(tuning->strategy);
+    tuning->standing.best_us = leader_of(tuning).us;
+}
+
+/* `heat` holds the winner of the last heat, or is empty; a resumed search then recalls one. */
+static bool try_batch(struct tuning *tuning, GPtrArray *heat, const struct config *batch, int count,
+                      struct tt_error *error)
+{
+    const guint verified = heat->len;
+    const struct ranked recalled = leader_of(tuning);
+    if (heat->len == 0 && recalled.us > 0)
+        enter(tuning, heat, &recalled.config);
+    const struct contender *leader = heat->len ? heat->pdata[0] : NULL;
+    const double leader_us = leader ? strategy_time(tuning->strategy, &leader->config) : 0;
+    for (int i = 0; i < count; i++)
+        enter(tuning, heat, &batch[i]);
+    for (guint i = verified; i < heat->len; i++) {
+        if (!vet(tuning, heat->pdata[i], false, error))
+            return false;
     }
+    if (!run_heat(tuning, heat, leader_us, error))
+        return false;
+    contenders_sort(heat);
+    g_ptr_array_set_size(heat, contender_is_good(heat->pdata[0]) ? 1 : 0);
+    return true;
+}
+
+static bool search(struct tuning *tuning, struct stint stint, struct tt_error *error)
+{
+    const struct tuner *tuner = tuning->tuner;
+    g_autoptr(GPtrArray) heat = contenders_new();
+    while (stint.candidates > 0 && clock_seconds() < stint.until) {
+        struct config batch[RACE_MAX_ENTRANTS];
+        const int most = MIN(MIN(tuner->batch, RACE_MAX_ENTRANTS - 1), stint.candidates);
+        const int count = strategy_propose(tuning->strategy, batch, most);
+        tuning->standing.finished = count == 0;
+        if (tuning->standing.finished)
+            break;
+        if (!try_batch(tuning, heat, batch, count, error))
+            return false;
+        stint.candidates -= count;
+        tuner->tally->tried += count;
+        take_stock(tuning);
+        if (tuning->standing.best_us > 0)
+            tuner->on_heat(tuner->data, &tuning->key.problem, tuning->standing);
+    }
+    return true;
 }
 
 static bool is_finalist(const struct tuning *tuning, const struct config *config)
@@ -184,23 +250,29 @@ static bool qualify(struct tuning *tuning, GPtrArray *candidates, struct tt_erro
     return true;
 }
 
-/* The leaders that pass certification. If all of the first few fail, the next few get their turn.
- */
-static bool choose_finalists(struct tuning *tuning, struct tt_error *error)
+/* Up to `most` leaders that pass certification. If all fail, the next get their turn. */
+static bool certify_leaders(struct tuning *tuning, guint most, struct tt_error *error)
 {
     g_autoptr(GPtrArray) candidates = contenders_new();
     while (tuning->final.contenders->len == 0) {
         g_autoptr(GArray) finalists = strategy_finalists(tuning->strategy);
         if (finalists->len == 0)
             break;
-        for (guint i = 0; i < finalists->len; i++) {
+        for (guint i = 0; i < MIN(finalists->len, most); i++) {
             const struct ranked *finalist = &g_array_index(finalists, struct ranked, i);
             enter(tuning, candidates, &finalist->config)->time.us = finalist->us;
         }
         if (!qualify(tuning, candidates, error))
             return false;
     }
-    /* Only a race on this GPU can dethrone the stored winner. */
+    take_stock(tuning);
+    return true;
+}
+
+/* Only a race on this GPU can dethrone the stored winner. */
+static bool invite_stored_winner(struct tuning *tuning, struct tt_error *error)
+{
+    g_autoptr(GPtrArray) candidates = contenders_new();
     if (tuning->stored.has_winner && !is_finalist(tuning, &tuning->stored.winner.config))
         enter(tuning, candidates, &tuning->stored.winner.config);
     return qualify(tuning, candidates, error);
@@ -233,38 +305,64 @@ static bool fail_without_winner(const struct tuning *tuning, struct tt_error *er
                    "no candidate passed; 'tiletune query --trials' gives the reasons");
 }
 
+/* Stores the first finalist as the winner, unless a final has chosen one. */
+static bool store_provisionally(const struct tuning *tuning, struct tt_error *error)
+{
+    const GPtrArray *finalists = tuning->final.contenders;
+    return finalists->len == 0 || has_won_final(&tuning->stored) ||
+           store_winner(tuning, finalists->pdata[0], EFFORT_NONE, 0, error);
+}
+
 static bool prepare_final(struct tuning *tuning, struct tt_error *error)
 {
-    const struct tuner *tuner = tuning->tuner;
     struct final *final = &tuning->final;
-    if (!db_entry(tuner->db, &tuning->key, &tuning->stored, error) ||
-        !recall_trials(tuning, error) || !search(tuning, error) || !choose_finalists(tuning, error))
+    if (!certify_leaders(tuning, G_MAXUINT, error) || !store_provisionally(tuning, error) ||
+        !invite_stored_winner(tuning, error))
         return false;
     if (final->contenders->len == 0)
         return fail_without_winner(tuning, error);
-    if (!tuning->stored.has_winner &&
-        !store_winner(tuning, final->contenders->pdata[0], EFFORT_NONE, 0, error))
+    return lab_enter_vendor(tuning->tuner->lab, final->contenders, &tuning->key.problem,
+                            &final->offer, error);
+}
+
+static bool run_stint(struct tuning *tuning, struct stint stint, struct tt_error *error)
+{
+    const struct tuner *tuner = tuning->tuner;
+    if (!db_entry(tuner->db, &tuning->key, &tuning->stored, error) ||
+        !recall_trials(tuning, error) || !search(tuning, stint, error))
         return false;
-    return lab_enter_vendor(tuner->lab, final->contenders, &tuning->key.problem, &final->offer,
-                            error);
+    const bool won_final = has_won_final(&tuning->stored);
+    tuning->standing.decided = won_final && has_current_winner(tuner, &tuning->stored);
+    tuning->awaits_final = stint.to_final || tuning->standing.finished;
+    if (tuning->awaits_final)
+        return prepare_final(tuning, error);
+    return certify_leaders(tuning, 1, error) && store_provisionally(tuning, error);
 }
 
 struct tuning *tuning_search(const struct tuner *tuner, const struct tt_problem *problem,
-                             struct tt_error *error)
+                             struct stint stint, struct tt_error *error)
 {
-    if (!plan_supports(lab_target(tuner->lab), problem, error))
-        return NULL;
     struct tuning *tuning = g_new0(struct tuning, 1);
     tuning->tuner = tuner;
     tuning->key = tuning_key(tuner->lab, problem);
     tuning->space = (struct space){lab_target(tuner->lab), &tuning->key.gpu, *problem, tuner->pins};
     tuning->final.contenders = contenders_new();
     tuning->strategy = strategy_new(&tuning->space, tuner->effort, tuner->max_candidates, error);
-    const bool prepared = tuning->strategy && prepare_final(tuning, error);
+    const bool prepared = tuning->strategy && run_stint(tuning, stint, error);
     g_clear_pointer(&tuning->strategy, strategy_free);
     if (!prepared)
         g_clear_pointer(&tuning, tuning_free);
     return tuning;
+}
+
+struct standing tuning_standing(const struct tuning *tuning)
+{
+    return tuning->standing;
+}
+
+bool tuning_awaits_final(const struct tuning *tuning)
+{
+    return tuning->awaits_final;
 }
 
 bool tuning_decide(struct tuning *tuning, struct tt_error *error)
@@ -276,7 +374,9 @@ bool tuning_decide(struct tuning *tuning, struct tt_error *error)
     tuning->stored.has_winner = true; /* if only the provisional one */
     if (!final->best)
         return fail_without_winner(tuning, error);
-    const enum effort reached = is_narrowed(tuner) ? EFFORT_NONE : tuner->effort;
+    tuning->standing.decided = true;
+    const bool complete = tuning->standing.finished && !is_narrowed(tuner);
+    const enum effort reached = complete ? tuner->effort : EFFORT_NONE;
     return store_winner(tuning, final->best, MAX(reached, finished_effort(tuner, &tuning->stored)),
                         final->contenders->len, error);
 }

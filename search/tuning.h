@@ -4,29 +4,69 @@
 #include "db/db.h"
 #include "search/lab.h"
 
-/* What all problems of a run share. */
+#include <stdatomic.h>
+
+/* Where a problem's tuning stands. */
+struct standing {
+    int trials;     /* configs that were tried with the present versions */
+    double best_us; /* 0 if there is no answer */
+    bool decided;   /* the stored winner is current, and has won a final */
+    bool finished;  /* the search has nothing more to try */
+};
+
+/* Candidates that were tried, and those that failed. Threads share it. */
+struct tally {
+    atomic_int tried, failed[OUTCOME_COUNT];
+};
+
+/* What all problems share on one GPU. */
 struct tuner {
     struct db *db;
     struct lab *lab;
     struct run run;
+    const GArray
+        *own_runs; /* the ids, as uint64_t, of this invocation's runs on GPUs of this kind */
     enum effort effort;
     struct pins pins;
     int max_candidates; /* 0 for no limit */
-    bool retune;        /* disregards stored times */
+    bool retune;        /* disregards the times of other invocations */
     int batch;          /* candidates that are built and timed together */
+
+    struct tally *tally;
+    /* Called after each heat, from any thread. */
+    void (*on_heat)(void *data, const struct tt_problem *problem, struct standing standing);
+    void *data;
+};
+
+/* A limited piece of a search. All that it finds is stored, and the next goes on from there. */
+struct stint {
+    int candidates;
+    double until;  /* it starts no heat after this; see halt.h */
+    bool to_final; /* it ends in a final even if the search is not finished */
 };
 
 struct tuning;
 
-/* Failures are TT_ENVIRONMENT, or concern only this problem: TT_NEGATIVE and TT_NO_MEMORY. */
+/*
+ * Failures are TT_ENVIRONMENT and TT_HALTED, or concern only this problem: TT_NEGATIVE and
+ * TT_NO_MEMORY.
+ */
 
-/* Sets `needed` to whether the database lacks a finished, current answer at this effort. */
-bool tuning_is_needed(const struct tuner *tuner, const struct tt_problem *problem, bool *needed,
-                      struct tt_error *error);
+/* The standing by the database, where `finished` means at this effort or a higher one. */
+bool tuning_look_up(const struct tuner *tuner, const struct tt_problem *problem,
+                    struct standing *standing, struct tt_error *error);
 
-/* Searches, and certifies the finalists. A problem that had no winner gets a provisional one. */
+/*
+ * Searches a problem that plan_supports(), for one stint. Unless a final has chosen a winner, the
+ * leader is certified and stored as a provisional one.
+ */
 struct tuning *tuning_search(const struct tuner *tuner, const struct tt_problem *problem,
-                             struct tt_error *error);
+                             struct stint stint, struct tt_error *error);
+
+struct standing tuning_standing(const struct tuning *tuning);
+
+/* Whether the stint has certified finalists, and tuning_decide() comes next. */
+bool tuning_awaits_final(const struct tuning *tuning);
 
 /* Runs the final, and stores its winner. */
 bool tuning_decide(struct tuning *tuning, struct tt_error *error);

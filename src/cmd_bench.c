@@ -137,7 +137,7 @@ static bool run_wave(struct bench *bench, size_t first, size_t count, struct tt_
 static bool run(struct bench *bench, struct tt_error *error)
 {
     const size_t count = workload_count(bench->call->workload);
-    bench->results = results_begin(bench->call);
+    bench->results = results_begin(bench->call, 1);
     bool healthy = true;
     for (size_t first = 0; healthy && first < count; first += WAVE)
         healthy = run_wave(bench, first, MIN(WAVE, count - first), error);

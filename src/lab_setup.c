@@ -1,15 +1,27 @@
 #include "src/lab_setup.h"
 
+#include "src/quantity.h"
+
+/* Timing needs its workspaces, and operands that far outgrow L2. */
+static const int64_t least_memory = INT64_C(1) << 30;
+
 bool lab_option_parse(struct lab_options *options, int key, const char *value,
                       struct tt_error *error)
 {
-    if (key == OPTION_JOBS)
+    switch (key) {
+    case OPTION_JOBS:
         return option_integer("--jobs", value, 1, BUILDER_MAX_JOBS, &options->jobs, error);
-    char *end = NULL;
-    options->timeout_s = g_ascii_strtod(value, &end);
-    return (!*end && options->timeout_s >= 0.001 && options->timeout_s <= 86400) ||
-           tt_fail(error, TT_BAD_INPUT, "--timeout is '%s': give seconds, from 0.001 to 86400",
-                   value);
+    case OPTION_TIMEOUT:
+        return quantity_seconds("--timeout", value, &options->timeout_s, error);
+    case OPTION_MEMORY:
+        return quantity_bytes("--memory", value, &options->gpu.memory_bytes, error) &&
+               (options->gpu.memory_bytes >= least_memory ||
+                tt_fail(error, TT_BAD_INPUT, "--memory is '%s': true times need at least 1G",
+                        value));
+    default:
+        options->gpu.allow_busy = true;
+        return true;
+    }
 }
 
 /* A cut-down problem is weaker evidence, so the user hears of it. */
@@ -25,11 +37,26 @@ static void mention_cuts(const struct lab *lab, const struct workload *workload)
                 cut, workload_count(workload));
 }
 
-struct lab *lab_open_for(const struct invocation *call, struct lab_options options,
-                         struct tt_error *error)
+static struct lab_options complete(struct lab_options options, const struct invocation *call)
 {
     options.gpu.device = call->device;
     options.timing = call->timing;
+    return options;
+}
+
+bool fleet_open_for(const struct invocation *call, struct lab_options options, struct fleet *fleet,
+                    struct tt_error *error)
+{
+    if (!fleet_open(fleet, complete(options, call), error))
+        return false;
+    mention_cuts(fleet->labs->pdata[0], call->workload);
+    return true;
+}
+
+struct lab *lab_open_for(const struct invocation *call, struct lab_options options,
+                         struct tt_error *error)
+{
+    options = complete(options, call);
     struct lab *lab = lab_open(&options, error);
     if (lab)
         mention_cuts(lab, call->workload);

@@ -2,23 +2,31 @@
 
 #include "reports/means.h"
 
-struct results results_begin(const struct invocation *call)
+struct results results_begin(const struct invocation *call, size_t kinds)
 {
-    const size_t count = workload_count(call->workload);
+    const size_t count = kinds * workload_count(call->workload);
     GArray *rows = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct row)), (guint)count);
     return (struct results){call, rows, progress_begin(count)};
 }
 
-void results_set(struct results *results, size_t index, struct row row)
+const struct row *results_keep(struct results *results, size_t index, struct row row)
 {
-    const struct workload_item *item = workload_item(results->call->workload, index);
+    const struct workload *workload = results->call->workload;
+    const struct workload_item *item = workload_item(workload, index % workload_count(workload));
     row.problem = item->problem;
     row.group = item->group;
     row.timing = results->call->timing;
     g_array_index(results->rows, struct row, index) = row;
+    return &g_array_index(results->rows, struct row, index);
+}
 
+void results_set(struct results *results, size_t index, struct row row)
+{
+    row = *results_keep(results, index, row);
     g_autofree char *problem = problem_to_text(&row.problem);
     g_autoptr(GString) line = g_string_new(problem);
+    if (row.device)
+        g_string_append_printf(line, " on %s", row.device);
     if (row.time.us > 0)
         g_string_append_printf(line, ": %.2f us%s", row.time.us,
                                row.source == SOURCE_ESTIMATED ? ", estimated" : "");

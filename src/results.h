@@ -1,4 +1,4 @@
-/* The rows that `tune` and `bench` collect, one for each problem of the workload. */
+/* The rows that `tune` and `bench` collect, one for each problem and kind of GPU. */
 #pragma once
 
 #include "reports/progress.h"
@@ -7,11 +7,14 @@
 
 struct results {
     const struct invocation *call;
-    GArray *rows; /* of struct row, in the workload's order */
+    GArray *rows; /* of struct row, by kind and then in the workload's order */
     struct progress progress;
 };
 
-struct results results_begin(const struct invocation *call);
+struct results results_begin(const struct invocation *call, size_t kinds);
+
+/* Keeps a row in silence. */
+const struct row *results_keep(struct results *results, size_t index, struct row row);
 
 /* Each reports a problem's outcome as progress, and keeps it. */
 void results_set(struct results *results, size_t index, struct row row);

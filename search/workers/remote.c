@@ -277,6 +277,7 @@ struct remote *remote_open(const struct remote_options *options, struct tt_error
     remote->claim = -1;
     g_mutex_init(&remote->mutex);
     if (start(remote, &remote->greeting, error)) {
+        remote->options.device = remote->greeting.info.id; /* the caller's may not last */
         if (claim(remote, error) && require_free(remote, error))
             return remote;
         tt_error_prefix(error, "%s", remote->greeting.info.id);

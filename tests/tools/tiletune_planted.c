@@ -2,7 +2,7 @@
  * A tiletune whose compiler plants faults, to show that verification catches each of them.
  *
  * The linker routes compile_product() here. $PLANTED_FAULT names the fault. It goes into the
- * configs that have the keys in $PLANTED_IN.
+ * configs that have the keys in $PLANTED_IN, or into all.
  */
 #include "kernels/compile.h"
 
@@ -59,7 +59,7 @@ GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form, str
 {
     const char *fault = g_getenv("PLANTED_FAULT"), *keys = g_getenv("PLANTED_IN");
     struct pins pins = {0};
-    if (!fault || !keys || !pins_parse(&pins, keys, NULL) || !pins_allow(&pins, &plan->config))
+    if (!fault || (keys && !pins_parse(&pins, keys, NULL)) || !pins_allow(&pins, &plan->config))
         return __real_compile_product(plan, form, error);
     struct plan spoiled = *plan;
     spoil_plan(&spoiled, fault);

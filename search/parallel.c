@@ -1,0 +1,25 @@
+#include "search/parallel.h"
+
+#include <glib.h>
+#include <stdatomic.h>
+
+struct loop {
+    void (*turn)(size_t number, void *data);
+    void *data;
+    atomic_size_t next;
+};
+
+static void run_turn(gpointer job, G_GNUC_UNUSED gpointer unused)
+{
+    struct loop *loop = job;
+    loop->turn(loop->next++, loop->data);
+}
+
+void parallel_for(size_t count, void (*turn)(size_t number, void *data), void *data)
+{
+    struct loop loop = {turn, data, 0};
+    GThreadPool *pool = g_thread_pool_new(run_turn, NULL, (int)MAX(count, 1), TRUE, NULL);
+    for (size_t i = 0; i < count; i++)
+        g_thread_pool_push(pool, &loop, NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+}

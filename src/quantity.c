@@ -1,0 +1,57 @@
+#include "src/quantity.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+/* Moves `text` past digits with at most one point. NAN if it does not start with those. */
+static double take_number(const char **text)
+{
+    const size_t length = strspn(*text, "0123456789.");
+    g_autofree char *digits = g_strndup(*text, length);
+    char *end = NULL;
+    const double number = g_ascii_strtod(digits, &end);
+    *text += length;
+    return length && !*end ? number : NAN;
+}
+
+/* NAN if it is malformed. A number may lack its unit only if it stands alone. */
+static double add_up_seconds(const char *text)
+{
+    static const char units[] = "smhd";
+    static const double lengths[] = {1, 60, 3600, 86400};
+    double sum = 0;
+    for (bool first = true; *text; first = false) {
+        const double number = take_number(&text);
+        if (!*text)
+            return first ? number : NAN;
+        const char *unit = strchr(units, *text++);
+        sum += unit ? number * lengths[unit - units] : NAN;
+    }
+    return sum;
+}
+
+bool quantity_seconds(const char *option, const char *text, double *seconds, struct tt_error *error)
+{
+    *seconds = add_up_seconds(text);
+    return (*seconds >= 0.001 && *seconds <= 365 * 86400) ||
+           tt_fail(error, TT_BAD_INPUT,
+                   "%s is '%s': give a time such as 90s, 20m or 1h30m, from 0.001s to 365d", option,
+                   text);
+}
+
+bool quantity_bytes(const char *option, const char *text, int64_t *bytes, struct tt_error *error)
+{
+    static const char units[] = "kmgt";
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    const char *rest = lower;
+    const double number = take_number(&rest);
+    const char *unit = *rest ? strchr(units, *rest) : NULL;
+    const bool known = unit && g_strv_contains((const char *[]){"", "b", "ib", NULL}, rest + 1);
+    const double size = known ? ldexp(number, 10 * (int)(unit - units + 1)) : NAN;
+    if (!(size >= 1 && size < 0x1p60))
+        return tt_fail(error, TT_BAD_INPUT, "%s is '%s': give a size such as 4G or 1500M", option,
+                       text);
+    *bytes = (int64_t)size;
+    return true;
+}

@@ -1,0 +1,341 @@
+/*
+ * A tiletune with make-believe GPUs, for testing how a run is controlled. Workers, races and the
+ * use of NVML are real; the linker routes the driver, the compiler and verification here. A kernel
+ * computes nothing, and takes about the time that the cost model predicts.
+ *
+ *     $FAKE_GPUS     each GPU's multiprocessors: "132,132,114"
+ *     $FAKE_DRIVER   the driver's version
+ *     $FAKE_FAULT    what the configs with the keys in $FAKE_IN do: wrong, fault, crash or hang
+ *     $FAKE_FOLDER   the machine. A test makes and removes these files in it, where N is a GPU:
+ *         broken-N   every launch faults
+ *         busy-N     another job keeps the GPU busy, so that launches take 1,000 times as long
+ *         idle-N     another process is on the GPU, and does nothing
+ *         stall-N    the next kernel never finishes loading
+ *         unlisted-N NVML lists no processes, as in some containers
+ *     and reads these:
+ *         log        "N PID BYTES" for each verification: who ran it, and the memory that it held
+ */
+#include "kernels/assembler.h"
+#include "kernels/compile.h"
+#include "kernels/runtime/library.h"
+#include "search/cuda/nvml.h"
+#include "search/measure/verify.h"
+#include "search/model.h"
+
+#include <glib/gstdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A binary, a loaded kernel and a graph are all this. */
+struct work {
+    double us;
+    char fault[8];
+};
+
+static struct {
+    struct device device;
+    int ordinal;
+    struct nvml *nvml;
+    struct work *recording;
+    double clock_us, marks[DEVICE_MARKS], vendor_us;
+    uint64_t sizes[64]; /* by slot; the address is the slot's number above these bits: */
+} fake;
+
+enum { SLOT_SHIFT = 40 };
+
+static const char *setting(const char *name, const char *otherwise)
+{
+    return g_getenv(name) ? g_getenv(name) : otherwise;
+}
+
+static char *path_of(const char *state)
+{
+    return g_strdup_printf("%s/%s-%d", setting("FAKE_FOLDER", "."), state, fake.ordinal);
+}
+
+static bool is(const char *state)
+{
+    g_autofree char *path = path_of(state);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static void hang(void)
+{
+    for (;;)
+        pause();
+}
+
+/* ---- NVML */
+
+typedef void (*any_function)(void);
+
+static int succeed(void)
+{
+    return 0;
+}
+
+static int get_driver(char *version, unsigned size)
+{
+    g_strlcpy(version, setting("FAKE_DRIVER", "1.0"), size);
+    return 0;
+}
+
+static int get_handle(G_GNUC_UNUSED const char *uuid, void **handle)
+{
+    *handle = &fake;
+    return 0;
+}
+
+static int get_load(G_GNUC_UNUSED void *handle, unsigned *percent)
+{
+    *percent = is("busy") ? 100 : 0;
+    return 0;
+}
+
+static int get_processes(G_GNUC_UNUSED void *handle, unsigned *count, G_GNUC_UNUSED void *records)
+{
+    *count = is("unlisted") ? 0 : 1 + is("busy") + is("idle");
+    return 0;
+}
+
+static int get_power_limit(G_GNUC_UNUSED void *handle, unsigned *milliwatts)
+{
+    *milliwatts = 700000;
+    return 0;
+}
+
+// NOLINTBEGIN(clang-diagnostic-missing-prototypes): the linker's names are declared nowhere
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+bool __wrap_tt_library_open(G_GNUC_UNUSED const char *const *files, const struct tt_symbol *symbols,
+                            size_t count, void *functions, G_GNUC_UNUSED struct tt_error *error)
+{
+    static const struct {
+        const char *word;
+        any_function function;
+    } offered[] = {
+        {"nvml", (any_function)succeed},         {"DriverVersion", (any_function)get_driver},
+        {"Handle", (any_function)get_handle},    {"PowerLimit", (any_function)get_power_limit},
+        {"Utilization", (any_function)get_load}, {"Processes", (any_function)get_processes},
+    };
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(offered); j++) {
+            if (strstr(symbols[i].name, offered[j].word))
+                *(any_function *)((char *)functions + symbols[i].offset) = offered[j].function;
+        }
+    }
+    return true;
+}
+
+/* ---- The device */
+
+static uint64_t allocate(G_GNUC_UNUSED struct device *device, uint64_t bytes)
+{
+    uint64_t slot = 1;
+    while (fake.sizes[slot])
+        slot++;
+    fake.sizes[slot] = bytes;
+    return slot << SLOT_SHIFT;
+}
+
+static void release(G_GNUC_UNUSED struct device *device, uint64_t address)
+{
+    fake.sizes[address >> SLOT_SHIFT] = 0;
+}
+
+static void wait(G_GNUC_UNUSED struct device *device)
+{
+    g_usleep(100);
+}
+
+static struct device_kernel *load(G_GNUC_UNUSED struct device *device, GBytes *binary,
+                                  G_GNUC_UNUSED const char *name)
+{
+    g_autofree char *stall = path_of("stall");
+    if (g_unlink(stall) == 0)
+        hang();
+    return g_memdup2(g_bytes_get_data(binary, NULL), sizeof(struct work));
+}
+
+static void unload(G_GNUC_UNUSED struct device *device, struct device_kernel *kernel)
+{
+    g_free(kernel);
+}
+
+static void run(const struct work *work)
+{
+    if (fake.recording) {
+        fake.recording->us += work->us;
+        return;
+    }
+    if (g_str_equal(work->fault, "hang"))
+        hang();
+    if (g_str_equal(work->fault, "crash"))
+        abort();
+    if (g_str_equal(work->fault, "fault") || is("broken"))
+        tt_fail(&fake.device.failure, TT_KERNEL, "an illegal memory access was encountered");
+    fake.clock_us += work->us * (is("busy") ? 1000 : 1);
+}
+
+static void launch(G_GNUC_UNUSED struct device *device, struct device_kernel *kernel,
+                   G_GNUC_UNUSED const struct tt_launch *what)
+{
+    run((const struct work *)kernel);
+}
+
+static void begin_graph(G_GNUC_UNUSED struct device *device)
+{
+    fake.recording = g_new0(struct work, 1);
+}
+
+static struct device_graph *end_graph(G_GNUC_UNUSED struct device *device)
+{
+    return (struct device_graph *)g_steal_pointer(&fake.recording);
+}
+
+static void replay(G_GNUC_UNUSED struct device *device, struct device_graph *graph)
+{
+    run((const struct work *)graph);
+}
+
+static void free_graph(G_GNUC_UNUSED struct device *device, struct device_graph *graph)
+{
+    g_free(graph);
+}
+
+static void mark(G_GNUC_UNUSED struct device *device, int number)
+{
+    fake.marks[number] = fake.clock_us;
+}
+
+static double elapsed_us(G_GNUC_UNUSED struct device *device, int from, int to)
+{
+    return fake.marks[to] - fake.marks[from];
+}
+
+/* It beats any kernel on a tiny problem, and none on a large one. */
+static struct vendor_offer vendor_offer(struct device *device, const struct tt_problem *problem)
+{
+    fake.vendor_us = 3 * model_floor_us(&device->info.gpu, problem);
+    return (struct vendor_offer){1, "Fake BLAS"};
+}
+
+static void vendor_launch(G_GNUC_UNUSED struct device *device, G_GNUC_UNUSED int candidate,
+                          G_GNUC_UNUSED const uint64_t addresses[TT_OPERAND_COUNT],
+                          G_GNUC_UNUSED uint64_t workspace)
+{
+    run(&(struct work){.us = fake.vendor_us});
+}
+
+static int count_processes(G_GNUC_UNUSED struct device *device)
+{
+    return nvml_count_processes(fake.nvml);
+}
+
+static int load_percent(G_GNUC_UNUSED struct device *device)
+{
+    return nvml_load_percent(fake.nvml);
+}
+
+static const struct device_ops fake_ops = {
+#define OP(name) .name = (name)
+    OP(allocate),     OP(release),     OP(wait),         OP(load),          OP(unload),
+    OP(launch),       OP(begin_graph), OP(end_graph),    OP(replay),        OP(free_graph),
+    OP(mark),         OP(elapsed_us),  OP(vendor_offer), OP(vendor_launch), OP(count_processes),
+    OP(load_percent),
+#undef OP
+};
+
+bool __wrap_cuda_device_list(GArray *infos, G_GNUC_UNUSED struct tt_error *error)
+{
+    g_auto(GStrv) sizes = g_strsplit(setting("FAKE_GPUS", "132"), ",", 0);
+    for (int i = 0; sizes[i]; i++) {
+        struct device_info info = {.gpu = target_find("sm_90", NULL)->typical, .name = "Fake GPU"};
+        info.gpu.multiprocessors = (int)g_ascii_strtoll(sizes[i], NULL, 10);
+        g_snprintf(info.id, sizeof info.id, "cuda:%d", i);
+        g_snprintf(info.uuid, sizeof info.uuid, "fake-%x-%d",
+                   g_str_hash(setting("FAKE_FOLDER", ".")), i);
+        g_array_append_val(infos, info);
+    }
+    return true;
+}
+
+struct device *__wrap_cuda_device_open(int ordinal, struct tt_error *error)
+{
+    g_autoptr(GArray) infos = g_array_new(FALSE, FALSE, sizeof(struct device_info));
+    __wrap_cuda_device_list(infos, error);
+    fake.ordinal = ordinal;
+    fake.device = (struct device){
+        .ops = &fake_ops, .info = g_array_index(infos, struct device_info, ordinal), .slowness = 1};
+    fake.nvml = nvml_open(fake.device.info.uuid);
+    nvml_describe(fake.nvml, &fake.device.info);
+    return &fake.device;
+}
+
+/* ---- Verification */
+
+static void log_verification(void)
+{
+    uint64_t held = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(fake.sizes); i++)
+        held += fake.sizes[i];
+    g_autofree char *path = g_build_filename(setting("FAKE_FOLDER", "."), "log", NULL);
+    FILE *log = fopen(path, "ae");
+    g_assert(log);
+    fprintf(log, "%d %d %" G_GUINT64_FORMAT "\n", fake.ordinal, getpid(), held);
+    fclose(log);
+}
+
+bool __wrap_verify(struct verifier *verifier, const struct rig *rig, const struct runner *runner,
+                   G_GNUC_UNUSED enum scrutiny scrutiny, struct verdict *verdict,
+                   struct tt_error *error)
+{
+    const struct work *work = (const struct work *)runner->kernel;
+    if (!buffer_reserve(rig->device, &verifier->operands, (uint64_t)tt_problem_bytes(&rig->problem),
+                        error))
+        return false;
+    log_verification();
+    rig_start_watch(rig, 1);
+    rig_launch(rig, runner, (const uint64_t[TT_OPERAND_COUNT]){0}, 0);
+    rig_stop_watch();
+    if (work && g_str_equal(work->fault, "wrong"))
+        *verdict = (struct verdict){.outcome = OUTCOME_WRONG, .reason = "it was made to be"};
+    return device_finish(rig->device, error);
+}
+
+bool __wrap_verify_device(G_GNUC_UNUSED struct verifier *verifier, const struct rig *rig,
+                          struct tt_error *error)
+{
+    run(&(struct work){0});
+    return device_finish(rig->device, error);
+}
+
+/* ---- The compiler */
+
+GBytes *__wrap_compile_product(const struct plan *plan, G_GNUC_UNUSED enum code_form form,
+                               G_GNUC_UNUSED struct tt_error *error)
+{
+    const double whim = 1 + 1e-4 * (config_hash(&plan->config) % 1000);
+    struct work work = {.us = whim * model_predict_us(&model_fitted, &plan->target->typical, plan)};
+    struct pins pins = {0};
+    const char *keys = g_getenv("FAKE_IN");
+    if (!keys || (pins_parse(&pins, keys, NULL) && pins_allow(&pins, &plan->config)))
+        g_strlcpy(work.fault, setting("FAKE_FAULT", ""), sizeof work.fault);
+    g_usleep(2000);
+    return g_bytes_new(&work, sizeof work);
+}
+
+GBytes *__wrap_compile_checks(G_GNUC_UNUSED const struct target *target,
+                              G_GNUC_UNUSED const struct tt_problem *problem,
+                              G_GNUC_UNUSED enum code_form form,
+                              G_GNUC_UNUSED struct tt_error *error)
+{
+    return g_bytes_new(&(struct work){0}, sizeof(struct work));
+}
+
+GBytes *__wrap_assembler_run(G_GNUC_UNUSED const struct target *target, GBytes *code,
+                             G_GNUC_UNUSED struct tt_error *error)
+{
+    return g_bytes_ref(code);
+}
+// NOLINTEND(clang-diagnostic-missing-prototypes)
