@@ -34,12 +34,14 @@ static void on_signal(int number)
 bool halt_arm(double deadline, struct tt_error *error)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction catch = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_RESETHAND};
     halting_time = deadline;
     bell = eventfd(0, EFD_CLOEXEC);
     if (bell < 0)
         return tt_fail(error, TT_ENVIRONMENT, "cannot catch signals: %s", g_strerror(errno));
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        /* SIGTERM often comes twice, to the process and to its group. */
+        const int once = numbers[i] == SIGINT ? (int)SA_RESETHAND : 0;
+        const struct sigaction catch = {.sa_handler = on_signal, .sa_flags = SA_RESTART | once};
         struct sigaction inherited;
         sigaction(numbers[i], NULL, &inherited);
         if (inherited.sa_handler != SIG_IGN) /* as under nohup */
@@ -84,5 +86,6 @@ void halt_pass_signal_on(void)
     if (!caught)
         return;
     fflush(stdout);
-    raise(caught); /* its handler has been reset */
+    signal(caught, SIG_DFL);
+    raise(caught);
 }

@@ -13,7 +13,7 @@ double clock_seconds(void);
 
 /*
  * From now on SIGINT, SIGTERM and SIGHUP halt, unless they are ignored, and so does the deadline.
- * A signal's second coming kills. Call it before any thread starts.
+ * A second SIGINT kills. Call it before any thread starts.
  */
 bool halt_arm(double deadline, struct tt_error *error);
 

@@ -126,6 +126,7 @@ int main(int argc, char **argv)
     struct tt_error error = {0};
     const bool done = dispatch(&call, &error);
     invocation_clear(&call);
+    const int status = done ? EXIT_SUCCESS : report(error);
     halt_pass_signal_on();
-    return done ? EXIT_SUCCESS : report(error);
+    return status;
 }

@@ -176,6 +176,13 @@ static bool check_health(struct remote *remote, const struct exchange *failed,
            tt_error_prefix(error, "the GPU stays broken, and may need a reset");
 }
 
+/* The vendor's candidates often fall short on a healthy GPU, and no blame of theirs is stored. */
+static bool condemns_ours(const struct exchange *exchange)
+{
+    return exchange->reply.verdict.outcome != OUTCOME_OK &&
+           exchange->request.entrants[0].vendor_candidate == ENTRANT_OURS;
+}
+
 static bool obtain_reply(struct remote *remote, struct exchange *exchange, struct tt_error *error)
 {
     const struct device_reply *reply = &exchange->reply;
@@ -185,8 +192,7 @@ static bool obtain_reply(struct remote *remote, struct exchange *exchange, struc
             return false;
         const bool failed = reply->broken || reply->error.status == TT_ENVIRONMENT;
         enum company company = reply->company;
-        if ((failed || reply->verdict.outcome != OUTCOME_OK) &&
-            !check_health(remote, exchange, &company, error))
+        if ((failed || condemns_ours(exchange)) && !check_health(remote, exchange, &company, error))
             return false;
         if (company == COMPANY_BUSY) {
             if (!wait_until_free(remote, deadline, error))
