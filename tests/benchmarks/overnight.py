@@ -34,7 +34,9 @@ class Sample:
 
 def find_program() -> str:
     packaged = ROOT / "bin/tiletune"
-    return os.environ.get("TILETUNE", str(packaged if packaged.exists() else ROOT / "build/tiletune"))
+    return os.environ.get(
+        "TILETUNE", str(packaged if packaged.exists() else ROOT / "build/tiletune")
+    )
 
 
 def processes(db: str) -> list[int]:

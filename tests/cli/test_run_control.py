@@ -175,7 +175,9 @@ def test_two_runs_never_share_a_gpu(tiletune: Tiletune) -> None:
 
 def test_memory_is_capped_and_a_problem_beyond_the_cap_is_named(tiletune: Tiletune) -> None:
     machine = Machine(tiletune)
-    small, large = machine.json("tune", SHAPE, "1x32768x32768", *FEW, "--memory", "1.5GiB", status=1)
+    small, large = machine.json(
+        "tune", SHAPE, "1x32768x32768", *FEW, "--memory", "1.5GiB", status=1
+    )
     assert small["time_us"] > 0
     assert "--memory leaves no room" in large["reason"]
     assert 1 << 29 < max(held for _, _, held in machine.verifications()) <= 3 << 29
@@ -227,7 +229,7 @@ def test_a_terminal_gets_a_bar(tiletune: Tiletune) -> None:
     Machine(tiletune)("tune", SHAPE, *FEW, "--budget", "2h", stderr=theirs)
     os.close(theirs)
     shown = b""
-    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+    with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
         while chunk := terminal.read(4096):
             shown += chunk
     assert b"-] 0/1 " in shown
