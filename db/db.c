@@ -1,36 +1,59 @@
-/*
- * The trees, in the records of encoding.h:
- *
- *     tree      key                                      value
- *     devices   IDENTITY                                 DEVICE
- *     runs      RUN_ID                                   RUN
- *     problems  IDENTITY PROBLEM                         TALLY
- *     winners   IDENTITY PROBLEM                         CONFIG WINNER
- *     trials    digest(IDENTITY PROBLEM) CONFIG RUN_ID   TRIAL
- *     binaries  digest(binary)                           the binary
- *
- * Keys depend on nothing but content, so they are the same in every database. Records that a later
- * version wrote, and this one does not understand, are passed over.
- */
 #include "db/db.h"
 
-#include "db/encoding.h"
-#include "db/store.h"
+#include "db/location.h"
+#include "db/parcel.h"
+#include "db/replica.h"
+#include "db/shares.h"
+
+#include <sys/stat.h>
 
 struct db {
-    struct store *store;
+    char *folder;
+    enum db_access access;
+    struct replica *replica; /* NULL unless the folder holds snapshots */
+    struct store *store;     /* the replica's, or else the folder's own */
 };
+
+static bool attach(struct db *db, struct tt_error *error)
+{
+    const bool writable = db->access == DB_WRITE;
+    bool shared = false;
+    if (!location_is_shared(db->folder, &shared, error))
+        return false;
+    if (replica_is_required(db->folder) || (shared && writable)) {
+        db->replica = replica_open(db->folder, writable, error);
+        db->store = db->replica ? replica_store(db->replica) : NULL;
+    } else {
+        const enum store_access reading = shared ? STORE_READ_UNLOCKED : STORE_READ;
+        db->store = store_open(db->folder, writable ? STORE_WRITE : reading, error);
+    }
+    return db->store != NULL;
+}
 
 struct db *db_open(const char *folder, enum db_access access, struct tt_error *error)
 {
-    const struct db db = {store_open(folder, access == DB_WRITE, error)};
-    return db.store ? g_memdup2(&db, sizeof db) : NULL;
+    struct db *db = g_new(struct db, 1);
+    *db = (struct db){.folder = g_strdup(folder), .access = access};
+    if (!attach(db, error))
+        g_clear_pointer(&db, db_close);
+    return db;
+}
+
+bool db_publish(struct db *db, struct tt_error *error)
+{
+    return !db->replica || db->access != DB_WRITE || replica_publish(db->replica, error);
 }
 
 void db_close(struct db *db)
 {
-    if (db)
+    if (!db)
+        return;
+    db_publish(db, NULL);
+    if (db->replica)
+        replica_close(db->replica);
+    else if (db->store)
         store_close(db->store);
+    g_free(db->folder);
     g_free(db);
 }
 
@@ -39,127 +62,56 @@ const char *db_crash_cause(void)
     return store_crash_cause();
 }
 
-/* ---- Keys. The caller frees each. */
-
-static GByteArray *encode(enum record record, const void *object)
-{
-    return record_append(g_byte_array_new(), record, object);
-}
-
-static GByteArray *device_key(const struct gpu *gpu)
-{
-    const struct gpu identity = gpu_identity(gpu);
-    return encode(RECORD_IDENTITY, &identity);
-}
-
-static GByteArray *problem_key(const struct db_key *key)
-{
-    return record_append(device_key(&key->gpu), RECORD_PROBLEM, key);
-}
-
-static GByteArray *digest_key(struct digest digest)
-{
-    return digest_append(g_byte_array_new(), digest);
-}
-
-static GByteArray *trials_prefix(const GByteArray *problem)
-{
-    return digest_key(digest_of(span_of(problem)));
-}
-
-/* ---- Single records. Each getter fills in a zeroed object, and is false if it finds none. */
-
-static bool get(struct txn *txn, enum tree tree, const GByteArray *key, enum record record,
-                void *object)
-{
-    struct span value;
-    return txn_get(txn, tree, span_of(key), &value) && record_take(&value, record, object);
-}
-
-static void put(struct txn *txn, enum tree tree, const GByteArray *key, enum record record,
-                const void *object)
-{
-    g_autoptr(GByteArray) value = encode(record, object);
-    txn_put(txn, tree, span_of(key), span_of(value));
-}
-
-static bool get_run(struct txn *txn, uint64_t id, struct stored_run *stored)
-{
-    g_autoptr(GByteArray) key = encode(RECORD_RUN_ID, &id);
-    stored->run.id = id;
-    return get(txn, TREE_RUNS, key, RECORD_RUN, stored);
-}
-
-/* A run that another record names, and that must therefore exist. */
-static struct stored_run named_run(struct txn *txn, uint64_t id)
-{
-    struct stored_run stored = {0};
-    if (!get_run(txn, id, &stored))
-        txn_report_damage(txn);
-    return stored;
-}
-
-/* How many distinct configs were tried. */
-static int get_tally(struct txn *txn, const GByteArray *problem)
-{
-    int tally = 0;
-    get(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
-    return tally;
-}
-
-static bool get_winner(struct txn *txn, const GByteArray *problem, struct stored_winner *stored)
-{
-    struct span value;
-    return txn_get(txn, TREE_WINNERS, span_of(problem), &value) &&
-           record_take(&value, RECORD_CONFIG, &stored->winner.config) &&
-           record_take(&value, RECORD_WINNER, stored);
-}
-
 /* ---- Writing */
+
+static bool change(struct db *db, txn_body *body, const void *context, struct tt_error *error)
+{
+    g_assert(db->access == DB_WRITE);
+    return store_write(db->store, body, context, error) &&
+           (!db->replica || replica_publish_if_due(db->replica, error));
+}
 
 static void put_run(struct txn *txn, const struct gpu *gpu, const struct run *run)
 {
-    struct stored_run stored = {0};
-    if (!get_run(txn, run->id, &stored)) {
-        g_autoptr(GByteArray) key = encode(RECORD_RUN_ID, &run->id);
-        put(txn, TREE_RUNS, key, RECORD_RUN, &(struct stored_run){*run, txn_number(txn)});
+    if (!table_get_run(txn, run->id, &(struct stored_run){0})) {
+        g_autoptr(GByteArray) key = key_of_run(run->id);
+        const struct stored_run stored = {*run, txn_count(txn, TREE_RUNS)};
+        table_put(txn, TREE_RUNS, span_of(key), RECORD_RUN, &stored);
     }
-    g_autoptr(GByteArray) identity = device_key(gpu);
-    struct db_device device = {0};
-    if (!get(txn, TREE_DEVICES, identity, RECORD_DEVICE, &device) ||
-        named_run(txn, device.latest.id).run.date <= run->date)
-        put(txn, TREE_DEVICES, identity, RECORD_DEVICE, &(struct db_device){*gpu, *run});
+    g_autoptr(GByteArray) identity = key_of_device(gpu);
+    g_autoptr(GByteArray) device = record_new(RECORD_DEVICE, &(struct db_device){*gpu, *run});
+    table_update_device(txn, span_of(identity), span_of(device));
 }
 
 /* Returns whether this is the first trial of its config. */
-static bool put_trial(struct txn *txn, const GByteArray *problem, const struct trial *trial)
+static bool put_trial(struct txn *txn, struct span problem, const struct trial *trial)
 {
     g_autoptr(GByteArray) key =
-        record_append(trials_prefix(problem), RECORD_CONFIG, &trial->config);
-    struct scan earlier = scan_begin(txn, TREE_TRIALS, span_of(key));
-    const bool is_first = !scan_next(&earlier);
-    scan_end(&earlier);
-    put(txn, TREE_TRIALS, record_append(key, RECORD_RUN_ID, &trial->run), RECORD_TRIAL, trial);
+        record_append(key_of_trials(problem), RECORD_CONFIG, &trial->config);
+    const bool is_first = !txn_has_prefix(txn, TREE_TRIALS, span_of(key));
+    record_append(key, RECORD_RUN_ID, &trial->run);
+    table_put(txn, TREE_TRIALS, span_of(key), RECORD_TRIAL, trial);
     return is_first;
 }
 
-static void put_winner(struct txn *txn, const GByteArray *problem, const struct winner *winner,
-                       GBytes *binary)
+/* Stores the binary, and returns the claim that names it: an empty one without a winner. */
+static GByteArray *make_claim(struct txn *txn, const struct winner *winner, GBytes *binary)
 {
+    if (!winner)
+        return g_byte_array_new();
     struct stored_winner stored = {.winner = *winner};
     if (binary) {
         const struct span content = {g_bytes_get_data(binary, NULL), g_bytes_get_size(binary)};
         stored.binary = digest_of(content);
-        g_autoptr(GByteArray) key = digest_key(stored.binary);
+        g_autoptr(GByteArray) key = key_of_binary(stored.binary);
         txn_put(txn, TREE_BINARIES, span_of(key), content);
     }
-    g_autoptr(GByteArray) value = encode(RECORD_CONFIG, &winner->config);
-    record_append(value, RECORD_WINNER, &stored);
-    txn_put(txn, TREE_WINNERS, span_of(problem), span_of(value));
+    return record_append(record_new(RECORD_CONFIG, &winner->config), RECORD_WINNER, &stored);
 }
 
 struct commit {
-    const struct db_key *key;
+    struct span problem;
+    const struct gpu *gpu;
     const struct db_update *update;
 };
 
@@ -167,25 +119,47 @@ static void write_update(struct txn *txn, const void *context)
 {
     const struct commit *commit = context;
     const struct db_update *update = commit->update;
-    g_autoptr(GByteArray) problem = problem_key(commit->key);
-    put_run(txn, &commit->key->gpu, update->run);
+    put_run(txn, commit->gpu, update->run);
 
-    int tally = get_tally(txn, problem);
+    int tally = table_tally(txn, commit->problem);
     for (size_t i = 0; i < update->trial_count; i++)
-        tally += put_trial(txn, problem, &update->trials[i]);
-    put(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
+        tally += put_trial(txn, commit->problem, &update->trials[i]);
 
-    if (update->winner)
-        put_winner(txn, problem, update->winner, update->binary);
-    else if (update->drop_winner)
-        txn_delete(txn, TREE_WINNERS, span_of(problem));
+    g_autoptr(GByteArray) claim = make_claim(txn, update->winner, update->binary);
+    shares_commit(txn, commit->problem, update->run->id, update->winner || update->drop_winner,
+                  span_of(claim));
+    table_set_tally(txn, commit->problem, tally);
 }
 
 bool db_commit(struct db *db, const struct db_key *key, const struct db_update *update,
                struct tt_error *error)
 {
     g_assert(update->run && update->run->id != 0);
-    return store_write(db->store, write_update, &(struct commit){key, update}, error);
+    g_autoptr(GByteArray) problem = key_of_problem(key);
+    return change(db, write_update, &(struct commit){span_of(problem), &key->gpu, update}, error);
+}
+
+static void forget_keys(struct txn *txn, const void *context)
+{
+    const GArray *keys = context;
+    for (guint i = 0; i < keys->len; i++) {
+        g_autoptr(GByteArray) problem = key_of_problem(&g_array_index(keys, struct db_key, i));
+        shares_forget(txn, span_of(problem));
+    }
+}
+
+bool db_forget(struct db *db, const GArray *keys, struct tt_error *error)
+{
+    return change(db, forget_keys, keys, error);
+}
+
+bool db_merge(struct db *db, struct db *source, size_t *changed, struct tt_error *error)
+{
+    g_assert(db->access == DB_WRITE);
+    struct recipient recipient = {db->store, UNPACK_FOREIGN, 0};
+    const bool done = parcels_pack(source->store, &(uint64_t){0}, parcel_unpack, &recipient, error);
+    *changed = recipient.changed;
+    return done;
 }
 
 /* ---- Reading */
@@ -208,18 +182,13 @@ static bool end_lookup(struct txn *txn, bool found, const char *what, struct tt_
 static int compare_by_run(gconstpointer first, gconstpointer second, gpointer txn)
 {
     const struct trial *a = first, *b = second;
-    if (a->run == b->run)
-        return 0;
-    const struct stored_run x = named_run(txn, a->run), y = named_run(txn, b->run);
-    if (x.run.date != y.run.date)
-        return x.run.date < y.run.date ? -1 : 1;
-    return x.arrival < y.arrival ? -1 : 1;
+    return table_compare_runs(txn, a->run, b->run);
 }
 
 GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *error)
 {
-    g_autoptr(GByteArray) problem = problem_key(key);
-    g_autoptr(GByteArray) prefix = trials_prefix(problem);
+    g_autoptr(GByteArray) problem = key_of_problem(key);
+    g_autoptr(GByteArray) prefix = key_of_trials(span_of(problem));
     GArray *trials = g_array_new(FALSE, FALSE, sizeof(struct trial));
     struct txn txn = store_begin_read(db->store);
     struct scan scan = scan_begin(&txn, TREE_TRIALS, span_of(prefix));
@@ -232,7 +201,7 @@ GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *erro
             g_array_append_val(trials, trial);
     }
     scan_end(&scan);
-    if (found < get_tally(&txn, problem))
+    if (found < table_tally(&txn, span_of(problem)))
         txn_report_damage(&txn);
     g_array_sort_with_data(trials, compare_by_run, &txn);
     return end_list(&txn, trials, error);
@@ -245,38 +214,48 @@ GArray *db_devices(struct db *db, struct tt_error *error)
     struct scan scan = scan_begin(&txn, TREE_DEVICES, (struct span){0});
     while (scan_next(&scan)) {
         struct db_device device = {0};
-        if (!record_take(&scan.key, RECORD_IDENTITY, &device.gpu) ||
+        if (!txn_has_prefix(&txn, TREE_PROBLEMS, scan.key) || /* all were forgotten */
+            !record_take(&scan.key, RECORD_IDENTITY, &device.gpu) ||
             !record_take(&scan.value, RECORD_DEVICE, &device))
             continue;
-        device.latest = named_run(&txn, device.latest.id).run;
+        device.latest = table_named_run(&txn, device.latest.id).run;
         g_array_append_val(devices, device);
     }
     scan_end(&scan);
     return end_list(&txn, devices, error);
 }
 
+static bool get_winner(struct txn *txn, const GByteArray *problem, struct stored_winner *stored)
+{
+    struct span value;
+    return txn_get(txn, TREE_WINNERS, span_of(problem), &value) &&
+           record_take(&value, RECORD_CONFIG, &stored->winner.config) &&
+           record_take(&value, RECORD_WINNER, stored);
+}
+
 static struct db_entry read_entry(struct txn *txn, const struct db_key *key)
 {
-    g_autoptr(GByteArray) problem = problem_key(key);
-    struct db_entry entry = {.key = *key, .trials = get_tally(txn, problem)};
+    g_autoptr(GByteArray) problem = key_of_problem(key);
+    struct db_entry entry = {.key = *key, .trials = table_tally(txn, span_of(problem))};
     struct stored_winner stored = {0};
     entry.has_winner = get_winner(txn, problem, &stored);
     if (entry.has_winner) {
         entry.winner = stored.winner;
-        entry.run = named_run(txn, stored.winner.run).run;
+        entry.run = table_named_run(txn, stored.winner.run).run;
     }
     return entry;
 }
 
-/* The device's keys in the tree of problems or of winners. */
-static GArray *read_keys(struct txn *txn, enum tree tree, const struct gpu *gpu)
+static GArray *read_keys(struct txn *txn, const struct gpu *gpu, bool only_tuned)
 {
-    g_autoptr(GByteArray) prefix = device_key(gpu);
+    g_autoptr(GByteArray) prefix = key_of_device(gpu);
     GArray *keys = g_array_new(FALSE, FALSE, sizeof(struct db_key));
-    struct scan scan = scan_begin(txn, tree, span_of(prefix));
+    struct scan scan = scan_begin(txn, TREE_PROBLEMS, span_of(prefix));
     while (scan_next(&scan)) {
         struct db_key key = {.gpu = *gpu};
-        if (record_take(&scan.key, RECORD_PROBLEM, &key))
+        struct tally tally = {0};
+        record_take(&scan.value, RECORD_TALLY, &tally);
+        if ((tally.has_winner || !only_tuned) && record_take(&scan.key, RECORD_PROBLEM, &key))
             g_array_append_val(keys, key);
     }
     scan_end(&scan);
@@ -286,7 +265,7 @@ static GArray *read_keys(struct txn *txn, enum tree tree, const struct gpu *gpu)
 GArray *db_entries(struct db *db, const struct gpu *gpu, struct tt_error *error)
 {
     struct txn txn = store_begin_read(db->store);
-    g_autoptr(GArray) keys = read_keys(&txn, TREE_PROBLEMS, gpu);
+    g_autoptr(GArray) keys = read_keys(&txn, gpu, false);
     GArray *entries = g_array_sized_new(FALSE, FALSE, sizeof(struct db_entry), keys->len);
     for (guint i = 0; i < keys->len; i++) {
         const struct db_entry entry = read_entry(&txn, &g_array_index(keys, struct db_key, i));
@@ -298,7 +277,7 @@ GArray *db_entries(struct db *db, const struct gpu *gpu, struct tt_error *error)
 GArray *db_tuned_keys(struct db *db, const struct gpu *gpu, struct tt_error *error)
 {
     struct txn txn = store_begin_read(db->store);
-    return end_list(&txn, read_keys(&txn, TREE_WINNERS, gpu), error);
+    return end_list(&txn, read_keys(&txn, gpu, true), error);
 }
 
 bool db_entry(struct db *db, const struct db_key *key, struct db_entry *entry,
@@ -320,12 +299,12 @@ bool db_winner(struct db *db, const struct db_key *key, struct winner *winner,
 
 GBytes *db_winner_binary(struct db *db, const struct db_key *key, struct tt_error *error)
 {
-    g_autoptr(GByteArray) problem = problem_key(key);
+    g_autoptr(GByteArray) problem = key_of_problem(key);
     g_autoptr(GBytes) binary = NULL;
     struct stored_winner stored = {0};
     struct txn txn = store_begin_read(db->store);
     if (get_winner(&txn, problem, &stored)) {
-        g_autoptr(GByteArray) name = digest_key(stored.binary);
+        g_autoptr(GByteArray) name = key_of_binary(stored.binary);
         struct span content;
         if (txn_get(&txn, TREE_BINARIES, span_of(name), &content))
             binary = g_bytes_new(content.data, content.size);
@@ -337,7 +316,18 @@ bool db_run(struct db *db, uint64_t id, struct run *run, struct tt_error *error)
 {
     struct stored_run stored = {0};
     struct txn txn = store_begin_read(db->store);
-    const bool found = get_run(&txn, id, &stored);
+    const bool found = table_get_run(&txn, id, &stored);
     *run = stored.run;
     return end_lookup(&txn, found, "run", error);
+}
+
+bool db_footprint(struct db *db, struct db_footprint *footprint, struct tt_error *error)
+{
+    g_autofree char *path = g_build_filename(db->folder, "data.mdb", NULL);
+    struct stat status;
+    *footprint = (struct db_footprint){.is_shared = db->replica != NULL};
+    if (stat(path, &status) == 0)
+        footprint->bytes = status.st_blocks * S_BLKSIZE; /* its length includes a hole */
+    return !db->replica ||
+           replica_measure(db->replica, &footprint->snapshots, &footprint->bytes, error);
 }

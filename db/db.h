@@ -1,6 +1,7 @@
 /*
- * The results database: one LMDB environment in a folder. Any number of processes may use it at
- * once, and one handle may be shared by threads. Failures are TT_ENVIRONMENT unless said otherwise.
+ * The results database: a folder with an LMDB environment or, on a network file system, with
+ * snapshots (see replica.h). Any number of processes may use it at once, and one handle may be
+ * shared by threads. Failures are TT_ENVIRONMENT unless said otherwise.
  */
 #pragma once
 
@@ -16,6 +17,12 @@ enum db_access { DB_READ, DB_WRITE };
  * once, and does not use the handle after fork().
  */
 struct db *db_open(const char *folder, enum db_access access, struct tt_error *error);
+
+/*
+ * Lets other hosts see all commits, if the database is shared with any. Commits do this by
+ * themselves once a minute. So does closing, which however cannot report a failure.
+ */
+bool db_publish(struct db *db, struct tt_error *error);
 void db_close(struct db *db);
 
 /*
@@ -41,6 +48,16 @@ struct db_update {
 bool db_commit(struct db *db, const struct db_key *key, const struct db_update *update,
                struct tt_error *error);
 
+/* Deletes the trials and winners under a GArray of struct db_key: all of them or none. */
+bool db_forget(struct db *db, const GArray *keys, struct tt_error *error);
+
+/*
+ * Adds all results of `source`, even those that `db` had forgotten, and sets `changed` to the
+ * number of keys that gained something. Neither order nor repetition matters; election.h says who
+ * wins. After a failure, each key has all of the source's results or none.
+ */
+bool db_merge(struct db *db, struct db *source, size_t *changed, struct tt_error *error);
+
 /* Every trial under the key, from all runs, oldest run first: a GArray of struct trial. */
 GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *error);
 
@@ -62,3 +79,12 @@ bool db_winner(struct db *db, const struct db_key *key, struct winner *winner,
                struct tt_error *error);
 GBytes *db_winner_binary(struct db *db, const struct db_key *key, struct tt_error *error);
 bool db_run(struct db *db, uint64_t id, struct run *run, struct tt_error *error);
+
+/* What the folder holds. */
+struct db_footprint {
+    bool is_shared; /* it works by snapshots */
+    int snapshots;
+    int64_t bytes;
+};
+
+bool db_footprint(struct db *db, struct db_footprint *footprint, struct tt_error *error);

@@ -72,7 +72,11 @@ static const struct member run_members[] = {
     {0},
 };
 
-static const struct member tally_members[] = {ALONE(1, int), {0}};
+static const struct member tally_members[] = {
+    NUMBER(1, tally, configs),
+    CHOICE(2, tally, has_winner, 2),
+    {0},
+};
 
 static const struct member trial_members[] = {
     CHOICE(1, trial, outcome, OUTCOME_COUNT),
@@ -96,6 +100,15 @@ static const struct member winner_members[] = {
     {0},
 };
 
+static const struct member share_members[] = {
+    NUMBER(1, share_state, revivals),
+    NUMBER(2, share_state, commits),
+    CHOICE(3, share_state, standing, STANDING_COUNT),
+    {0},
+};
+
+static const struct member change_members[] = {ALONE(1, uint64_t), {0}};
+
 static const struct {
     const struct member *members;
     bool passes_unknown_tags;
@@ -104,7 +117,8 @@ static const struct {
     [RECORD_CONFIG] = {config_members, false}, [RECORD_RUN_ID] = {run_id_members, false},
     [RECORD_DEVICE] = {device_members, true},  [RECORD_RUN] = {run_members, true},
     [RECORD_TALLY] = {tally_members, true},    [RECORD_TRIAL] = {trial_members, true},
-    [RECORD_WINNER] = {winner_members, true},
+    [RECORD_WINNER] = {winner_members, true},  [RECORD_SHARE] = {share_members, true},
+    [RECORD_CHANGE] = {change_members, true},
 };
 
 /* Where, in a number of `size` bytes in this machine's memory, the byte of a given rank lies. */
@@ -143,6 +157,11 @@ GByteArray *record_append(GByteArray *bytes, enum record record, const void *obj
     return g_byte_array_append(bytes, (const uint8_t[]){0}, 1);
 }
 
+GByteArray *record_new(enum record record, const void *object)
+{
+    return record_append(g_byte_array_new(), record, object);
+}
+
 static bool set_field(uint8_t *field, const struct member *member, struct span value)
 {
     if (member->is_text) {
@@ -169,17 +188,64 @@ static bool read_item(enum record record, int tag, struct span value, uint8_t *o
     return records[record].passes_unknown_tags;
 }
 
+enum { TAG_END = 0, TAG_CUT_SHORT = -1 };
+
+/* Returns the item's tag. */
+static int take_item(struct span *bytes, struct span *value)
+{
+    const uint8_t *tag = span_take(bytes, 1);
+    if (tag && *tag == TAG_END)
+        return TAG_END;
+    const uint8_t *length = tag ? span_take(bytes, 1) : NULL;
+    *value = length ? (struct span){span_take(bytes, *length), *length} : (struct span){0};
+    return value->data ? *tag : TAG_CUT_SHORT;
+}
+
 bool record_take(struct span *bytes, enum record record, void *object)
 {
     for (;;) {
-        const uint8_t *tag = span_take(bytes, 1);
-        if (!tag || *tag == 0)
-            return tag != NULL;
-        const uint8_t *length = span_take(bytes, 1);
-        const uint8_t *value = length ? span_take(bytes, *length) : NULL;
-        if (!value || !read_item(record, *tag, (struct span){value, *length}, object))
+        struct span value;
+        const int tag = take_item(bytes, &value);
+        if (tag <= TAG_END)
+            return tag == TAG_END;
+        if (!read_item(record, tag, value, object))
             return false;
     }
+}
+
+struct span record_skip(struct span *bytes)
+{
+    const struct span all = *bytes;
+    while (take_item(bytes, &(struct span){0}) > TAG_END)
+        continue;
+    return (struct span){all.data, all.size - bytes->size};
+}
+
+GByteArray *sized_append(GByteArray *bytes, struct span content)
+{
+    const uint32_t size = GUINT32_TO_BE((uint32_t)content.size);
+    return span_append(g_byte_array_append(bytes, (const uint8_t *)&size, sizeof size), content);
+}
+
+bool sized_take(struct span *bytes, struct span *content)
+{
+    uint32_t size = 0;
+    const uint8_t *front = span_take(bytes, sizeof size);
+    if (!front)
+        return false;
+    memcpy(&size, front, sizeof size);
+    content->size = GUINT32_FROM_BE(size);
+    content->data = span_take(bytes, content->size);
+    return content->data != NULL;
+}
+
+int stored_run_compare(const struct stored_run *a, const struct stored_run *b)
+{
+    if (a->run.date != b->run.date)
+        return a->run.date < b->run.date ? -1 : 1;
+    if (a->arrival != b->arrival)
+        return a->arrival < b->arrival ? -1 : 1;
+    return (a->run.id > b->run.id) - (a->run.id < b->run.id);
 }
 
 struct digest digest_of(struct span bytes)

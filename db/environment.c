@@ -66,11 +66,12 @@ static int check_length(MDB_env *env)
     return info.me_last_pgno < data_bytes(env) / tree.ms_psize ? 0 : ENVIRONMENT_TRUNCATED;
 }
 
-static int open_files(MDB_env *env, const char *folder, bool writable)
+static int open_files(MDB_env *env, const char *folder, enum store_access access)
 {
+    const bool writable = access == STORE_WRITE;
     /* NOMETASYNC halves the flushes. NOSYNC would let a power cut corrupt all earlier results. */
     unsigned flags = MDB_NOTLS | (writable ? MDB_NOMETASYNC : MDB_RDONLY);
-    int code = allocate_lock_file(folder);
+    int code = access == STORE_READ_UNLOCKED ? ENOLCK : allocate_lock_file(folder);
     if (code && writable)
         return code;
     if (code)
@@ -92,14 +93,14 @@ static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const 
     abort();
 }
 
-static int open_in_turn(const char *folder, bool writable, unsigned trees, MDB_env **env)
+static int open_in_turn(const char *folder, enum store_access access, unsigned trees, MDB_env **env)
 {
     g_autofree char *path = g_build_filename(folder, "data.mdb", NULL);
     struct stat status = {0};
     if (stat(path, &status) != 0 && errno != ENOENT)
         return errno;
     const bool is_new = status.st_size == 0;
-    if (is_new && !writable)
+    if (is_new && access != STORE_WRITE)
         return ENVIRONMENT_ABSENT;
 
     int code = mdb_env_create(env);
@@ -107,7 +108,7 @@ static int open_in_turn(const char *folder, bool writable, unsigned trees, MDB_e
         return code;
     mdb_env_set_maxdbs(*env, trees);
     mdb_env_set_assert(*env, on_failed_assertion);
-    code = open_files(*env, folder, writable);
+    code = open_files(*env, folder, access);
     if (code)
         g_clear_pointer(env, mdb_env_close);
     if (code == ENOSPC && is_new)
@@ -115,12 +116,12 @@ static int open_in_turn(const char *folder, bool writable, unsigned trees, MDB_e
     return code;
 }
 
-int environment_open(const char *folder, bool writable, unsigned trees, MDB_env **env)
+int environment_open(const char *folder, enum store_access access, unsigned trees, MDB_env **env)
 {
-    if (writable && g_mkdir_with_parents(folder, 0777) != 0)
+    if (access == STORE_WRITE && g_mkdir_with_parents(folder, 0777) != 0)
         return errno;
     const int turn = take_turn(folder);
-    const int code = open_in_turn(folder, writable, trees, env);
+    const int code = open_in_turn(folder, access, trees, env);
     end_turn(turn);
     return code;
 }

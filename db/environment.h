@@ -11,8 +11,14 @@
  */
 enum { ENVIRONMENT_ABSENT = -1, ENVIRONMENT_TRUNCATED = -2 };
 
-/* Creates what is missing if `writable`. The file has every page that LMDB may ask for. */
-int environment_open(const char *folder, bool writable, unsigned trees, MDB_env **env);
+enum store_access {
+    STORE_READ,
+    STORE_READ_UNLOCKED, /* for a network file system; sound only while nobody writes */
+    STORE_WRITE,         /* creates what is missing */
+};
+
+/* The file has every page that LMDB may ask for. */
+int environment_open(const char *folder, enum store_access access, unsigned trees, MDB_env **env);
 void environment_close(MDB_env *env);
 
 /*

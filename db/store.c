@@ -1,12 +1,11 @@
 #include "db/store.h"
 
-#include "db/environment.h"
-
 #include <xxhash.h>
 
 static const char *const tree_names[TREE_COUNT] = {
-    [TREE_DEVICES] = "devices", [TREE_RUNS] = "runs",     [TREE_PROBLEMS] = "problems",
-    [TREE_WINNERS] = "winners", [TREE_TRIALS] = "trials", [TREE_BINARIES] = "binaries",
+    [TREE_DEVICES] = "devices", [TREE_RUNS] = "runs",       [TREE_PROBLEMS] = "problems",
+    [TREE_WINNERS] = "winners", [TREE_TRIALS] = "trials",   [TREE_BINARIES] = "binaries",
+    [TREE_SHARES] = "shares",   [TREE_CHANGES] = "changes", [TREE_NOTES] = "notes",
 };
 
 /* In LMDB's unnamed tree. Its value is a 32-bit big-endian number. */
@@ -46,9 +45,10 @@ static void resize_map(struct store *store, size_t bytes)
 
 static struct txn begin(struct store *store, unsigned flags)
 {
+    const struct store *outer = store_in_use;
     store_in_use = store;
     for (;;) {
-        struct txn txn = {.store = store};
+        struct txn txn = {.store = store, .outer = outer};
         g_rw_lock_reader_lock(&store->map_lock);
         txn.failure = store->map_failure;
         if (!txn.failure)
@@ -68,7 +68,7 @@ static bool end(struct txn *txn, struct tt_error *error)
     else if (txn->handle)
         mdb_txn_abort(txn->handle);
     g_rw_lock_reader_unlock(&txn->store->map_lock);
-    store_in_use = NULL;
+    store_in_use = txn->outer;
     return !txn->failure || environment_fail(error, txn->store->folder, txn->failure);
 }
 
@@ -141,9 +141,7 @@ bool txn_get(struct txn *txn, enum tree tree, struct span key, struct span *valu
 void txn_put(struct txn *txn, enum tree tree, struct span key, struct span value)
 {
     struct span old;
-    const bool unchanged =
-        txn_get(txn, tree, key, &old) && old.size == value.size && span_starts_with(old, value);
-    if (unchanged || txn->failure)
+    if ((txn_get(txn, tree, key, &old) && span_equal(old, value)) || txn->failure)
         return;
     const XXH32_canonical_t sum = checksum(key, value);
     MDB_val name = value_of(key), room = {.mv_size = value.size + sizeof sum};
@@ -163,6 +161,14 @@ void txn_delete(struct txn *txn, enum tree tree, struct span key)
 uint64_t txn_number(const struct txn *txn)
 {
     return mdb_txn_id(txn->handle);
+}
+
+size_t txn_count(struct txn *txn, enum tree tree)
+{
+    MDB_stat contents = {0};
+    if (!txn->failure)
+        txn->failure = mdb_stat(txn->handle, txn->store->trees[tree], &contents);
+    return contents.ms_entries;
 }
 
 void txn_report_damage(struct txn *txn)
@@ -192,9 +198,23 @@ bool scan_next(struct scan *scan)
            span_starts_with(scan->key, scan->prefix) && span_take(&scan->key, scan->prefix.size);
 }
 
+void scan_delete(struct scan *scan)
+{
+    if (!scan->txn->failure)
+        scan->txn->failure = mdb_cursor_del(scan->cursor, 0);
+}
+
 void scan_end(struct scan *scan)
 {
     g_clear_pointer(&scan->cursor, mdb_cursor_close);
+}
+
+bool txn_has_prefix(struct txn *txn, enum tree tree, struct span prefix)
+{
+    struct scan scan = scan_begin(txn, tree, prefix);
+    const bool found = scan_next(&scan);
+    scan_end(&scan);
+    return found;
 }
 
 static void open_trees(struct txn *txn, unsigned flags)
@@ -244,33 +264,38 @@ static bool read_format(struct store *store, uint32_t *format, struct tt_error *
     return store_end_read(&txn, error);
 }
 
-static bool attach(struct store *store, bool writable, struct tt_error *error)
+bool store_accepts_format(uint32_t format, const char *path, struct tt_error *error)
 {
-    const int code = environment_open(store->folder, writable, TREE_COUNT, &store->env);
+    return format == STORE_FORMAT ||
+           tt_fail(error, TT_ENVIRONMENT,
+                   "the database %s has format %u, and this tiletune reads format %d; use %s "
+                   "tiletune, or name another database with --db",
+                   path, format, STORE_FORMAT, format > STORE_FORMAT ? "a newer" : "an older");
+}
+
+static bool attach(struct store *store, enum store_access access, struct tt_error *error)
+{
+    const int code = environment_open(store->folder, access, TREE_COUNT, &store->env);
     if (code)
         return environment_fail(error, store->folder, code);
     uint32_t format = 0;
     if (!read_format(store, &format, error))
         return false;
-    if (format == 0 && !writable)
+    if (format == 0 && access != STORE_WRITE)
         return environment_fail(error, store->folder, ENVIRONMENT_ABSENT);
     if (format == 0 &&
         !(store_write(store, create_trees, NULL, error) && read_format(store, &format, error)))
         return false;
-    return format == STORE_FORMAT ||
-           tt_fail(error, TT_ENVIRONMENT,
-                   "the database %s has format %u, and this tiletune reads format %d; use a newer "
-                   "tiletune, or name another database with --db",
-                   store->folder, format, STORE_FORMAT);
+    return store_accepts_format(format, store->folder, error);
 }
 
-struct store *store_open(const char *folder, bool writable, struct tt_error *error)
+struct store *store_open(const char *folder, enum store_access access, struct tt_error *error)
 {
     struct store *store = g_new0(struct store, 1);
     store->folder = g_strdup(folder);
     g_rw_lock_init(&store->map_lock);
     environment_fail(&store->on_crash, folder, MDB_CORRUPTED);
-    if (!attach(store, writable, error))
+    if (!attach(store, access, error))
         g_clear_pointer(&store, store_close);
     return store;
 }

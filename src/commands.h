@@ -9,6 +9,7 @@
     X(bench, "Time winners afresh against the vendor's library")                 \
     X(query, "Show stored winners and trials")                                   \
     X(export, "Write the winners as a table for other programs")                 \
+    X(db, "Describe the database, merge others into it, or forget problems")     \
     X(check, "Say whether a config or layout is legal on a GPU, and why not")    \
     X(layout, "Draw a layout's lanes, swizzle and bank conflicts")               \
     X(shapes, "Print the distinct problems of a workload, as understood")        \

@@ -137,10 +137,10 @@ static bool parse_options(const struct argp *argp, struct parser *parser, int *f
     fclose(catcher);
     if (!failure || parser->refused)
         return !failure;
-    const char *after_name = strchr(complaint, ' ');
+    const char *after_name = strstr(complaint, ": ");
     g_strchomp(complaint);
     return tt_fail(parser->error, TT_BAD_INPUT, "%s; see 'tiletune %s --help'",
-                   after_name ? after_name + 1 : g_strerror(failure), call->argv[0]);
+                   after_name ? after_name + 2 : g_strerror(failure), call->argv[0]);
 }
 
 static char *default_db(void)

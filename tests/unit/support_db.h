@@ -4,9 +4,12 @@
 #include "db/db.h"
 #include "tests/unit/support.h"
 
+#include <sys/types.h>
+
 struct scratch {
     char *folder, *data_file;
     struct db *db; /* open for writing at the start; closed at the end unless it is NULL */
+    GPtrArray *siblings;
     struct tt_error error;
 };
 
@@ -17,6 +20,9 @@ int scratch_teardown(void **state);
 
 void scratch_close(struct scratch *scratch);
 void scratch_reopen(struct scratch *scratch, enum db_access access);
+
+/* One more empty database, open for writing until the test ends. */
+struct db *scratch_sibling(struct scratch *scratch);
 
 /* The bytes of the data file that take room on disk. */
 int64_t scratch_bytes(const struct scratch *scratch);
@@ -34,3 +40,20 @@ bool commit_samples(struct db *db, int m, int first, int count, struct tt_error 
 
 /* How many trials sample_key(m) has; -1 on failure. */
 int count_trials(struct db *db, int m);
+
+/*
+ * Makes a sample trial the winner of sample_key(m), with a binary. Runs are numbered from 1; some
+ * share a date, and they alternate between two power limits.
+ */
+void commit_final(struct db *db, int m, int run_number, int number);
+
+/* The number of the sample trial that is the winner of sample_key(m); -1 without one. */
+int winning_number(struct db *db, int m);
+
+void forget_sample(struct db *db, int m);
+
+/* Compares all that two databases with one device hold. */
+void assert_same_results(struct db *a, struct db *b);
+
+/* Waits for it. */
+void assert_child_succeeds(pid_t child);

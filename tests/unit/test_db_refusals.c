@@ -51,7 +51,7 @@ static void a_truncated_file_is_refused(void **state)
 
 static void a_newer_format_is_refused(void **state)
 {
-    static const char ours[] = "tiletune format\0\0\0\1", newer[] = "tiletune format\0\0\0\2";
+    static const char ours[] = "tiletune format\0\0\0\2", newer[] = "tiletune format\0\0\0\3";
     alter(*state, ours, sizeof ours - 1, newer);
     assert_refused_untouched(*state, "use a newer tiletune");
 }

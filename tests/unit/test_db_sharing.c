@@ -2,12 +2,13 @@
 #include "db/store.h"
 #include "tests/unit/support_db.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WRITERS = 8, COMMITS = 20, BATCH = 100 }; /* several times the first size of the map */
+enum { WRITERS = 32, COMMITS = 8, BATCH = 60 }; /* several times the first size of the map */
 
 struct writer {
     struct db *db;
@@ -21,7 +22,7 @@ static gpointer write_share(gpointer data)
     for (int i = 0; i < COMMITS; i++) {
         const int first = (writer->number * COMMITS + i) * BATCH;
         if (!commit_samples(writer->db, 1, first, BATCH, NULL) ||
-            (i % 8 == 0 && count_trials(writer->db, 1) % BATCH != 0))
+            (i == writer->number % COMMITS && count_trials(writer->db, 1) % BATCH != 0))
             return NULL;
     }
     return data;
@@ -65,19 +66,50 @@ static void run_writers(const char *folder)
     pid_t children[WRITERS];
     for (int i = 0; i < WRITERS; i++)
         children[i] = start_writer(folder, i);
-    for (int i = 0; i < WRITERS; i++) {
-        int status = -1;
-        waitpid(children[i], &status, 0);
-        assert_int_equal(status, 0);
-    }
+    for (int i = 0; i < WRITERS; i++)
+        assert_child_succeeds(children[i]);
 }
 
-static void processes_create_and_fill_one_database(void **state)
+/* Opens the database again and again until `stop` is closed. It must only grow, by whole commits.
+ */
+static bool watch(const char *folder, int stop)
+{
+    for (int seen = 0; poll(&(struct pollfd){stop, POLLIN, 0}, 1, 10) == 0;) {
+        struct tt_error error = {0};
+        struct db *db = db_open(folder, DB_READ, &error);
+        const int now = db ? count_trials(db, 1) : 0;
+        db_close(db);
+        if (error.status == TT_ENVIRONMENT || now < seen || now % BATCH != 0)
+            return false;
+        seen = now;
+    }
+    return true;
+}
+
+static pid_t start_reader(const char *folder, const int stop[2])
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        close(stop[1]);
+        _exit(watch(folder, stop[0]) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    return child;
+}
+
+static void processes_create_and_fill_one_database_while_others_read(void **state)
 {
     struct scratch *scratch = *state;
     scratch_close(scratch);
     unlink(scratch->data_file);
+    int stop[2];
+    assert_int_equal(pipe(stop), 0);
+    const pid_t readers[] = {start_reader(scratch->folder, stop),
+                             start_reader(scratch->folder, stop)};
     run_writers(scratch->folder);
+    close(stop[0]);
+    close(stop[1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+        assert_child_succeeds(readers[i]);
     scratch_reopen(scratch, DB_READ);
     assert_all_shares(scratch->db);
 }
@@ -134,7 +166,7 @@ static void a_killed_writer_loses_no_commit_and_keeps_no_lock(void **state)
 
 static void keep_reading(const char *folder, int progress)
 {
-    const struct txn txn = store_begin_read(store_open(folder, false, NULL));
+    const struct txn txn = store_begin_read(store_open(folder, STORE_READ, NULL));
     if (!txn.failure && write(progress, "", 1) == 1)
         pause();
 }
@@ -162,7 +194,7 @@ static void children_inherit_none_of_its_files(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(processes_create_and_fill_one_database),
+        scratch_test(processes_create_and_fill_one_database_while_others_read),
         scratch_test(a_reader_follows_a_map_that_others_grew),
         scratch_test(a_killed_writer_loses_no_commit_and_keeps_no_lock),
         scratch_test(a_killed_reader_does_not_bloat_the_file),

@@ -1,0 +1,20 @@
+/* Choosing among winners of one problem that never raced each other. */
+#pragma once
+
+#include "db/encoding.h"
+
+struct candidate {
+    struct winner winner;
+    struct stored_run run;
+    struct span claim; /* for the caller */
+};
+
+/*
+ * Sorts a GArray of struct candidate that is not empty, and returns the one that wins:
+ *
+ *  1. Only those with the generator, LLVM and driver of the latest run count.
+ *  2. Of them, the one that finished the highest effort leads; among equals, the latest.
+ *  3. A faster one of that effort takes its place, but only if it was timed under the same
+ *     conditions: the same versions, power limit and amount of rotating operands.
+ */
+const struct candidate *elect(GArray *candidates);

@@ -1,0 +1,91 @@
+#include "db/tables.h"
+
+GByteArray *key_of_device(const struct gpu *gpu)
+{
+    const struct gpu identity = gpu_identity(gpu);
+    return record_new(RECORD_IDENTITY, &identity);
+}
+
+GByteArray *key_of_problem(const struct db_key *key)
+{
+    return record_append(key_of_device(&key->gpu), RECORD_PROBLEM, key);
+}
+
+GByteArray *key_of_run(uint64_t id)
+{
+    return record_new(RECORD_RUN_ID, &id);
+}
+
+GByteArray *key_of_binary(struct digest digest)
+{
+    return digest_append(g_byte_array_new(), digest);
+}
+
+GByteArray *key_of_trials(struct span problem)
+{
+    return digest_append(g_byte_array_new(), digest_of(problem));
+}
+
+bool table_get(struct txn *txn, enum tree tree, struct span key, enum record record, void *object)
+{
+    struct span value;
+    return txn_get(txn, tree, key, &value) && record_take(&value, record, object);
+}
+
+void table_put(struct txn *txn, enum tree tree, struct span key, enum record record,
+               const void *object)
+{
+    g_autoptr(GByteArray) value = record_new(record, object);
+    txn_put(txn, tree, key, span_of(value));
+}
+
+bool table_get_run(struct txn *txn, uint64_t id, struct stored_run *stored)
+{
+    g_autoptr(GByteArray) key = key_of_run(id);
+    stored->run.id = id;
+    return table_get(txn, TREE_RUNS, span_of(key), RECORD_RUN, stored);
+}
+
+struct stored_run table_named_run(struct txn *txn, uint64_t id)
+{
+    struct stored_run stored = {0};
+    if (!table_get_run(txn, id, &stored))
+        txn_report_damage(txn);
+    return stored;
+}
+
+int table_compare_runs(struct txn *txn, uint64_t a, uint64_t b)
+{
+    if (a == b)
+        return 0;
+    const struct stored_run x = table_named_run(txn, a), y = table_named_run(txn, b);
+    return stored_run_compare(&x, &y);
+}
+
+void table_update_device(struct txn *txn, struct span identity, struct span device)
+{
+    struct db_device stored = {0}, offered = {0};
+    record_take(&(struct span){device.data, device.size}, RECORD_DEVICE, &offered);
+    if (!table_get(txn, TREE_DEVICES, identity, RECORD_DEVICE, &stored) ||
+        table_compare_runs(txn, stored.latest.id, offered.latest.id) <= 0)
+        txn_put(txn, TREE_DEVICES, identity, device);
+}
+
+int table_tally(struct txn *txn, struct span problem)
+{
+    struct tally tally = {0};
+    table_get(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
+    return tally.configs;
+}
+
+void table_set_tally(struct txn *txn, struct span problem, int configs)
+{
+    const struct tally tally = {configs, txn_get(txn, TREE_WINNERS, problem, &(struct span){0})};
+    table_put(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
+}
+
+void table_note_change(struct txn *txn, struct span problem)
+{
+    const uint64_t now = txn_number(txn);
+    table_put(txn, TREE_CHANGES, problem, RECORD_CHANGE, &now);
+}
