@@ -3,6 +3,7 @@
 #include "src/commands.h"
 #include "src/lab_setup.h"
 #include "src/quantity.h"
+#include "src/shard.h"
 #include "src/tune_run.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ static const double grace_s = 0.5;
 struct settings {
     struct lab_options lab;
     struct tuner tuner;
+    struct shard shard;
     double budget_s;
 };
 
@@ -21,6 +23,7 @@ enum {
     OPTION_BUDGET,
     OPTION_MAX_CANDIDATES,
     OPTION_SET,
+    OPTION_SHARD,
     OPTION_RETUNE
 };
 
@@ -37,6 +40,8 @@ static bool parse_option(void *context, int key, const char *value, struct tt_er
         return option_integer("--max-candidates", value, 1, INT_MAX, &tuner->max_candidates, error);
     case OPTION_SET:
         return pins_parse(&tuner->pins, value, error);
+    case OPTION_SHARD:
+        return shard_parse(value, &settings->shard, error);
     case OPTION_RETUNE:
         tuner->retune = true;
         return true;
@@ -65,6 +70,8 @@ static const struct usage usage = {
             {"max-candidates", OPTION_MAX_CANDIDATES, "N", 0, "Try at most N configs a problem", 0},
             {"set", OPTION_SET, "KEY=VALUE", 0, "Pin a knob; 'tiletune space --help' lists them",
              0},
+            {"shard", OPTION_SHARD, "I/N", 0,
+             "Tune only part I, from 0, of N parts of the problems", 0},
             {"retune", OPTION_RETUNE, NULL, 0, "Search again, disregarding stored times", 0},
             LAB_OPTIONS,
             {0},
@@ -87,12 +94,17 @@ bool cmd_tune(struct invocation *call, struct tt_error *error)
     struct settings settings = {.tuner.effort = EFFORT_DEFAULT, .budget_s = INFINITY};
     if (!invocation_parse(call, &usage, &settings, error))
         return false;
+    if (!shard_select(settings.shard, call->workload)) {
+        fputs(call->json ? "[]\n" : "", stdout);
+        return true;
+    }
     run.deadline = run.started + settings.budget_s;
     if (!halt_arm(run.deadline + grace_s, error))
         return false;
     run.tuner = settings.tuner;
     run.tuner.db = db_open(call->db, DB_WRITE, error);
     const bool done = run.tuner.db && tune(run, &settings.lab, error);
+    const bool published = run.tuner.db && db_publish(run.tuner.db, error);
     db_close(run.tuner.db);
-    return done;
+    return done && published;
 }

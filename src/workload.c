@@ -61,3 +61,19 @@ const struct workload_item *workload_item(const struct workload *workload, size_
     g_assert(index < workload->items->len);
     return workload->items->pdata[index];
 }
+
+void workload_retain(struct workload *workload, GHashTable *problems)
+{
+    g_autoptr(GPtrArray) all = workload->items;
+    workload->items = g_ptr_array_new_with_free_func(item_free);
+    g_ptr_array_set_free_func(all, NULL);
+    for (guint i = 0; i < all->len; i++) {
+        struct workload_item *item = all->pdata[i];
+        if (g_hash_table_contains(problems, &item->problem)) {
+            g_ptr_array_add(workload->items, item);
+        } else {
+            g_hash_table_remove(workload->by_problem, &item->problem);
+            item_free(item);
+        }
+    }
+}

@@ -27,3 +27,6 @@ size_t workload_count(const struct workload *workload);
 
 /* The item lives as long as the workload. */
 const struct workload_item *workload_item(const struct workload *workload, size_t index);
+
+/* Removes the items whose `problem` does not have its address in the set. */
+void workload_retain(struct workload *workload, GHashTable *problems);
