@@ -140,20 +140,32 @@ include scripts/lint.mk
 
 # ---- Packaging
 
-.PHONY: install dist dist-tests clean
+.PHONY: install dist dist-native dist-tests clean
 install: $(BUILD)/tiletune
 	@$(TOOLCHAIN) scripts/package.sh install '$(DESTDIR)$(PREFIX)' $<
 
-dist: $(BUILD)/tiletune
-	@$(TOOLCHAIN) scripts/package.sh archive $(BUILD)/tiletune-dist.tar.gz $<
+# A program needs the glibc that it was built against, and only conda-forge's is old enough. Unless
+# that toolchain is in use already, `dist` is a second build, in folders of its own.
+DIST := $(BUILD)/tiletune-dist.tar.gz
+ifeq ($(wildcard $(CONDA)/complete),)
+PORTABLE := BUILD=$(BUILD)/portable DEPS=$(DEPS)/portable
+endif
+
+dist:
+	@echo "Building for old glibc, with conda-forge's toolchain; 'make dist-native' is quicker"
+	@$(MAKE) setup-conda $(PORTABLE)
+	@$(MAKE) $(JOBS) dist-native $(PORTABLE) DIST=$(DIST)
+
+dist-native: $(BUILD)/tiletune
+	@$(TOOLCHAIN) scripts/package.sh archive $(DIST) $<
 
 dist-tests: $(BUILD)/tiletune $(TEST_TOOLS)
 	@$(TOOLCHAIN) scripts/package.sh test-archive $(BUILD)/tiletune-dist-tests.tar.gz $^
 
 # Keeps what the set-up downloaded.
 clean:
-	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize demo libcore.a libsupport.a \
-	    test.log tiletune tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
+	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize portable demo libcore.a \
+	    libsupport.a test.log tiletune tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
 
 # ---- Helpers
 

@@ -2,7 +2,7 @@
 # setting changes.
 
 C_FILES := $(call files,$(FOLDERS) tests,*.[ch])
-SHELL_FILES := .ci/run $(call files,scripts tests,*.sh)
+SHELL_FILES := .ci/run scripts/tune.sbatch $(call files,scripts tests,*.sh)
 PYTHON_SOURCES := $(call files,$(FOLDERS) scripts,*.py)
 PYTHON_FILES := $(PYTHON_SOURCES) $(call files,tests,*.py)
 

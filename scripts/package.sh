@@ -44,6 +44,7 @@ lay_out() {
     for file in README.md CHANGELOG.md LICENSE docs; do
         [[ ! -e $file ]] || cp -r "$file" "$docs"
     done
+    install -D -m 644 -t "$root/share/tiletune" scripts/tune.sbatch
     for file in "$@"; do
         install -D -m 644 -t "$root/lib/tiletune" "$file"
     done
@@ -65,11 +66,12 @@ add_tests() {
 
 # compress FOLDER FILE LIMIT_MIB
 compress() {
-    local gzip size
+    local gzip size glibc
     gzip=$(command -v pigz || echo gzip)
     tar -c -C "$1" --owner=0 --group=0 --sort=name tiletune | "$gzip" -4 >"$2"
     size=$(stat -c %s "$2")
-    echo "$2: $((size / 1024 / 1024 + 1)) MiB"
+    glibc=$(scripts/glibc-needed.sh "$1/tiletune")
+    echo "$2: $((size / 1024 / 1024 + 1)) MiB, for glibc $glibc or later"
     if ((size >= $3 * 1024 * 1024)); then
         echo "$2 must stay under $3 MiB" >&2
         exit 1

@@ -3,6 +3,7 @@
 #
 #     setup.sh require GROUP...    names what is missing, and fails if anything is
 #     setup.sh install GROUP...    names what is missing, and installs it
+#     setup.sh conda GROUP...      the same, but the system's packages do not count
 #
 # The Makefile runs it, with its toolchain in the environment (see toolchain.mk).
 set -euo pipefail
@@ -31,6 +32,11 @@ test|jsonschema|has_module jsonschema|python3-jsonschema|jsonschema
 judges|llc 22|has_llvm_tool llc|llvm-22|llvm-tools=22
 judges|mlir-opt 22|has_llvm_tool mlir-opt|mlir-22-tools|mlir=22
 judges|Python's venv|has_module ensurepip|python3-venv|python
+slurm|Slurm's controller|has_daemon slurmctld|slurmctld|
+slurm|Slurm's node daemon|has_daemon slurmd|slurmd|
+slurm|sbatch|has_program sbatch|slurm-client|
+slurm|MUNGE|has_daemon munged|munge|
+slurm|ip|has_daemon ip|iproute2|
 lint|cmocka|has_package cmocka|libcmocka-dev|cmocka
 lint|clang-format 22|has_version_22 $CLANG_FORMAT|clang-format-22|clang-format=22
 lint|clang-tidy 22|has_version_22 $CLANG_TIDY|clang-tidy-22|clang-tools=22 clang=22
@@ -40,6 +46,7 @@ TABLE
 }
 
 has_program() { command -v "$1"; }
+has_daemon() { PATH=$PATH:/usr/sbin command -v "$1"; }
 has_package() { $PKG_CONFIG --exists "$1"; }
 has_module() { $PYTHON -c "import $1"; }
 has_archive() { [[ -f $($CC -print-file-name="$1") ]]; }
@@ -92,6 +99,60 @@ install_from_debian() {
         "${debian_packages[@]}"
 }
 
+# ---- libcsv, which conda-forge lacks. It needs only libc, so any build of it serves.
+
+# copy_libcsv PREFIX: false unless it is installed there.
+copy_libcsv() {
+    local library licence
+    library=$(find "$1"/lib{,64} -maxdepth 2 -name libcsv.so.3 -print -quit 2>/dev/null || true)
+    [[ -f $1/include/csv.h && -n $library ]] || return
+    cp "$1/include/csv.h" "$conda_prefix/include" && cp -L "$library" "$conda_prefix/lib" || exit
+    ln -sf libcsv.so.3 "$conda_prefix/lib/libcsv.so"
+    for licence in "$1"/share/{doc/libcsv3/copyright,{doc,licenses}/libcsv*/COPYING*} \
+        /usr/share/common-licenses/LGPL-2.1; do
+        [[ ! -f $licence ]] || cat "$licence"
+    done >"$conda_prefix/share/licenses/libcsv.so.3"
+}
+
+# build_libcsv FOLDER: from its source, which is one file.
+build_libcsv() {
+    [[ -f $1/libcsv.c ]] || fail "LIBCSV_SOURCE is '$1', which has no libcsv.c."
+    "$conda_prefix/bin/gcc" -O2 -shared -fPIC -Wl,-soname,libcsv.so.3 \
+        -o "$conda_prefix/lib/libcsv.so.3" "$1/libcsv.c"
+    ln -sf libcsv.so.3 "$conda_prefix/lib/libcsv.so"
+    cp "$1/csv.h" "$conda_prefix/include"
+    cat "$1"/COPYING* >"$conda_prefix/share/licenses/libcsv.so.3"
+}
+
+# Unpacking Debian's packages takes no root.
+unpack_libcsv() {
+    local work=$DEPS/libcsv package
+    local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
+    echo "Unpacking Debian's libcsv, which conda-forge lacks"
+    mkdir -p "$work"/{lists/partial,cache}
+    "${apt[@]}" update 2>"$work/update.log" || cat "$work/update.log" >&2
+    (cd "$work" && "${apt[@]}" download libcsv-dev libcsv3)
+    for package in "$work"/*.deb; do
+        dpkg-deb -x "$package" "$work"
+    done
+    copy_libcsv "$work/usr"
+    rm -rf "$work"
+}
+
+provide_libcsv() {
+    mkdir -p "$conda_prefix/share/licenses"
+    if [[ -n ${LIBCSV_SOURCE:-} ]]; then
+        build_libcsv "$LIBCSV_SOURCE"
+    elif copy_libcsv /usr || copy_libcsv /usr/local; then
+        return
+    elif has_program apt-get >/dev/null; then
+        unpack_libcsv
+    else
+        fail "conda-forge has no libcsv. Unpack the source of libcsv 3 anywhere, and try again" \
+            "with LIBCSV_SOURCE=FOLDER; or have the system's package installed."
+    fi
+}
+
 # ---- conda-forge's packages
 
 # Sets `installer`. With none on the PATH, gets micromamba by way of pip.
@@ -109,28 +170,6 @@ find_conda_installer() {
     installer=$own/bin/micromamba
 }
 
-# conda-forge has no libcsv. It needs only libc, so Debian's build serves, and unpacking that takes
-# no root.
-unpack_libcsv() {
-    local work=$DEPS/libcsv package
-    local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
-    has_program apt-get >/dev/null ||
-        fail "conda-forge has no libcsv. Build it with --prefix=$conda_prefix, and try again."
-
-    echo "Unpacking Debian's libcsv, which conda-forge lacks"
-    mkdir -p "$work"/{lists/partial,cache} "$conda_prefix/share/licenses"
-    "${apt[@]}" update 2>"$work/update.log" || cat "$work/update.log" >&2
-    (cd "$work" && "${apt[@]}" download libcsv-dev libcsv3)
-    for package in "$work"/*.deb; do
-        dpkg-deb -x "$package" "$work"
-    done
-    cp "$work"/usr/include/csv.h "$conda_prefix/include"
-    cp -P "$work"/usr/lib/*/libcsv.so* "$conda_prefix/lib"
-    cat "$work/usr/share/doc/libcsv3/copyright" /usr/share/common-licenses/LGPL-2.1 \
-        >"$conda_prefix/share/licenses/libcsv.so.3"
-    rm -rf "$work"
-}
-
 install_from_conda() {
     local installer verb=create
     echo "Installing conda-forge's packages in $conda_prefix (about 2 GB): ${conda_packages[*]}"
@@ -140,7 +179,7 @@ install_from_conda() {
     MAMBA_ROOT_PREFIX=$DEPS/micromamba CONDA_PKGS_DIRS=$DEPS/packages "$installer" "$verb" \
         --yes --quiet --prefix "$conda_prefix" --override-channels --channel conda-forge \
         "${conda_packages[@]}"
-    CC=$conda_prefix/bin/gcc has_header csv.h &>/dev/null || unpack_libcsv
+    CC=$conda_prefix/bin/gcc has_header csv.h &>/dev/null || provide_libcsv
     touch "$conda_prefix/complete"
 }
 
@@ -149,14 +188,19 @@ install_from_conda() {
 action=$1
 shift
 survey "$@"
+if [[ $action == conda && ! -e $conda_prefix/complete ]]; then
+    missing="conda-forge's toolchain"
+fi
 [[ -n $missing ]] || exit 0
 
 echo "Missing: $missing" >&2
 if [[ $action == require ]]; then
     echo "Debian's packages: ${debian_packages[*]}" >&2
     fail "'make test' and 'make demo' install what they need, with or without root."
-elif can_use_debian; then
+elif [[ $action == install ]] && can_use_debian; then
     install_from_debian
+elif [[ " $* " == *" slurm "* ]]; then
+    fail "Only Debian's packages have these, and installing them takes root."
 else
     install_from_conda
 fi

@@ -41,7 +41,8 @@ export PATH := $(PATH):$(CUDA_HOME)/bin
 TOOLCHAIN = $(foreach name,CC CPPFLAGS STRIP LLVM_CONFIG PKG_CONFIG CLANG_FORMAT CLANG_TIDY, \
                       $(name)='$($(name))') DEPS='$(abspath $(DEPS))'
 
-.PHONY: require-build require-test setup-build setup-test setup-lint setup-judges
+.PHONY: require-build require-test setup-build setup-conda setup-test setup-lint setup-judges \
+        setup-slurm
 require-build:
 	@$(TOOLCHAIN) scripts/setup.sh require build
 
@@ -50,6 +51,12 @@ require-test:
 
 setup-build:
 	@$(TOOLCHAIN) scripts/setup.sh install build
+
+setup-conda:
+	@$(TOOLCHAIN) scripts/setup.sh conda build
+
+setup-slurm:
+	@$(TOOLCHAIN) scripts/setup.sh install slurm
 
 setup-test setup-lint: setup-%:
 	@$(TOOLCHAIN) PYTHON=$(PYTHON) scripts/setup.sh install build $*
