@@ -5,7 +5,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 20, MOST_SILENT_S = 30 };
+static const int bar_width = 20;
+static const double most_silent_s = 30;
 
 static double seconds_since(gint64 moment)
 {
@@ -44,8 +45,8 @@ static void draw_bar(const struct progress *progress)
     const double part = fmax((double)progress->done / (double)progress->total,
                              seconds_since(progress->started) / progress->limit_s);
     g_autoptr(GString) line = g_string_new("[");
-    for (int i = 0; i < BAR_WIDTH; i++)
-        g_string_append_c(line, i + 1 <= part * BAR_WIDTH ? '#' : '-');
+    for (int i = 0; i < bar_width; i++)
+        g_string_append_c(line, i + 1 <= part * bar_width ? '#' : '-');
     g_string_append_printf(line, "] %zu/%zu", progress->done, progress->total);
     append_outlook(line, progress);
 
@@ -91,7 +92,7 @@ void progress_status(struct progress *progress, const char *status)
     if (!*progress->status)
         progress->done_unworked = progress->done;
     g_strlcpy(progress->status, status, sizeof progress->status);
-    if (!progress->on_terminal && seconds_since(progress->last_line) > MOST_SILENT_S) {
+    if (!progress->on_terminal && seconds_since(progress->last_line) > most_silent_s) {
         g_autoptr(GString) line = g_string_new(NULL);
         append_outlook(line, progress);
         print_line(progress, g_strchug(line->str));

@@ -5,9 +5,11 @@
 enum {
     FIRST_CANDIDATES = 8,
     GROWTH = 4,        /* of a search's trials in one stint; each stint ranks the space anew */
-    OUTRANKED = 16,    /* a task waits while one with this many times its priority is searched, */
-    BUSY_SEARCHES = 2, /* if each GPU has this many searches to keep it busy */
+    BUSY_SEARCHES = 2, /* at a time keep a GPU busy */
 };
+
+/* Once the GPUs are busy, a task waits while one with this many times its priority is searched. */
+static const double outranked = 16;
 
 /* These come from an H100, and err on the slow side: time left over is not lost. */
 static const double builds_a_second = 5; /* of one core, until the run's own rate is known */
@@ -64,11 +66,10 @@ static double priority(const struct task *task)
 /* The time that a final adds to the run: its builds, the vendor's heats and its own samples. */
 static double final_s(const struct agenda *agenda, const struct task *task, double now)
 {
-    enum { BUILDS = 10, SAMPLES = 400, HEAVY_SAMPLE_US = 1500 };
-    const double fixed_s = 0.25;
-    const double sample_us = fmax(task->floor_us, task->heavy ? HEAVY_SAMPLE_US : 0);
-    return BUILDS / candidates_a_second(agenda, now) +
-           (fixed_s + 1e-6 * SAMPLES * sample_us) / agenda->gpus;
+    const double builds = 10, fixed_s = 0.25, samples = 400, heavy_sample_us = 1500;
+    const double sample_us = fmax(task->floor_us, task->heavy ? heavy_sample_us : 0);
+    return builds / candidates_a_second(agenda, now) +
+           (fixed_s + 1e-6 * samples * sample_us) / agenda->gpus;
 }
 
 /* Finals that run back to back, and so settle the clocks only once. Start from {0}. */
@@ -194,7 +195,7 @@ static struct task *take_gain(struct agenda *agenda, const struct survey *survey
         return NULL;
     }
     if (!task || (survey->searching >= BUSY_SEARCHES * agenda->gpus &&
-                  OUTRANKED * priority(task) < survey->top_priority))
+                  outranked * priority(task) < survey->top_priority))
         return NULL;
     const int candidates = (GROWTH - 1) * MAX(task->standing.trials, FIRST_CANDIDATES);
     *stint = (struct stint){candidates, until, false};

@@ -11,11 +11,11 @@
 enum {
     OPENING_S = 120,       /* a cold driver on a machine with many GPUs is slow */
     HEALTH_CHECKS = 3,     /* in a row that a GPU fails before it counts as broken */
-    MOST_BUSY_S = 1800,    /* that a request waits for another job to finish */
     MOST_REQUESTS = 50000, /* to one worker, so that no leak in a driver adds up overnight */
 };
 
 static const double pause_s = 0.5;
+static const double most_busy_s = 1800; /* that a request waits for another job to finish */
 
 struct remote {
     struct remote_options options;
@@ -61,13 +61,13 @@ static bool ensure_worker(struct remote *remote, struct tt_error *error)
  */
 static double patience_s(const struct remote *remote, const struct device_request *request)
 {
-    enum { LEAST_S = 5, WATCHES = 6, FLOORS_AN_ENTRANT = 8000 };
+    const double least_s = 5, watches = 6, floors_an_entrant = 8000;
     if (request->job == JOB_LOOK)
         return OPENING_S;
     const struct greeting *device = &remote->greeting;
     const double floor_s = 1e-6 * model_floor_us(&device->info.gpu, &request->problem);
-    return LEAST_S + WATCHES * request->limit_s +
-           FLOORS_AN_ENTRANT * floor_s * device->slowness * (1 + request->entrant_count);
+    return least_s + watches * request->limit_s +
+           floors_an_entrant * floor_s * device->slowness * (1 + request->entrant_count);
 }
 
 /* The reply that a worker which died of the request could not give. */
@@ -186,7 +186,7 @@ static bool condemns_ours(const struct exchange *exchange)
 static bool obtain_reply(struct remote *remote, struct exchange *exchange, struct tt_error *error)
 {
     const struct device_reply *reply = &exchange->reply;
-    const double deadline = clock_seconds() + MOST_BUSY_S;
+    const double deadline = clock_seconds() + most_busy_s;
     for (int failures = 0; failures < 2;) {
         if (!try_once(remote, exchange, error))
             return false;

@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-enum { CANDIDATES_A_SECOND = 80, WHOLE_SEARCH = 1500 };
+enum { WHOLE_SEARCH = 1500 };
+
+static const double candidates_a_second = 80;
 
 /* What became of the tasks, which stay in their order since all are equally intense. */
 struct night {
@@ -31,9 +33,9 @@ static void work(struct night *night, struct agenda *agenda, struct task *task, 
     for (guint i = 0; i < night->tasks->len; i++)
         night->deepened_early |= task->visited && task_of(night, i)->standing.best_us == 0;
     struct standing standing = task->standing;
-    const double affordable = ceil((stint.until - night->now) * CANDIDATES_A_SECOND);
+    const double affordable = ceil((stint.until - night->now) * candidates_a_second);
     const int tried = (int)fmin(MIN(stint.candidates, WHOLE_SEARCH - standing.trials), affordable);
-    night->now += (double)tried / CANDIDATES_A_SECOND;
+    night->now += tried / candidates_a_second;
     standing.trials += tried;
     standing.best_us = 20;
     standing.finished = standing.trials == WHOLE_SEARCH;
