@@ -159,7 +159,7 @@ dist:
 dist-native: $(BUILD)/tiletune
 	@$(TOOLCHAIN) scripts/package.sh archive $(DIST) $<
 
-dist-tests: $(BUILD)/tiletune $(TEST_TOOLS)
+dist-tests: $(BUILD)/tiletune $(filter-out %/tiletune_fake,$(TEST_TOOLS))
 	@$(TOOLCHAIN) scripts/package.sh test-archive $(BUILD)/tiletune-dist-tests.tar.gz $^
 
 # Keeps what the set-up downloaded.
