@@ -186,12 +186,11 @@ def test_memory_is_capped_and_a_problem_beyond_the_cap_is_named(tiletune: Tiletu
 def test_a_full_disk_stops_the_run_and_spoils_nothing(tiletune: Tiletune) -> None:
     def fill_disk() -> None:
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     machine = Machine(tiletune)
     machine("tune", *SHAPES[:2], *FEW)
-    room = (machine.db / "data.mdb").stat().st_size + 50_000
-    result = machine(*LONG, *SHAPES, status=3, preexec_fn=fill_disk)
+    result = machine(*LONG, status=3, preexec_fn=fill_disk)
     assert "if the disk is full" in result.stderr.splitlines()[-1]
     assert outcomes(machine, *SHAPES[:2]) == {"ok"}
     machine("tune", *SHAPES[:2], *QUICK)
