@@ -35,6 +35,7 @@ static const struct member problem_members[] = {
     ARRAY(9, db_key, problem.transposed[0], 2, true),
     ARRAY(11, db_key, problem.ld[0], TT_OPERAND_COUNT, UINT64_MAX),
     CHOICE(14, db_key, timing, TIMING_COUNT),
+    CHOICE(15, db_key, problem.epilogue, 1 << TT_STEP_COUNT),
     {0},
 };
 

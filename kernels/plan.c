@@ -27,6 +27,8 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
                        "and an output of the inputs' type");
     if (problem->batch != 1)
         return tt_fail(error, TT_NEGATIVE, "kernels are generated only for a batch of 1");
+    if (problem->epilogue)
+        return tt_fail(error, TT_NEGATIVE, "kernels are generated only without an epilogue");
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const int multiple = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(types[operand]);
         if (problem->ld[operand] % multiple)

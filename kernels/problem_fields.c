@@ -3,7 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { VALUE_BYTES = 24 };
+enum { VALUE_BYTES = 96 };
+
+static const char *const step_names[] = {
+#define X(id, name) name,
+    TT_EPILOGUE_STEPS(X)
+#undef X
+};
 
 const char *field_name(enum field field)
 {
@@ -48,6 +54,18 @@ static int64_t number_of(const struct tt_problem *problem, enum field field)
     return G_STRUCT_MEMBER(int64_t, problem, number_offset(field));
 }
 
+static const char *epilogue_word(uint32_t epilogue, char buffer[VALUE_BYTES])
+{
+    *buffer = '\0';
+    for (enum tt_step step = 0; step < TT_STEP_COUNT; step++) {
+        if (epilogue & (1U << step)) {
+            g_strlcat(buffer, *buffer ? "+" : "", VALUE_BYTES);
+            g_strlcat(buffer, step_names[step], VALUE_BYTES);
+        }
+    }
+    return epilogue ? buffer : "none";
+}
+
 /* The value of a field that is a word. It may lie in `buffer`. */
 static const char *word_of(const struct tt_problem *problem, enum field field,
                            char buffer[VALUE_BYTES])
@@ -67,7 +85,7 @@ static const char *word_of(const struct tt_problem *problem, enum field field,
     case FIELD_OUT:
         return tt_dtype_name(types[TT_C]);
     case FIELD_EPILOGUE:
-        return "none";
+        return epilogue_word(problem->epilogue, buffer);
     default:
         g_assert_not_reached();
     }
@@ -113,6 +131,33 @@ static bool parse_layout(const char *text, bool transposed[2], struct tt_error *
     return true;
 }
 
+static bool parse_step(const char *text, uint32_t *epilogue, struct tt_error *error)
+{
+    for (enum tt_step step = 0; step < TT_STEP_COUNT; step++) {
+        if (g_ascii_strcasecmp(text, step_names[step]) == 0) {
+            *epilogue |= 1U << step;
+            return true;
+        }
+    }
+#define X(id, name) " " name
+    return tt_fail(error, TT_BAD_INPUT, "give none, or join with + some of" TT_EPILOGUE_STEPS(X));
+#undef X
+}
+
+static bool parse_epilogue(const char *text, uint32_t *epilogue, struct tt_error *error)
+{
+    *epilogue = 0;
+    if (g_ascii_strcasecmp(text, "none") == 0)
+        return true;
+    g_auto(GStrv) steps = g_strsplit_set(text, "+,", -1);
+    for (char **step = steps; *step; step++) {
+        if (!parse_step(g_strstrip(*step), epilogue, error))
+            return false;
+    }
+    return __builtin_popcount(*epilogue & TT_ACTIVATIONS) <= 1 ||
+           tt_fail(error, TT_BAD_INPUT, "give only one of relu, gelu and silu");
+}
+
 static bool parse_field(struct tt_problem *problem, enum field field, const char *text,
                         struct tt_error *error)
 {
@@ -126,8 +171,7 @@ static bool parse_field(struct tt_problem *problem, enum field field, const char
     case FIELD_OUT:
         return parse_type(text, &problem->dtype[TT_C], error);
     case FIELD_EPILOGUE:
-        return g_ascii_strcasecmp(text, "none") == 0 ||
-               tt_fail(error, TT_BAD_INPUT, "kernels have no epilogues; give none or leave it out");
+        return parse_epilogue(text, &problem->epilogue, error);
     default:
         return parse_number(text, G_STRUCT_MEMBER_P(problem, number_offset(field)), error);
     }
@@ -164,7 +208,7 @@ static struct tt_problem with_defaults(const struct tt_problem *problem)
     return plain;
 }
 
-static bool draft_has(const struct problem_draft *draft, enum field field)
+bool problem_draft_has(const struct problem_draft *draft, enum field field)
 {
     return (draft->given & FIELD_BIT(field)) != 0;
 }
@@ -174,7 +218,7 @@ static bool apply_strides(const struct problem_draft *draft, struct tt_problem *
 {
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const enum field field = FIELD_LDA + (int)operand;
-        if (!draft_has(draft, field))
+        if (!problem_draft_has(draft, field))
             continue;
         const int64_t least = problem->ld[operand];
         problem->ld[operand] = draft->values.ld[operand];
@@ -193,18 +237,19 @@ bool problem_draft_finish(const struct problem_draft *draft, struct tt_problem *
 {
     g_assert((draft->given & FIELDS_SHAPE) == FIELDS_SHAPE);
     struct tt_problem values = draft->values;
-    if (!draft_has(draft, FIELD_DTYPE))
+    if (!problem_draft_has(draft, FIELD_DTYPE))
         values.dtype[TT_A] = values.dtype[TT_B] = TT_BF16;
-    if (!draft_has(draft, FIELD_LAYOUT))
+    if (!problem_draft_has(draft, FIELD_LAYOUT))
         values.transposed[TT_B] = true;
 
     *problem = with_defaults(&values);
-    if (draft_has(draft, FIELD_BATCH))
+    if (problem_draft_has(draft, FIELD_BATCH))
         problem->batch = values.batch;
-    if (draft_has(draft, FIELD_ACC))
+    if (problem_draft_has(draft, FIELD_ACC))
         problem->accumulator = values.accumulator;
-    if (draft_has(draft, FIELD_OUT))
+    if (problem_draft_has(draft, FIELD_OUT))
         problem->dtype[TT_C] = values.dtype[TT_C];
+    problem->epilogue = values.epilogue;
     return apply_strides(draft, problem, error);
 }
 

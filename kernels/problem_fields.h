@@ -25,7 +25,7 @@
     X(LDC, ldc, "N", "The same for C")                                                           \
     X(ACC, acc, "TYPE", "Type of the accumulator (default: f32; f64 for f64, s32 for integers)") \
     X(OUT, out, "TYPE", "Type of C (default: as the inputs; bf16 for fp8, s32 for integers)")    \
-    X(EPILOGUE, epilogue, "NAME", "What follows the product; only none is supported")
+    X(EPILOGUE, epilogue, "STEPS", "What follows the product, such as bias+gelu (default: none)")
 
 enum field {
 #define X(id, name, placeholder, help) FIELD_##id,
@@ -45,6 +45,8 @@ struct problem_draft {
 
 const char *field_name(enum field field);
 
+bool problem_draft_has(const struct problem_draft *draft, enum field field);
+
 /* These three fail with TT_BAD_INPUT. */
 bool problem_draft_set(struct problem_draft *draft, enum field field, const char *text,
                        struct tt_error *error);
@@ -57,7 +59,7 @@ bool problem_draft_finish(const struct problem_draft *draft, struct tt_problem *
 /* The FIELD_BITs of the fields in which two problems differ. */
 uint32_t problem_differences(const struct tt_problem *a, const struct tt_problem *b);
 
-/* The FIELD_BITs of those strides, batch, accumulator and output that are not the default. */
+/* The FIELD_BITs of those strides, batch, accumulator, output and epilogue that are not default. */
 uint32_t problem_unusual_fields(const struct tt_problem *problem);
 
 /* For GHashTables whose keys point to problems. */

@@ -24,7 +24,8 @@ bool tt_problem_equal(const struct tt_problem *a, const struct tt_problem *b)
     return a->m == b->m && a->n == b->n && a->k == b->k && a->batch == b->batch &&
            memcmp(a->ld, b->ld, sizeof a->ld) == 0 &&
            memcmp(a->dtype, b->dtype, sizeof a->dtype) == 0 && a->accumulator == b->accumulator &&
-           memcmp(a->transposed, b->transposed, sizeof a->transposed) == 0;
+           memcmp(a->transposed, b->transposed, sizeof a->transposed) == 0 &&
+           a->epilogue == b->epilogue;
 }
 
 const char *tt_problem_layout(const struct tt_problem *problem)

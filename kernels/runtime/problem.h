@@ -9,6 +9,42 @@
 
 enum tt_operand { TT_A, TT_B, TT_C, TT_OPERAND_COUNT };
 
+/*
+ * X(ID, name): what can follow the product, in the order in which it applies.
+ *
+ *     C = out_scale * activation(alpha * scale * row_scale[i] * column_scale[j] * (A * B)
+ *                                + beta * C + bias[j])
+ *
+ * A problem says which steps there are; their values come with the launch. `scale` is the product
+ * of one factor for A and one for B. Databases store a step by its position here: append only.
+ */
+#define TT_EPILOGUE_STEPS(X)        \
+    X(ALPHA, "alpha")               \
+    X(SCALE, "scale")               \
+    X(ROW_SCALE, "row_scale")       \
+    X(COLUMN_SCALE, "column_scale") \
+    X(BETA, "beta")                 \
+    X(BIAS, "bias")                 \
+    X(RELU, "relu")                 \
+    X(GELU, "gelu")                 \
+    X(SILU, "silu")                 \
+    X(OUT_SCALE, "out_scale")
+
+enum tt_step {
+#define X(id, name) TT_STEP_##id,
+    TT_EPILOGUE_STEPS(X)
+#undef X
+        TT_STEP_COUNT
+};
+
+/* The bits of an epilogue. It has at most one of TT_ACTIVATIONS. */
+enum {
+#define X(id, name) TT_##id = 1 << TT_STEP_##id,
+    TT_EPILOGUE_STEPS(X)
+#undef X
+        TT_ACTIVATIONS = TT_RELU | TT_GELU | TT_SILU
+};
+
 /* Plain data. Compare with tt_problem_equal(), since the struct has padding. */
 struct tt_problem {
     int64_t m, n, k, batch;
@@ -16,6 +52,7 @@ struct tt_problem {
     enum tt_dtype dtype[TT_OPERAND_COUNT]; /* of A, B and the output */
     enum tt_dtype accumulator;
     bool transposed[2]; /* A is stored as [K,M]; B is stored as [N,K] */
+    uint32_t epilogue;  /* TT_BIAS and its like; 0 for none */
 };
 
 /* An operand as it lies in memory. */

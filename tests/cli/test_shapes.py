@@ -40,7 +40,7 @@ def test_options(tiletune: Tiletune, options: str, expected: dict[str, object]) 
         ("8x8x8 --dtype f17", "the types are f16 bf16"),
         ("8x8x8 --dtype s32", "only for acc and out"),
         ("8x8x8 --layout nx", "nn, nt, tn or tt"),
-        ("8x8x8 --epilogue gelu", "no epilogues"),
+        ("8x8x8 --epilogue tanh", "join with + some of alpha scale"),
         ("missing.csv", "cannot read missing.csv: No such file"),
         (".", "Is a directory"),
     ],

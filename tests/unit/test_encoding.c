@@ -28,6 +28,14 @@ static void stored_bytes_never_change(G_GNUC_UNUSED void **state)
                    SPAN("\1\1\2\2\x08\x3f\xf8\0\0\0\0\0\0\4\2no"));
 }
 
+static void an_epilogue_is_part_of_the_key(G_GNUC_UNUSED void **state)
+{
+    assert_encodes(RECORD_PROBLEM, &(struct db_key){.problem.epilogue = TT_BIAS | TT_GELU},
+                   SPAN("\x0f\1\xa0"));
+    struct span later_step = SPAN("\x0f\4\x80\0\0\0");
+    assert_false(record_take(&later_step, RECORD_PROBLEM, &(struct db_key){0}));
+}
+
 static void a_config_at_its_limits_survives_in_under_300_bytes(G_GNUC_UNUSED void **state)
 {
     struct trial trial = {.run = UINT64_MAX, .outcome = OUTCOME_FAULT, .time = {0.1, 0.1}};
@@ -78,6 +86,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stored_bytes_never_change),
+        cmocka_unit_test(an_epilogue_is_part_of_the_key),
         cmocka_unit_test(a_config_at_its_limits_survives_in_under_300_bytes),
         cmocka_unit_test(a_later_field_of_a_result_is_passed_over),
         cmocka_unit_test(a_later_knob_field_or_type_is_not_mistaken),
