@@ -40,7 +40,7 @@ GENERATOR_DIGEST := $(shell cat $(GENERATOR) | sha256sum | cut -c1-12)
 
 # ---- Compiling
 
-PACKAGES := glib-2.0 gio-2.0 jansson libxxhash libzstd zlib
+PACKAGES := glib-2.0 gio-2.0 jansson libxxhash libzstd zlib yaml-0.1
 LLVM_COMPONENTS := nvptx passes irreader orcjit native
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
@@ -137,6 +137,7 @@ run-demo: $(BUILD)/tiletune
 benchmarks: $(BENCHMARKS)
 
 include scripts/lint.mk
+include scripts/fuzz.mk
 
 # ---- Packaging
 
@@ -164,8 +165,8 @@ dist-tests: $(BUILD)/tiletune $(filter-out %/tiletune_fake,$(TEST_TOOLS))
 
 # Keeps what the set-up downloaded.
 clean:
-	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize portable demo libcore.a \
-	    libsupport.a test.log tiletune tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
+	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize fuzz portable demo \
+	    libcore.a libsupport.a test.log tiletune tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
 
 # ---- Helpers
 

@@ -25,6 +25,7 @@ build|LMDB|has_header lmdb.h|liblmdb-dev|lmdb
 build|xxHash|has_package libxxhash|libxxhash-dev|xxhash
 build|zstd|has_package libzstd|libzstd-dev|zstd
 build|zlib|has_package zlib|zlib1g-dev|zlib
+build|libyaml|has_package yaml-0.1|libyaml-dev|yaml
 build|libcsv|has_header csv.h|libcsv-dev|
 test|cmocka|has_package cmocka|libcmocka-dev|cmocka
 test|pytest|has_module pytest|python3-pytest|pytest

@@ -4,11 +4,24 @@
 
 #include <string.h>
 
-static bool read_shape(struct invocation *call, const char *word, struct tt_error *error)
+bool arguments_read_tokens(struct serving *serving, const char *list, struct tt_error *error)
 {
-    struct problem_draft draft = call->problem_options;
-    if (problem_draft_set_shape(&draft, word, error) &&
-        workload_add(call->workload, &draft, NULL, error))
+    if (!serving->tokens)
+        serving->tokens = g_array_new(FALSE, FALSE, sizeof(int));
+    g_auto(GStrv) words = g_strsplit(list, ",", -1);
+    for (char **word = words; *word; word++) {
+        int tokens = 0;
+        if (!option_integer("--tokens", g_strstrip(*word), 1, TT_MAX_DIMENSION, &tokens, error))
+            return false;
+        g_array_append_val(serving->tokens, tokens);
+    }
+    return true;
+}
+
+static bool read_shape(struct intake *intake, const char *word, struct tt_error *error)
+{
+    struct problem_draft draft = *intake->options;
+    if (problem_draft_set_shape(&draft, word, error) && intake_add(intake, &draft, NULL, 1, error))
         return true;
     return tt_error_prefix(error, "'%.100s'", word);
 }
@@ -30,8 +43,8 @@ static enum word classify(const char *word)
     return dot && g_ascii_isalpha(dot[1]) ? WORD_FILE : WORD_SHAPE;
 }
 
-static bool read_word(struct invocation *call, unsigned takes, const char *word,
-                      struct tt_error *error)
+static bool read_word(struct invocation *call, struct intake *intake, unsigned takes,
+                      const char *word, struct tt_error *error)
 {
     const enum word kind = classify(word);
     if (!(takes & (kind == WORD_PIN ? TAKES_PINS : TAKES_PROBLEMS))) {
@@ -39,19 +52,41 @@ static bool read_word(struct invocation *call, unsigned takes, const char *word,
                        word, call->argv[0]);
     }
     if (kind == WORD_FILE)
-        return workload_read_file(call->workload, word, &call->problem_options, error);
-    return kind == WORD_PIN ? pins_parse(&call->pins, word, error) : read_shape(call, word, error);
+        return workload_read_file(intake, word, error);
+    return kind == WORD_PIN ? pins_parse(&call->pins, word, error)
+                            : read_shape(intake, word, error);
+}
+
+/* Files without problems must not pass for no files, with which query and export take all. */
+static bool conclude(const struct intake *intake, struct tt_error *error)
+{
+    const struct serving *serving = intake->serving;
+    if (!intake->has_model && (serving->tokens || serving->tp || serving->unfused)) {
+        return tt_fail(error, TT_BAD_INPUT,
+                       "--tokens, --tp and --unfused are for a model; give its config.json");
+    }
+    const bool is_empty = intake->path && workload_count(intake->workload) == 0;
+    if (is_empty && intake->calls == 0)
+        return tt_fail(error, TT_BAD_INPUT, "%s has no problem in it", intake->path);
+    g_autofree char *remarks = intake_remarks(intake);
+    fputs(remarks, stderr);
+    return !is_empty ||
+           tt_fail(error, TT_NEGATIVE, "every call was left out, so no problem remains");
 }
 
 bool arguments_read(struct invocation *call, unsigned takes, char **words, struct tt_error *error)
 {
+    __attribute__((cleanup(intake_end))) struct intake intake =
+        intake_begin(call->workload, &call->problem_options, &call->serving);
     for (; *words; words++) {
-        if (!read_word(call, takes, *words, error))
+        if (!read_word(call, &intake, takes, *words, error))
             return false;
     }
+    if (!conclude(&intake, error))
+        return false;
     if ((takes & NEEDS_PROBLEMS) == NEEDS_PROBLEMS && workload_count(call->workload) == 0) {
         return tt_fail(error, TT_BAD_INPUT,
-                       "%s needs problems: give shapes such as 16x4096x4096, or a CSV file",
+                       "%s needs problems: give shapes such as 16x4096x4096, or a workload file",
                        call->argv[0]);
     }
     return true;

@@ -8,10 +8,12 @@
 static const struct usage usage = {
     .arguments = "PROBLEMS",
     .doc = "Print the distinct problems, as understood. A problem's weight is how often it was "
-           "named.\v"
+           "named or called. What files hold that tiletune cannot express is counted on standard "
+           "error.\v"
            "Examples:\n"
            "  tiletune shapes 16x4096x4096 --dtype f16 --layout nn\n"
-           "  tiletune shapes model.csv --json",
+           "  tiletune shapes cublaslt.log --json\n"
+           "  tiletune shapes Qwen3-32B/config.json --tokens 1,16,4096 --tp 4",
     .takes = NEEDS_PROBLEMS | TAKES_JSON,
 };
 

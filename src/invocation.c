@@ -1,6 +1,7 @@
 #include "src/invocation.h"
 
 #include "src/arguments.h"
+#include "src/readers/number.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,11 +12,14 @@ enum {
     OPTION_DEVICE,
     OPTION_TIMING,
     OPTION_JSON,
+    OPTION_TOKENS,
+    OPTION_TP,
+    OPTION_UNFUSED,
     OPTION_FIRST_FIELD,
 };
 
 /* The sections of --help, after the command's own options. */
-enum { SECTION_SHARED = 100, SECTION_PROBLEM, SECTION_LAST = -1 };
+enum { SECTION_SHARED = 100, SECTION_PROBLEM, SECTION_MODEL, SECTION_LAST = -1 };
 
 static const struct {
     unsigned takes; /* 0 for every command */
@@ -38,9 +42,18 @@ static const struct {
     {TAKES_JSON, {"json", OPTION_JSON, NULL, 0, "Print JSON instead of a table", SECTION_SHARED}},
     {TAKES_PROBLEMS,
      {NULL, 0, NULL, 0,
-      "A problem is MxNxK, for row-major C[M,N] = A[M,K] * B[K,N], or a row of a CSV file. These "
-      "options apply to all problems, except where a file has a value of its own:",
+      "A problem is MxNxK, for row-major C[M,N] = A[M,K] * B[K,N], or comes from a file: CSV, a "
+      "model's config.json, or a log of TunableOp, cuBLASLt, hipBLASLt or rocBLAS. These options "
+      "apply to all problems, except where a CSV file or a log has a value of its own:",
       SECTION_PROBLEM}},
+    {TAKES_PROBLEMS, {NULL, 0, NULL, 0, "For a model's config.json:", SECTION_MODEL}},
+    {TAKES_PROBLEMS,
+     {"tokens", OPTION_TOKENS, "M,...", 0, "The numbers of tokens in a step", SECTION_MODEL}},
+    {TAKES_PROBLEMS,
+     {"tp", OPTION_TP, "N", 0, "GPUs that share each layer (default: 1)", SECTION_MODEL}},
+    {TAKES_PROBLEMS,
+     {"unfused", OPTION_UNFUSED, NULL, 0,
+      "The projections as Transformers runs them, not as servers fuse them", SECTION_MODEL}},
     {0, {"help", OPTION_HELP, NULL, 0, "Show this help", SECTION_LAST}},
 };
 
@@ -95,6 +108,13 @@ static bool parse_option(struct parser *parser, int key, const char *value)
         return timing_parse(value, &call->timing, parser->error);
     case OPTION_JSON:
         call->json = true;
+        return true;
+    case OPTION_TOKENS:
+        return arguments_read_tokens(&call->serving, value, parser->error);
+    case OPTION_TP:
+        return option_integer("--tp", value, 1, SERVING_MAX_TP, &call->serving.tp, parser->error);
+    case OPTION_UNFUSED:
+        call->serving.unfused = true;
         return true;
     default:
         break;
@@ -180,17 +200,16 @@ bool invocation_parse(struct invocation *call, const struct usage *usage, void *
 void invocation_clear(struct invocation *call)
 {
     g_clear_pointer(&call->workload, workload_free);
+    g_clear_pointer(&call->serving.tokens, g_array_unref);
     g_clear_pointer(&call->db, g_free);
 }
 
 bool option_integer(const char *name, const char *text, int least, int most, int *value,
                     struct tt_error *error)
 {
-    gint64 number = 0;
-    if (!g_ascii_string_to_signed(text, 10, least, most, &number, NULL)) {
-        return tt_fail(error, TT_BAD_INPUT, "%s is '%s': give a whole number from %d to %d", name,
-                       text, least, most);
-    }
+    int64_t number = 0;
+    if (!number_parse(name, text, least, most, &number, error))
+        return false;
     *value = (int)number;
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/records.h"
+#include "src/readers/serving.h"
 #include "src/workload.h"
 
 #include <argp.h>
@@ -37,6 +38,7 @@ struct invocation {
     /* invocation_parse() fills in the rest. */
     struct workload *workload;
     struct problem_draft problem_options;
+    struct serving serving;
     struct pins pins;
     char **words;       /* the arguments that are not options, ending with NULL */
     char *db;           /* --db, else $TILETUNE_DB, else $XDG_DATA_HOME/tiletune */

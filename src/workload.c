@@ -27,13 +27,10 @@ void workload_free(struct workload *workload)
     g_free(workload);
 }
 
-bool workload_add(struct workload *workload, const struct problem_draft *draft, const char *group,
-                  struct tt_error *error)
+bool workload_add(struct workload *workload, const struct tt_problem *problem, const char *group,
+                  int64_t weight, struct tt_error *error)
 {
-    struct tt_problem problem;
-    if (!problem_draft_finish(draft, &problem, error))
-        return false;
-    struct workload_item *item = g_hash_table_lookup(workload->by_problem, &problem);
+    struct workload_item *item = g_hash_table_lookup(workload->by_problem, problem);
     if (!item) {
         if (workload->items->len == WORKLOAD_MAX_PROBLEMS) {
             return tt_fail(error, TT_BAD_INPUT,
@@ -41,13 +38,13 @@ bool workload_add(struct workload *workload, const struct problem_draft *draft, 
                            WORKLOAD_MAX_PROBLEMS);
         }
         item = g_new0(struct workload_item, 1);
-        item->problem = problem;
+        item->problem = *problem;
         g_ptr_array_add(workload->items, item);
         g_hash_table_insert(workload->by_problem, &item->problem, item);
     }
     if (!item->group && group && *group)
         item->group = g_strdup(group);
-    item->weight++;
+    item->weight = weight_sum(item->weight, weight);
     return true;
 }
 

@@ -8,8 +8,14 @@ enum { WORKLOAD_MAX_PROBLEMS = 100000 };
 struct workload_item {
     struct tt_problem problem;
     char *group;    /* the first that was given for the problem, or NULL */
-    int64_t weight; /* how often the problem was named */
+    int64_t weight; /* how often the problem was named or called */
 };
+
+/* Weights stop growing where they would overflow. */
+static inline int64_t weight_sum(int64_t a, int64_t b)
+{
+    return a + MIN(b, INT64_MAX - a);
+}
 
 struct workload;
 
@@ -17,11 +23,11 @@ struct workload *workload_new(void);
 void workload_free(struct workload *workload);
 
 /*
- * Finishes the draft and counts the problem once more. `group` is copied, and may be NULL.
- * Fails with TT_BAD_INPUT, also beyond WORKLOAD_MAX_PROBLEMS.
+ * Counts the problem `weight` more times. `group` is copied, and may be NULL. Fails with
+ * TT_BAD_INPUT beyond WORKLOAD_MAX_PROBLEMS.
  */
-bool workload_add(struct workload *workload, const struct problem_draft *draft, const char *group,
-                  struct tt_error *error);
+bool workload_add(struct workload *workload, const struct tt_problem *problem, const char *group,
+                  int64_t weight, struct tt_error *error);
 
 size_t workload_count(const struct workload *workload);
 

@@ -1,36 +1,57 @@
-/* CSV workloads: a header that names the columns, and then one problem a row. */
+#include "src/readers/csv.h"
+
+#include "src/readers/aiter.h"
 #include "src/readers/csv_rows.h"
 #include "src/readers/number.h"
-#include "src/readers/reader.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 /* What a column can hold: a field of the problem, or one of these. */
-enum { ROLE_GROUP = FIELD_COUNT, ROLE_COUNT, ROLE_NONE = ROLE_COUNT };
+enum {
+    ROLE_GROUP = FIELD_COUNT,
+    ROLE_WEIGHT,
+    ROLE_AITER, /* the first of enum aiter_column */
+    ROLE_COUNT = ROLE_AITER + AITER_COLUMN_COUNT,
+    ROLE_NONE = ROLE_COUNT,
+};
+
+/* The header of AITER's files for mixtures of experts has these in place of m, n and k. */
+#define ROLES_EXPERTS (FIELD_BIT(ROLE_AITER + AITER_MODEL_DIM) | FIELD_BIT(ROLE_AITER + AITER_TOPK))
 
 struct sheet {
-    const char *path;
-    const struct problem_draft *defaults;
-    struct workload *workload;
+    struct intake *intake;
     char delimiter;
     struct csv_rows *rows;
 
     size_t width;              /* of the header; 0 until it is found */
     size_t places[ROLE_COUNT]; /* each role's column, counted from 1; 0 if it has none */
-    bool has_problems;
 };
 
 static int role_of(const char *heading)
 {
+    static const struct {
+        const char *heading;
+        int role;
+    } others[] = {{"group", ROLE_GROUP},
+                  {"weight", ROLE_WEIGHT},
+                  {"b", FIELD_BATCH},
+                  {"outdtype", FIELD_OUT},
+#define X(id, heading) {heading, ROLE_AITER + AITER_##id},
+                  AITER_COLUMNS(X)
+#undef X
+    };
     if (*heading == '#') /* numpy.savetxt() writes the header as a comment */
         heading += 1 + strspn(heading + 1, " ");
     for (enum field field = 0; field < FIELD_COUNT; field++) {
         if (g_ascii_strcasecmp(heading, field_name(field)) == 0)
             return (int)field;
     }
-    return g_ascii_strcasecmp(heading, "group") == 0 ? ROLE_GROUP : ROLE_NONE;
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        if (g_ascii_strcasecmp(heading, others[i].heading) == 0)
+            return others[i].role;
+    }
+    return ROLE_NONE;
 }
 
 static bool is_header(char **cells, size_t count)
@@ -40,7 +61,7 @@ static bool is_header(char **cells, size_t count)
         if (!g_ascii_isdigit(*cells[i]))
             roles |= FIELD_BIT(role_of(cells[i]));
     }
-    return (roles & FIELDS_SHAPE) == FIELDS_SHAPE;
+    return (roles & FIELDS_SHAPE) == FIELDS_SHAPE || (roles & ROLES_EXPERTS) == ROLES_EXPERTS;
 }
 
 static bool read_header(struct sheet *sheet, char **cells, size_t count, struct tt_error *error)
@@ -50,6 +71,12 @@ static bool read_header(struct sheet *sheet, char **cells, size_t count, struct 
     memset(sheet->places, 0, sizeof sheet->places);
     for (size_t i = 0; i < count; i++) {
         const int role = role_of(cells[i]);
+        if (g_ascii_strcasecmp(cells[i], "transA") == 0) {
+            return tt_fail(error, TT_BAD_INPUT,
+                           "%s is a column of column-major BLAS calls; exchange m with n, and give "
+                           "a layout column instead",
+                           cells[i]);
+        }
         if (role != ROLE_NONE && sheet->places[role])
             return tt_fail(error, TT_BAD_INPUT, "two columns are named %s; keep one", cells[i]);
         if (role != ROLE_NONE)
@@ -58,10 +85,8 @@ static bool read_header(struct sheet *sheet, char **cells, size_t count, struct 
             g_string_append_printf(ignored, "%s%s", ignored->len ? ", " : "", cells[i]);
     }
     /* One of them may be a misspelling, or another tool's word for a field. */
-    if (ignored->len > 0) {
-        fprintf(stderr, "tiletune: %s:%" PRId64 ": ignoring columns: %.200s\n", sheet->path,
-                csv_rows_line(sheet->rows), g_strdelimit(ignored->str, "\r\n\x1b", ' '));
-    }
+    if (ignored->len > 0 && sheet->places[FIELD_M])
+        intake_note(sheet->intake, "ignoring columns: %s", ignored->str);
     return true;
 }
 
@@ -72,6 +97,34 @@ static char *cell_of(const struct sheet *sheet, char **cells, size_t count, int 
     return place > 0 && place <= count && *cells[place - 1] ? cells[place - 1] : NULL;
 }
 
+/* `row` has a cell, or NULL, for each role. */
+static bool read_fields(char **row, struct problem_draft *draft, struct tt_error *error)
+{
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        if (!row[field] && (FIELD_BIT(field) & FIELDS_SHAPE))
+            return tt_fail(error, TT_BAD_INPUT, "%s is empty; fill it in", field_name(field));
+        if (row[field] && !problem_draft_set(draft, field, row[field], error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_row(struct intake *intake, char **row, struct tt_error *error)
+{
+    int64_t weight = 1;
+    if (row[ROLE_WEIGHT] && !number_parse("weight", row[ROLE_WEIGHT], 1, INT64_MAX, &weight, error))
+        return false;
+    const struct aiter_row aiter = {&row[ROLE_AITER], row[FIELD_DTYPE], row[FIELD_OUT]};
+    g_autofree char *obstacle = aiter_obstacle(intake, &aiter);
+    if (obstacle) {
+        intake_leave_out(intake, weight, obstacle);
+        return true;
+    }
+    struct problem_draft draft = *intake->options;
+    return read_fields(row, &draft, error) && aiter_complete(intake, &aiter, &draft, error) &&
+           intake_add(intake, &draft, row[ROLE_GROUP], weight, error);
+}
+
 static bool read_problem(struct sheet *sheet, char **cells, size_t count, struct tt_error *error)
 {
     if (count > sheet->width) {
@@ -79,30 +132,35 @@ static bool read_problem(struct sheet *sheet, char **cells, size_t count, struct
                        "the row has %zu cells and the header %zu; quote any value that has a '%c'",
                        count, sheet->width, sheet->delimiter);
     }
-    struct problem_draft draft = *sheet->defaults;
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
-        char *cell = cell_of(sheet, cells, count, (int)field);
-        if (!cell && (FIELD_BIT(field) & FIELDS_SHAPE))
-            return tt_fail(error, TT_BAD_INPUT, "%s is empty; fill it in", field_name(field));
+    char *row[ROLE_COUNT];
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        row[role] = cell_of(sheet, cells, count, role);
         /* Where decimals have a comma, spreadsheets put something else between cells. */
-        if (cell && !(number_make_plain(cell, sheet->delimiter == ',', error) &&
-                      problem_draft_set(&draft, field, cell, error)))
+        if (row[role] && role != ROLE_GROUP &&
+            !number_make_plain(row[role], sheet->delimiter == ',', error))
             return false;
     }
-    sheet->has_problems = true;
-    return workload_add(sheet->workload, &draft, cell_of(sheet, cells, count, ROLE_GROUP), error);
+    return add_row(sheet->intake, row, error);
+}
+
+/* A spreadsheet's #N/A, #REF! or #NAME? stands where a value should, and must not hide its row. */
+static bool is_comment(const char *cell)
+{
+    return *cell == '#' && !g_regex_match_simple("^#(N/A|[A-Z/0]+[!?])$", cell, G_REGEX_RAW, 0);
 }
 
 static bool read_row(void *context, char **cells, size_t count, struct tt_error *error)
 {
     struct sheet *sheet = context;
+    sheet->intake->line = csv_rows_line(sheet->rows);
     const char *m = cell_of(sheet, cells, count, FIELD_M);
     /* Files that were joined have several headers. */
     if (!(m && g_ascii_isdigit(*m)) && is_header(cells, count))
         return read_header(sheet, cells, count, error);
-    const bool has_sizes =
-        m || cell_of(sheet, cells, count, FIELD_N) || cell_of(sheet, cells, count, FIELD_K);
-    if (!has_sizes || *cells[0] == '#' || g_ascii_strcasecmp(cells[0], "total") == 0)
+    const bool has_sizes = m || cell_of(sheet, cells, count, FIELD_N) ||
+                           cell_of(sheet, cells, count, FIELD_K) ||
+                           cell_of(sheet, cells, count, ROLE_AITER + AITER_TOPK);
+    if (!has_sizes || is_comment(cells[0]) || g_ascii_strcasecmp(cells[0], "total") == 0)
         return true; /* a title, a blank row, a comment, or a spreadsheet's sums */
     return read_problem(sheet, cells, count, error);
 }
@@ -129,7 +187,7 @@ static char find_delimiter(const struct text_file *file)
     return 0;
 }
 
-static bool recognises(const struct text_file *file)
+bool csv_recognises(const struct text_file *file)
 {
     return find_delimiter(file) != 0;
 }
@@ -137,33 +195,19 @@ static bool recognises(const struct text_file *file)
 static bool read_rows(struct sheet *sheet, struct text_file *file, struct tt_error *error)
 {
     while (csv_rows_feed(sheet->rows, file->piece, file->size, error)) {
-        if (file->size == 0) {
-            return sheet->has_problems ||
-                   tt_fail(error, TT_BAD_INPUT, "%s has no problem below its header", file->path);
-        }
+        if (file->size == 0)
+            return true;
         if (!text_file_advance(file, error))
             return false;
     }
     return tt_error_prefix(error, "%s:%" PRId64, file->path, csv_rows_line(sheet->rows));
 }
 
-static bool read_file(struct text_file *file, const struct problem_draft *defaults,
-                      struct workload *workload, struct tt_error *error)
+bool csv_read(struct intake *intake, struct text_file *file, struct tt_error *error)
 {
-    struct sheet sheet = {
-        .path = file->path,
-        .defaults = defaults,
-        .workload = workload,
-        .delimiter = find_delimiter(file),
-    };
+    struct sheet sheet = {.intake = intake, .delimiter = find_delimiter(file)};
     sheet.rows = csv_rows_new(sheet.delimiter, read_row, &sheet);
     const bool done = read_rows(&sheet, file, error);
     csv_rows_free(sheet.rows);
     return done;
 }
-
-const struct reader csv_reader = {
-    .description = "a CSV file whose header names the columns m, n and k",
-    .recognises = recognises,
-    .read = read_file,
-};

@@ -1,9 +1,19 @@
 #include "src/readers/number.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <string.h>
 
 static const char digits[] = "0123456789";
+
+bool number_parse(const char *name, const char *text, int64_t least, int64_t most, int64_t *number,
+                  struct tt_error *error)
+{
+    return g_ascii_string_to_signed(text, 10, least, most, number, NULL) ||
+           tt_fail(error, TT_BAD_INPUT,
+                   "%s is '%.60s': give a whole number from %" PRId64 " to %" PRId64, name, text,
+                   least, most);
+}
 
 /* The length of the mark between thousands that `text` begins with, or 0. */
 static size_t mark_length(const char *text)

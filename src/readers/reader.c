@@ -1,27 +1,39 @@
 #include "src/readers/reader.h"
 
-static const struct reader *const readers[] = {&csv_reader};
+#include "src/readers/csv.h"
+#include "src/readers/logs/log.h"
+#include "src/readers/model/model.h"
 
-static bool read_recognised(struct text_file *file, const struct problem_draft *defaults,
-                            struct workload *workload, struct tt_error *error)
+static bool read_content(struct intake *intake, struct text_file *file, struct tt_error *error)
 {
-    g_autoptr(GString) formats = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
-        if (readers[i]->recognises(file))
-            return readers[i]->read(file, defaults, workload, error);
-        g_string_append_printf(formats, "%s%s", i ? ", or " : "", readers[i]->description);
-    }
-    return tt_fail(error, TT_BAD_INPUT, "%s is %s; give %s", file->path,
-                   file->size ? "not a workload" : "empty", formats->str);
+    if (model_recognises(file))
+        return model_read(intake, file, error);
+    if (csv_recognises(file))
+        return csv_read(intake, file, error);
+
+    /* A log's first call may follow any amount of other output, so only reading it all tells. */
+    const char *state = file->size ? "not a workload" : "empty";
+    const int64_t calls = intake->calls;
+    if (!log_read(intake, file, error))
+        return false;
+    return intake->calls > calls ||
+           tt_fail(error, TT_BAD_INPUT,
+                   "%s is %s; give a CSV file whose header names the columns m, n and k, a model's "
+                   "config.json, or a log with calls of TunableOp, cuBLASLt, hipBLASLt or rocBLAS",
+                   file->path, state);
 }
 
-bool workload_read_file(struct workload *workload, const char *path,
-                        const struct problem_draft *defaults, struct tt_error *error)
+bool workload_read_file(struct intake *intake, const char *path, struct tt_error *error)
 {
     struct text_file *file = text_file_open(path, error);
     if (!file)
         return false;
-    const bool done = read_recognised(file, defaults, workload, error);
+    intake->path = path;
+    intake->line = 0;
+    const int64_t calls = intake->calls;
+    const bool done = read_content(intake, file, error);
+    if (done && intake->calls == calls)
+        intake_note(intake, "the file has no problem in it");
     text_file_close(file);
     return done;
 }

@@ -21,6 +21,7 @@ static bool fill(struct text_file *file, size_t size, struct tt_error *error)
                                 &failure) == G_IO_STATUS_ERROR)
         return tt_fail(error, TT_BAD_INPUT, "cannot read %s: %s", file->path, failure->message);
     file->size += added;
+    file->piece[file->size] = '\0';
     file->bytes_read += (int64_t)added;
     return check_size(file, file->bytes_read, error);
 }
@@ -41,7 +42,7 @@ static bool read_first_piece(struct text_file *file, struct tt_error *error)
             break;
         }
     }
-    return fill(file, sizeof file->piece, error);
+    return fill(file, TEXT_FILE_PIECE_BYTES, error);
 }
 
 struct text_file *text_file_open(const char *path, struct tt_error *error)
@@ -57,7 +58,7 @@ struct text_file *text_file_open(const char *path, struct tt_error *error)
     file->channel = g_io_channel_unix_new(descriptor);
     g_io_channel_set_close_on_unref(file->channel, TRUE);
     g_io_channel_set_encoding(file->channel, NULL, NULL);
-    g_io_channel_set_buffer_size(file->channel, sizeof file->piece);
+    g_io_channel_set_buffer_size(file->channel, TEXT_FILE_PIECE_BYTES);
 
     struct stat status;
     const int64_t known_size = fstat(descriptor, &status) == 0 ? status.st_size : 0;
@@ -69,7 +70,7 @@ struct text_file *text_file_open(const char *path, struct tt_error *error)
 bool text_file_advance(struct text_file *file, struct tt_error *error)
 {
     file->size = 0;
-    return fill(file, sizeof file->piece, error);
+    return fill(file, TEXT_FILE_PIECE_BYTES, error);
 }
 
 void text_file_close(struct text_file *file)

@@ -10,8 +10,8 @@ enum { TEXT_FILE_MAX_BYTES = 1 << 30, TEXT_FILE_PIECE_BYTES = 64 << 10 };
 
 struct text_file {
     const char *path;
-    char piece[TEXT_FILE_PIECE_BYTES];
-    size_t size; /* of the piece; 0 at the end of the file */
+    char piece[TEXT_FILE_PIECE_BYTES + 1]; /* a zero follows it, and it may hold others */
+    size_t size;                           /* of the piece; 0 at the end of the file */
 
     GIOChannel *channel;
     int64_t bytes_read;

@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import ROOT, Tiletune
+from reading import WORKLOADS, Reading, read
 
 CLEAN = "group,m,n,k,dtype\ndecode,16,4096,14336,f16\nlarge,2048,1024,512,bf16\n"
 
@@ -20,6 +21,7 @@ def test_defaults(tiletune: Tiletune) -> None:
         ("--dtype int8", {"dtype": "s8", "acc": "s32", "out": "s32"}),
         ("--dtype e4m3,e5m2", {"dtype": "e4m3,e5m2", "out": "bf16"}),
         ("--out f32 --acc f16 --dtype f16", {"out": "f32", "acc": "f16"}),
+        ("--epilogue GELU+beta,bias", {"epilogue": "beta+bias+gelu"}),
         ("--batch 8 --ldb 72 --epilogue none", {"batch": 8, "lda": 64, "ldb": 72}),
     ],
 )
@@ -41,6 +43,7 @@ def test_options(tiletune: Tiletune, options: str, expected: dict[str, object]) 
         ("8x8x8 --dtype s32", "only for acc and out"),
         ("8x8x8 --layout nx", "nn, nt, tn or tt"),
         ("8x8x8 --epilogue tanh", "join with + some of alpha scale"),
+        ("8x8x8 --epilogue relu+gelu", "only one of relu, gelu and silu"),
         ("missing.csv", "cannot read missing.csv: No such file"),
         (".", "Is a directory"),
     ],
@@ -90,9 +93,50 @@ def test_saved_forms_read_alike(tiletune: Tiletune, form: str) -> None:
     assert tiletune.json("shapes", "saved.csv") == tiletune.json("shapes", "-", input=CLEAN)
 
 
+def test_the_longest_epilogue(tiletune: Tiletune) -> None:
+    steps = "alpha+scale+row_scale+column_scale+beta+bias+silu+out_scale"
+    assert read(tiletune, "1x1x1", "--epilogue", steps).rows == [
+        f"1x1x1 bf16 nt epilogue={steps} 1"
+    ]
+
+
+def test_all_columns(tiletune: Tiletune) -> None:
+    assert read(tiletune, WORKLOADS / "csv/shapes.csv").rows == [
+        "decode 16x4096x512 e4m3,e5m2 nt lda=520 out=f16 epilogue=scale+bias 12",
+        'a "b" 8x24x32 f16 tn batch=3 acc=f16 1',
+    ]
+
+
+def test_aiter(tiletune: Tiletune) -> None:
+    assert read(tiletune, WORKLOADS / "csv/aiter.csv") == Reading(
+        [
+            "8x96x64 f16 nt out=f32 epilogue=bias 1",
+            "8x96x64 e4m3fnuz nt epilogue=scale 1",
+            "8x96x64 bf16 nt batch=4 1",
+            "8x96x64 s8 nt out=bf16 epilogue=row_scale+column_scale 1",
+        ],
+        {"preshuffled weights": 1, "the type torch.float4_e2m1fn_x2": 1, "grouped experts": 2},
+        [],
+    )
+
+
+def test_a_quantised_file_without_types_does_not_pass_for_bf16(tiletune: Tiletune) -> None:
+    for name in "a8w8.csv", "a8w8_blockscale.csv":
+        (tiletune.folder / name).write_text("M,N,K\n1,2,3\n")
+        assert read(tiletune, name, "--dtype", "s8").rows == ["1x2x3 s8 nt 1"]
+    assert "give --dtype" in tiletune.error("shapes", "a8w8.csv", status=2)
+    (obstacle,) = read(tiletune, "a8w8_blockscale.csv", status=1).left_out
+    assert obstacle.startswith("blockscale")
+
+
+def test_a_header_alone_does_not_stop_other_files(tiletune: Tiletune) -> None:
+    expected = Reading(["1x2x3 bf16 nt 1"], {}, ["the file has no problem in it"])
+    assert read(tiletune, "1x2x3", text="M,N,K") == expected
+
+
 def test_ignored_columns_are_named(tiletune: Tiletune) -> None:
-    result = tiletune("shapes", "-", input="m,n,k,dtpye,bias\n1,2,3,f16,True\n")
-    assert result.stderr == "tiletune: -:1: ignoring columns: dtpye, bias\n"
+    result = tiletune("shapes", "-", input="m,n,k,dtpye,us\n1,2,3,f16,4.5\n")
+    assert result.stderr == "tiletune: -:1: ignoring columns: dtpye, us\n"
 
 
 @pytest.mark.parametrize(
@@ -100,7 +144,12 @@ def test_ignored_columns_are_named(tiletune: Tiletune) -> None:
     [
         ("", "bad.csv is empty"),
         ("1,2,3\n", "header names the columns m, n and k"),
-        ("m,n,k\n", "no problem below its header"),
+        ("m,n,k\n", "bad.csv has no problem in it"),
+        ("m,n,k\n#N/A,2,3\n", "bad.csv:2: m is '#N/A'"),
+        ("m,n,k\n#DIV/0!,2,3\n", "bad.csv:2: m is '#DIV/0!'"),
+        ("m,n,k,weight\n1,2,3,0\n", "bad.csv:2: weight is '0'"),
+        ("m,n,k,bias\n1,2,3,maybe\n", "bad.csv:2: bias is 'maybe'"),
+        ("transA,transB,m,n,k\nT,N,1,2,3\n", "column-major"),
         ("m,n,k,M\n", "bad.csv:1: two columns are named M"),
         ("m,n,k\r\n\r\n1,2,x\r\n", "bad.csv:3: k is 'x'"),
         ('group,m,n,k\n"a\nb",1,2,3\nc,1,,3\n', "bad.csv:4: n is empty"),

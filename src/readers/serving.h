@@ -1,0 +1,14 @@
+/* What a model's config.json does not say: how the model is run. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { SERVING_MAX_TP = 1 << 16 };
+
+/* Start from {0}, which says that no option was given. */
+struct serving {
+    GArray *tokens; /* of int: the values of M */
+    int tp;         /* GPUs that share each layer; 0 counts as 1 */
+    bool unfused;   /* as Transformers runs the projections, not as servers do */
+};

@@ -1,0 +1,6 @@
+- { function: matmul, M: 96, N: 8, K: 64, lda: 64, ldb: 64, ldc: 96, ldd: 96, stride_a: 0, alpha: 1.0, beta: 0.0, transA: T, transB: N, batch_count: 1, scaleA: 0, gradient: false, bias_vector: true, a_type: bf16_r, b_type: bf16_r, c_type: bf16_r, d_type: bf16_r, compute_type: c_f32_r, activation_type: relu, call_count: 7 }
+- {function: matmul, M: 96, N: 8, K: 64, gradient: true, call_count: 3}
+- { rocblas_function: "rocblas_dgemm", transA: 'N', transB: 'T', M: 96, N: 8, K: 64, lda: 100, call_count: 40 }
+- { rocblas_function: "rocblas_gemm_ex", a_type: "i8_r", b_type: "i8_r", c_type: "i32_r", d_type: "i32_r", compute_type: "i32_r", M: 96, N: 8, K: 64, call_count: 2 }
+- { rocblas_function: "rocblas_zgemm", M: 96, N: 8, K: 64, call_count: 5 }
+- { rocblas_function: "rocblas_dgemm", transA: 'N', transB: 'T', M: 96, N: 8, K: 64, lda: 100, call_count: 2 }
