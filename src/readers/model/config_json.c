@@ -1,5 +1,6 @@
 #include "src/readers/model/config_json.h"
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,12 +12,11 @@ struct config_json config_json_of(const json_t *root, struct tt_error *error)
 
 const json_t *config_member(const json_t *object, const char *keys)
 {
-    while (*keys) {
-        const size_t length = strcspn(keys, " ");
-        const json_t *value = json_object_getn(object, keys, length);
+    g_auto(GStrv) names = g_strsplit(keys, " ", -1);
+    for (char **name = names; *name; name++) {
+        const json_t *value = json_object_get(object, *name);
         if (value && !json_is_null(value))
             return value;
-        keys += length + (keys[length] == ' ');
     }
     return NULL;
 }
