@@ -1,13 +1,15 @@
 """Many machines: shards, a database on a network file system, and Slurm."""
 
+import json
 import os
 import shutil
+import signal
 import subprocess
-from pathlib import Path
 from typing import Any
 
 import pytest
 from conftest import ROOT, Tiletune
+from machine import running, wait_until
 
 SIM = ("--device", "sim:sm_90")
 QUICK = (*SIM, "--effort", "quick")
@@ -27,15 +29,9 @@ def shapes(rows: Any) -> list[str]:
     return sorted("{m}x{n}x{k}".format(**row["problem"]) for row in rows)
 
 
-def snapshots(tiletune: Tiletune) -> list[Path]:
-    return list(tiletune.db.glob("snapshots/*.snapshot"))
-
-
 def test_shards_keep_families_together_whatever_the_order(tiletune: Tiletune) -> None:
-    # Hopper has no such kernel, so nothing is built, and every problem still gets its row.
     def shard(index: int, words: list[str]) -> list[str]:
-        args = ("tune", *words, *SIM, "--dtype", "b1", "--shard", f"{index}/3")
-        return shapes(tiletune.json(*args, status=1))
+        return shapes(tiletune.json("tune", *words, *QUICK, "--shard", f"{index}/3"))
 
     parts = [shard(index, SHAPES) for index in range(3)]
     assert parts == [sorted(SHAPES[:3]), sorted(SHAPES[3:5]), sorted(SHAPES[5:])]
@@ -60,6 +56,23 @@ def test_a_run_resumes_on_another_host_and_a_third_sees_it_all(tiletune: Tiletun
     assert third.json("query", SHAPES[0], "--trials", *SIM) == before
     assert shapes(third.json("query", *SIM)) == sorted(SHAPES[:2])
     assert not (tiletune.db / "data.mdb").exists()
+
+
+@pytest.mark.parametrize(("number", "interval"), [(signal.SIGTERM, "3600"), (signal.SIGKILL, "0")])
+def test_a_preempted_run_has_published(tiletune: Tiletune, number: int, interval: str) -> None:
+    def trials(host: Tiletune) -> int:
+        rows = host("db", "info", "--json", status=None).stdout
+        return sum(row["trials"] for row in json.loads(rows or "[]"))
+
+    first, second = on_host(tiletune, "first"), on_host(tiletune, "second")
+    first.env["TILETUNE_DB_PUBLISH"] = interval
+    witness = first if number == signal.SIGTERM else second
+    with running(first, "tune", *SHAPES, *SIM, "--effort", "exhaustive") as run:
+        wait_until(lambda: trials(witness))
+        seen = trials(witness)
+        run.send_signal(number)
+        run.finish(-number)
+    assert trials(on_host(tiletune, "third")) >= seen
 
 
 def test_a_folder_of_snapshots_works_wherever_it_is_copied(tiletune: Tiletune) -> None:
@@ -95,7 +108,7 @@ def test_a_damaged_or_newer_snapshot_is_named(tiletune: Tiletune) -> None:
     tiletune.seed(SHAPES[0], winner=[CONFIG, 5, 6])
     tiletune.db.rename(tiletune.folder / "source")
     on_host(tiletune, "first")("db", "merge", "source")
-    (snapshot,) = snapshots(tiletune)
+    (snapshot,) = tiletune.db.glob("snapshots/*.snapshot")
     data = snapshot.read_bytes()
     for bad, cause in [
         (b"", "is damaged"),
@@ -138,8 +151,9 @@ def test_the_script_refuses_an_array_that_would_miss_a_shard() -> None:
 def test_a_slurm_array_gives_what_one_run_gives(tiletune: Tiletune) -> None:
     cluster = on_host(tiletune, "node")
     cluster.program = ROOT / "tests/cli/with_slurm.sh"
-    submit = ("sbatch", "--wait", ROOT / "scripts/tune.sbatch", *SHAPES, *QUICK)
-    cluster(tiletune.folder / "slurm", *submit, env={"TILETUNE": str(tiletune.program)})
+    submit = ("sbatch", ROOT / "scripts/tune.sbatch", *SHAPES, *QUICK)
+    states = cluster(tiletune.folder / "slurm", *submit, env={"TILETUNE": str(tiletune.program)})
+    assert states.stdout.split() == ["COMPLETED"] * 4
     logs = sorted(tiletune.folder.glob("tiletune-*_?.log"))
     assert len(logs) == 4
     for index, log in enumerate(logs):

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Runs a command on a Slurm cluster of one node, which lives in FOLDER. Needs root.
+# Runs a command on a Slurm cluster of one node, which lives in FOLDER. Then waits for the jobs that
+# it submitted, and prints how each ended. Needs root.
 #
 #     with_slurm.sh FOLDER COMMAND...
 #
-# The cluster has namespaces of its own. Its only network is loopback, and its daemons and jobs end
-# with the command.
+# The cluster has namespaces of its own. Its only network is loopback, and its daemons end with
+# this script.
 set -euo pipefail
 PATH=$PATH:/usr/sbin
 
@@ -52,7 +53,7 @@ munged --force --key-file "$state/munge.key" --socket "$state/munge.socket" \
 slurmctld -D &>"$state/controller.log" &
 slurmd -D &>"$state/node.log" &
 
-# Not the last command, which bash would exec.
-status=0
-"$@" || status=$?
-exit "$status"
+"$@" >&2
+# `sbatch --wait` would sleep for up to half a minute between looks.
+while [[ -n $(squeue --noheader) ]]; do sleep 0.1; done
+squeue --noheader --array --states=all --format=%T
