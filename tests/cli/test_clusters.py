@@ -67,7 +67,8 @@ def test_a_preempted_run_has_published(tiletune: Tiletune, number: int, interval
     first, second = on_host(tiletune, "first"), on_host(tiletune, "second")
     first.env["TILETUNE_DB_PUBLISH"] = interval
     witness = first if number == signal.SIGTERM else second
-    with running(first, "tune", *SHAPES, *SIM, "--effort", "exhaustive") as run:
+    many = (f"{m}x64x64" for m in range(1, 1000))
+    with running(first, "tune", *many, *QUICK) as run:
         wait_until(lambda: trials(witness))
         seen = trials(witness)
         run.send_signal(number)
