@@ -35,7 +35,7 @@ BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/benchmarks/*.c))
 NOT_GENERATOR := kernels/runtime/% kernels/sim/% kernels/check/% kernels/spec/rule.% \
                  kernels/problem_fields.% kernels/version.%
 GENERATOR := $(filter-out $(NOT_GENERATOR),$(call files,kernels,*.[ch])) \
-             $(sort $(wildcard $(patsubst %,kernels/runtime/%.[ch],dtype integers launch problem)))
+             $(sort $(wildcard $(patsubst %,kernels/runtime/%.[ch],dtype integers launch problem repack)))
 GENERATOR_DIGEST := $(shell cat $(GENERATOR) | sha256sum | cut -c1-12)
 
 # ---- Compiling

@@ -2,6 +2,8 @@
 
 #include "kernels/emit/checks.h"
 #include "kernels/emit/product.h"
+#include "kernels/emit/repack.h"
+#include "kernels/runtime/repack.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/TargetMachine.h>
@@ -85,6 +87,8 @@ GBytes *compile_product(const struct plan *plan, enum code_form form, struct tt_
 {
     struct unit unit;
     unit_begin(&unit, plan->target);
+    if (tt_workspace_bytes(&plan->problem))
+        repack_emit(&unit.ir, &plan->problem);
     product_emit(&unit.ir, plan);
     return unit_end(&unit, form, error);
 }

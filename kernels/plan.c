@@ -4,40 +4,42 @@
 #include "kernels/runtime/integers.h"
 #include "kernels/spec/limits.h"
 
-#include <inttypes.h>
-
 enum {
     GOOD_RUN_BYTES = 256,
+    WIDEST_SWIZZLE = 128,
     MAX_THREAD_REGISTERS = 248,
     /* Room of their own saves partial sums a round of barriers, but must not cost a stage. */
     MAX_SEPARATE_PARTIALS = 20 * 1024,
 };
 
+static bool is_one_of(enum tt_dtype dtype, unsigned dtypes)
+{
+    return (DTYPE_BIT(dtype) & dtypes) != 0;
+}
+
 bool plan_supports(const struct target *target, const struct tt_problem *problem,
                    struct tt_error *error)
 {
     const enum tt_dtype *types = problem->dtype;
+    const bool integers = problem->accumulator == TT_S32;
+    const unsigned outputs =
+        integers ? DTYPE_BIT(TT_S32) : DTYPE_BIT(TT_F16) | DTYPE_BIT(TT_BF16) | DTYPE_BIT(TT_F32);
     if (!target_is(target, ISA_SM90))
         return tt_fail(error, TT_NEGATIVE, "kernels are generated only for sm_90, not for %s",
                        target->name);
-    if ((types[TT_A] != TT_F16 && types[TT_A] != TT_BF16) || types[TT_C] != types[TT_A] ||
-        problem->accumulator != TT_F32 || types[TT_B] != types[TT_A])
+    if (!instruction_find(target, FAMILY_WGMMA, problem) || types[TT_A] == TT_B1 ||
+        problem->accumulator == TT_F16)
         return tt_fail(error, TT_NEGATIVE,
-                       "kernels are generated only for bf16 or f16 inputs, with f32 accumulation "
-                       "and an output of the inputs' type");
+                       "kernels are generated only for bf16, f16, tf32, e4m3 and e5m2 inputs with "
+                       "f32 sums, and for s8 and u8");
+    if (!is_one_of(types[TT_C], outputs))
+        return tt_fail(error, TT_NEGATIVE,
+                       "for %s inputs, kernels are generated only with an output of %s",
+                       tt_dtype_name(types[TT_A]), integers ? "s32" : "bf16, f16 or f32");
     if (problem->batch != 1)
         return tt_fail(error, TT_NEGATIVE, "kernels are generated only for a batch of 1");
     if (problem->epilogue)
         return tt_fail(error, TT_NEGATIVE, "kernels are generated only without an epilogue");
-    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
-        const int multiple = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(types[operand]);
-        if (problem->ld[operand] % multiple)
-            return tt_fail(error, TT_NEGATIVE,
-                           "ld%c is %" PRId64 ", but rows must be multiples of %d bytes apart; "
-                           "pad them with --ld%c %" PRId64,
-                           'a' + operand, problem->ld[operand], TT_TMA_ALIGNMENT, 'a' + operand,
-                           tt_round_up(problem->ld[operand], multiple));
-    }
     return true;
 }
 
@@ -52,6 +54,8 @@ static bool choose_instruction(struct plan *plan, struct rejection *why)
     plan->instruction =
         limit_instruction(plan->target, config->family, types, config->instr_shape, why);
     plan->element_bytes = tt_dtype_bits(types.a) / 8;
+    plan->output_bytes = tt_dtype_bits(plan->problem.dtype[TT_C]) / 8;
+    plan->promotes = plan->element_bytes == 1 && types.accumulator == TT_F32;
     return plan->instruction &&
            limit_warpgroup(plan->instruction, config->warps_per_cta[SIDE_ROWS], why);
 }
@@ -89,6 +93,12 @@ static bool cover_block(struct plan *plan, struct rejection *why)
     return limit_threads(plan->target, (plan->groups + 1) * WARPGROUP_WARPS, why);
 }
 
+static int needed_registers(const struct plan *plan)
+{
+    return plan->accumulators + (plan->promotes ? plan_fragment_size(plan) : 0) +
+           PLAN_SPARE_REGISTERS;
+}
+
 static int register_floor(int registers)
 {
     return MIN(registers / REGISTER_STEP * REGISTER_STEP, MAX_THREAD_REGISTERS);
@@ -105,9 +115,9 @@ static bool budget_registers(struct plan *plan, struct rejection *why)
     const int groups = plan->groups;
     const int at_entry = register_floor(plan->target->registers / WARPGROUP_THREADS / (groups + 1));
     const int pool = at_entry * (groups + 1);
-    const int needed = plan->accumulators + PLAN_SPARE_REGISTERS;
+    const int needed = needed_registers(plan);
     const int most = register_floor((pool - LEAN_PRODUCER) / groups);
-    const int for_one = plan->sides[SIDE_COLUMNS].instruction / 2 + PLAN_SPARE_REGISTERS;
+    const int for_one = plan_fragment_size(plan) + PLAN_SPARE_REGISTERS;
     if (needed > most)
         return reject(why, RULE_REGISTERS, "needs %d registers a thread; %d warpgroups can have %d",
                       needed, groups, most);
@@ -167,7 +177,8 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
     struct side_plan *side = &plan->sides[which];
     const int row_bytes = swizzle_row_bytes(config->swizzle);
     const int width = row_bytes / plan->element_bytes;
-    side->k_major = tt_problem_k_major(&plan->problem, side->operand);
+    side->k_major = !(plan->instruction->abilities & CAN_TRANSPOSE) || /* else it is repacked */
+                    tt_problem_k_major(&plan->problem, side->operand);
     const int inner = side->k_major ? config->block[AXIS_K] : side->extent;
     if (!limit_operand_tiling(side->operand, side->k_major ? AXIS_K : side->axis, inner,
                               side->k_major ? inner : side->instruction, config->swizzle,
@@ -209,21 +220,22 @@ static bool stage_output(struct plan *plan, struct rejection *why)
     if (plan->config.split_k > 1 || rows->extent < rows->instruction)
         return reject(why, RULE_STORE,
                       "split_k and short blocks store from registers: use store_slots=0");
-    if (tt_whole_columns(&plan->problem) == 0)
-        return reject(why, RULE_STORE, "C's rows are too short for TMA: use store_slots=0");
     if (slots > plan->store_rounds)
         return reject(why, RULE_STORE, "a tile fills only %d store slots", plan->store_rounds);
 
     /* The widest box that divides the instruction's columns: their lowest set bit. */
     const int width = MIN(columns->instruction & -columns->instruction, PLAN_STORE_COLUMNS);
-    const int bytes = tt_dtype_bits(plan->problem.dtype[TT_C]) / 8;
+    const int bytes = plan->output_bytes;
     struct tt_box *box = &plan->recipe.boxes[TT_C];
-    box->columns = plan->config.swap ? rows->instruction : width;
+    box->columns = MIN(plan->config.swap ? rows->instruction : width, WIDEST_SWIZZLE / bytes);
     box->rows = plan->config.swap ? width : rows->instruction;
     box->swizzle = box->columns * bytes > swizzle_row_bytes(0) ? box->columns * bytes : 0;
-    plan->recipe.map_count = 3;
-    plan->shared.store_slot_bytes =
-        rows->instruction * MIN(columns->instruction, PLAN_STORE_COLUMNS) * bytes;
+    plan->recipe.map_count = tt_whole_columns(&plan->problem) ? 3 : 2;
+    /* A slot's panels lie a full height apart, so only a last one can be cut short. */
+    const bool whole_panels = plan->config.swap && box->columns < rows->instruction;
+    const int held =
+        whole_panels ? PLAN_STORE_COLUMNS : MIN(columns->instruction, PLAN_STORE_COLUMNS);
+    plan->shared.store_slot_bytes = rows->instruction * held * bytes;
     return true;
 }
 
@@ -300,8 +312,7 @@ int plan_residency(const struct plan *plan)
         return 1;
     const int by_shared = (target->shared_bytes + target->shared_bytes_reserved) /
                           (plan->recipe.shared_bytes + target->shared_bytes_reserved);
-    const int registers =
-        (int)tt_round_up(plan->accumulators + PLAN_SPARE_REGISTERS, REGISTER_STEP);
+    const int registers = (int)tt_round_up(needed_registers(plan), REGISTER_STEP);
     const int warps = target->registers / WARPGROUP_THREADS / registers * WARPGROUP_WARPS;
     return MIN(by_shared, warps / (plan->recipe.threads / WARP_THREADS));
 }

@@ -17,6 +17,8 @@ enum {
     PLAN_SPARE_REGISTERS = 26,   /* what a compute thread needs besides its accumulators */
     PLAN_STORE_COLUMNS = 64,     /* of an instruction tile, in one TMA store buffer */
     PLAN_BARRIER_BYTES = 8,
+    PLAN_PROMOTION_K =
+        128, /* how much of K the instruction may sum alone, if the plan `promotes` */
 };
 
 struct side_plan {
@@ -45,11 +47,13 @@ struct shared_plan {
 struct plan {
     const struct target *target;
     const struct instruction *instruction;
-    struct tt_problem problem; /* the code does not depend on M or on A's and B's strides */
+    struct tt_problem
+        problem; /* the code does not depend on M, nor on aligned strides of A and B */
     struct config config;
 
     struct side_plan sides[SIDE_COUNT];
-    int element_bytes;
+    int element_bytes, output_bytes;
+    bool promotes; /* the instruction sums in about 14 bits, so its sums are added to f32 ones */
     int k_tiles;
     int team_groups;  /* warpgroups that work on one tile */
     int groups;       /* all compute warpgroups: two teams with `pingpong` */
@@ -64,6 +68,18 @@ struct plan {
     struct shared_plan shared;
     struct tt_recipe recipe;
 };
+
+static inline const struct side_plan *plan_side_along(const struct plan *plan, enum axis axis)
+{
+    return &plan->sides[plan->sides[SIDE_ROWS].axis == axis ? SIDE_ROWS : SIDE_COLUMNS];
+}
+
+/* A thread's accumulators for one instruction tile. */
+static inline int plan_fragment_size(const struct plan *plan)
+{
+    return plan->sides[SIDE_ROWS].instruction * plan->sides[SIDE_COLUMNS].instruction /
+           WARPGROUP_THREADS;
+}
 
 /* Whether any kernel can be generated for the problem. Fails with TT_NEGATIVE. */
 bool plan_supports(const struct target *target, const struct tt_problem *problem,

@@ -11,21 +11,40 @@ static int64_t draw_extent(GRand *random, int least, int most)
     return g_rand_int_range(random, 0, 4) ? extent : tt_round_up(extent, 64);
 }
 
+/* Half the inputs have 16 bits, and a quarter of the outputs are not the usual one. */
+static void draw_types(GRand *random, struct tt_problem *problem)
+{
+    static const enum tt_dtype inputs[][2] = {
+        {TT_BF16, TT_BF16}, {TT_F16, TT_F16},   {TT_TF32, TT_TF32}, {TT_TF32, TT_TF32},
+        {TT_E4M3, TT_E4M3}, {TT_E4M3, TT_E5M2}, {TT_E5M2, TT_E4M3}, {TT_E5M2, TT_E5M2},
+        {TT_S8, TT_S8},     {TT_S8, TT_U8},     {TT_U8, TT_S8},     {TT_U8, TT_U8},
+    };
+    static const enum tt_dtype outputs[] = {TT_BF16, TT_F16, TT_F32};
+    const int pair = g_rand_boolean(random) ? g_rand_int_range(random, 0, 2)
+                                            : g_rand_int_range(random, 2, G_N_ELEMENTS(inputs));
+    memcpy(problem->dtype, inputs[pair], sizeof inputs[pair]);
+    problem->accumulator = tt_dtype_default_accumulator(problem->dtype[TT_A]);
+    problem->dtype[TT_C] = tt_dtype_default_output(problem->dtype[TT_A]);
+    if (problem->accumulator == TT_F32 && g_rand_int_range(random, 0, 4) == 0)
+        problem->dtype[TT_C] = outputs[g_rand_int_range(random, 0, G_N_ELEMENTS(outputs))];
+}
+
 struct tt_problem cases_draw_problem(GRand *random)
 {
-    enum { ALIGNMENT = 8 };
     static const char *const layouts[] = {"nt", "nn", "tn", "tt"};
     const bool many_tiles = g_rand_int_range(random, 0, 8) == 0;
     const int64_t m = many_tiles ? draw_extent(random, 1500, 3500) : draw_extent(random, 1, 800);
     const int64_t n = many_tiles ? draw_extent(random, 1500, 3500) : draw_extent(random, 1, 800);
     const int least_k = g_rand_boolean(random) ? 1 : 100;
     const int64_t k = draw_extent(random, least_k, many_tiles ? 400 : 3000);
-    const enum tt_dtype dtype = g_rand_boolean(random) ? TT_BF16 : TT_F16;
     struct tt_problem problem =
-        tt_problem_dense(m, n, k, dtype, layouts[g_rand_int_range(random, 0, 4)]);
+        tt_problem_dense(m, n, k, TT_BF16, layouts[g_rand_int_range(random, 0, 4)]);
+    draw_types(random, &problem);
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
+        const int aligned = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(problem.dtype[operand]);
         const int64_t padding = g_rand_boolean(random) ? 0 : g_rand_int_range(random, 0, 40);
-        problem.ld[operand] = tt_round_up(problem.ld[operand] + padding, ALIGNMENT);
+        problem.ld[operand] = tt_round_up(problem.ld[operand] + padding,
+                                          g_rand_int_range(random, 0, 4) ? aligned : 1);
     }
     return problem;
 }

@@ -42,6 +42,15 @@ static void add_range(struct choices *choices, int least, int most)
         add(choices, value, 0, 0);
 }
 
+static void list_shapes(struct choices *choices, const struct target *target, struct types types)
+{
+    for (const struct instruction *row = NULL;
+         (row = instruction_next(target, FAMILY_WGMMA, types, row));) {
+        for (int n = row->n_least; n <= row->n_most; n += row->n_step)
+            add(choices, row->m, n, row->k);
+    }
+}
+
 static bool could_fit(const struct config *config, int tile_rows, int tile_columns)
 {
     return tile_rows * tile_columns * config->instr_shape[AXIS_N] <= MOST_COLUMNS_IN_ALL;
@@ -58,7 +67,7 @@ static void list_adjacent_tiles(struct choices *choices, const struct config *co
 
 static void add_block(struct choices *choices, const struct config *config, int rows, int columns)
 {
-    for (int k = 32; k <= 256; k *= 2)
+    for (int k = 2 * config->instr_shape[AXIS_K]; k <= 16 * config->instr_shape[AXIS_K]; k *= 2)
         add(choices, config->swap ? columns : rows, config->swap ? rows : columns, k);
 }
 
@@ -82,16 +91,15 @@ static void list_blocks(struct choices *choices, const struct config *config)
     }
 }
 
-static void list_layout(struct choices *choices, enum knob knob,
-                        const struct instruction *instruction, const struct config *config)
+static void list_layout(struct choices *choices, enum knob knob, const struct target *target,
+                        struct types types, const struct config *config)
 {
     switch (knob) {
     case KNOB_FAMILY:
-        add(choices, instruction->family, 0, 0);
+        add(choices, FAMILY_WGMMA, 0, 0);
         break;
     case KNOB_INSTR_SHAPE:
-        for (int n = instruction->n_least; n <= instruction->n_most; n += instruction->n_step)
-            add(choices, instruction->m, n, instruction->k);
+        list_shapes(choices, target, types);
         break;
     case KNOB_WARPS_PER_CTA:
         ADD_ALL(choices, 2, 4, 1, 8, 1, 4, 2, 12, 1, 8, 2, 16, 1);
@@ -116,8 +124,8 @@ static void list_layout(struct choices *choices, enum knob knob,
     }
 }
 
-void choices_list(struct choices *choices, enum knob knob, const struct instruction *instruction,
-                  const struct config *config)
+void choices_list(struct choices *choices, enum knob knob, const struct target *target,
+                  struct types types, const struct config *config)
 {
     choices->count = 0;
     switch (knob) {
@@ -137,6 +145,6 @@ void choices_list(struct choices *choices, enum knob knob, const struct instruct
         ADD_ALL(choices, 1, 0, 25, 50, 75, 100);
         break;
     default:
-        list_layout(choices, knob, instruction, config);
+        list_layout(choices, knob, target, types, config);
     }
 }

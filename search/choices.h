@@ -21,5 +21,5 @@ enum { LAYOUT_KNOBS = 10 };
 bool choices_same_layout(const struct config *a, const struct config *b);
 
 /* The values for `knob`, given those of the knobs before it in `config`. */
-void choices_list(struct choices *choices, enum knob knob, const struct instruction *instruction,
-                  const struct config *config);
+void choices_list(struct choices *choices, enum knob knob, const struct target *target,
+                  struct types types, const struct config *config);

@@ -60,8 +60,7 @@ struct device_ops {
 
     /* An offer holds until the next. Candidates are numbered the same for the same problem. */
     struct vendor_offer (*vendor_offer)(struct device *device, const struct tt_problem *problem);
-    void (*vendor_launch)(struct device *device, int candidate,
-                          const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace);
+    void (*vendor_launch)(struct device *device, int candidate, const struct tt_call *call);
 
     /* The processes that compute on the GPU, and how busy it has lately been; 0 if unknown. */
     int (*count_processes)(struct device *device);

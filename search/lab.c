@@ -3,13 +3,15 @@
 #include "search/cut_down.h"
 #include "search/model.h"
 
+enum { TYPE_TRIPLES = TT_DTYPE_COUNT * TT_DTYPE_COUNT * TT_DTYPE_COUNT };
+
 struct lab {
     struct lab_options options;
     const struct target *target;
     struct remote *remote;
     struct builder *builder;
     GMutex checks_mutex;
-    GBytes *checks[TT_DTYPE_COUNT]; /* by the type of the problem's operands */
+    GBytes *checks[TYPE_TRIPLES]; /* by the types of A, B and C */
 };
 
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
@@ -42,7 +44,7 @@ void lab_close(struct lab *lab)
     if (!lab->options.builder)
         builder_free(lab->builder);
     remote_close(lab->remote);
-    for (int i = 0; i < TT_DTYPE_COUNT; i++)
+    for (int i = 0; i < TYPE_TRIPLES; i++)
         g_clear_pointer(&lab->checks[i], g_bytes_unref);
     g_mutex_clear(&lab->checks_mutex);
     g_free(lab);
@@ -171,7 +173,10 @@ static GBytes *check_kernels(struct lab *lab, const struct tt_problem *problem,
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lab->checks_mutex);
     const enum build_goal goal = is_simulated(lab) ? BUILD_IR : BUILD_BINARY;
-    GBytes **checks = &lab->checks[problem->dtype[TT_A]];
+    int triple = 0;
+    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
+        triple = triple * TT_DTYPE_COUNT + (int)problem->dtype[operand];
+    GBytes **checks = &lab->checks[triple];
     if (!*checks)
         *checks =
             builder_wait(builder_start(lab->builder, lab->target, problem, NULL, goal), error);

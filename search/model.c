@@ -2,6 +2,7 @@
 
 #include "kernels/layout/swizzle.h"
 #include "kernels/runtime/integers.h"
+#include "kernels/runtime/repack.h"
 
 #include <math.h>
 
@@ -46,6 +47,20 @@ static double instruction_cycles(const struct model *model, const struct plan *p
                     2 * model->step_sharpness);
 }
 
+/* A warpgroup that promotes its sums alternates between the tensor cores and adding. */
+static double promotion_cycles(const struct model *model, const struct plan *plan,
+                               double instructions)
+{
+    const double round_trip_cycles = 100;
+    if (!plan->promotes)
+        return 0;
+    const double own = instructions / plan->team_groups;
+    const double rounds =
+        own * plan->instruction->k / MIN(plan->config.block[AXIS_K], PLAN_PROMOTION_K);
+    return own * instruction_cycles(model, plan) +
+           rounds * (round_trip_cycles + plan_fragment_size(plan));
+}
+
 /* One K tile: the instructions, the loads' bandwidth and the loads' latency limit it. */
 static double step_cycles(const struct model *model, const struct plan *plan)
 {
@@ -53,7 +68,8 @@ static double step_cycles(const struct model *model, const struct plan *plan)
     const double instructions = (double)plan->team_groups * plan->sides[SIDE_ROWS].tiles *
                                 plan->sides[SIDE_COLUMNS].tiles * config->block[AXIS_K] /
                                 plan->instruction->k;
-    const double compute = instructions * instruction_cycles(model, plan);
+    const double compute = fmax(instructions * instruction_cycles(model, plan),
+                                promotion_cycles(model, plan, instructions));
     const double rows =
         (double)(MIN(config->block[AXIS_M], plan->problem.m) + config->block[AXIS_N]);
     const double narrowness =
@@ -70,9 +86,13 @@ static double epilogue_cycles(const struct model *model, const struct plan *plan
 {
     const struct config *config = &plan->config;
     const double outputs = (double)config->block[AXIS_M] * config->block[AXIS_N];
+    const double width = plan->output_bytes / 2.0; /* the constants are for 16 bits */
     if (config->split_k > 1)
         return outputs * model->reduce_cycles;
-    return outputs * (config->store_slots ? model->tma_store_cycles : model->plain_store_cycles);
+    if (!config->store_slots)
+        return outputs * width * model->plain_store_cycles;
+    const bool by_tma = plan->recipe.map_count > TT_C;
+    return outputs * width * model->tma_store_cycles * (by_tma ? 1 : 2);
 }
 
 /* The busiest multiprocessor, up to its last epilogue. */
@@ -94,14 +114,15 @@ static double l2_cycles(const struct model *model, const struct gpu *gpu, const 
     const int *block = plan->config.block;
     const double filled_m = fmin(1, m / block[AXIS_M]), filled_n = fmin(1, n / block[AXIS_N]);
     const double real_rows = tiles * (recipe->tile_m * filled_m + recipe->tile_n * filled_n);
-    const double empty_m = plan->problem.transposed[TT_A] ? 1 - filled_m : 0; /* else not loaded */
+    const double empty_m =
+        plan_side_along(plan, AXIS_M)->k_major ? 0 : 1 - filled_m; /* not loaded */
     const double empty_rows = tiles * (recipe->tile_m * empty_m + recipe->tile_n * (1 - filled_n));
     const double loads = (double)plan->problem.k *
                          (model->l2_cycles * real_rows + model->empty_line_cycles * empty_rows);
     const double pieces =
-        plan->config.store_slots ? line_bytes / swizzle_row_bytes(recipe->boxes[TT_C].swizzle) : 1;
-    const double stores = m * n * model->narrow_store_cycles * (pieces - 1);
-    return (loads + stores) * plan->element_bytes / line_bytes / gpu->multiprocessors;
+        recipe->map_count > TT_C ? line_bytes / swizzle_row_bytes(recipe->boxes[TT_C].swizzle) : 1;
+    const double stores = m * n * model->narrow_store_cycles * (pieces - 1) * plan->output_bytes;
+    return (loads * plan->element_bytes + stores) / line_bytes / gpu->multiprocessors;
 }
 
 static double memory_us(const struct model *model, const struct gpu *gpu, const struct plan *plan,
@@ -130,6 +151,15 @@ static double fixed_us(const struct model *model, const struct plan *plan,
            clusters * plan->recipe.cluster * model->cta_us;
 }
 
+/* The copy is written as well as read. */
+static double repack_us(const struct model *model, const struct gpu *gpu, const struct plan *plan)
+{
+    const double bytes = (double)tt_workspace_bytes(&plan->problem);
+    return bytes > 0
+               ? model->launch_us + 2e6 * bytes * model->memory_slowdown / gpu->bytes_per_second
+               : 0;
+}
+
 struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
                                const struct plan *plan)
 {
@@ -140,7 +170,7 @@ struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
         .l2_us = cycle_us * l2_cycles(model, gpu, plan, &share),
         .memory_us = memory_us(model, gpu, plan, &share),
         .epilogue_us = cycle_us * epilogue_cycles(model, plan),
-        .fixed_us = fixed_us(model, plan, &share),
+        .fixed_us = fixed_us(model, plan, &share) + repack_us(model, gpu, plan),
     };
     const double chip_us = soft_max(estimate.compute_us, estimate.l2_us, model->chip_sharpness);
     estimate.total_us = soft_max(chip_us, estimate.memory_us, model->total_sharpness) +

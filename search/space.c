@@ -22,8 +22,7 @@ static void list(const struct space *space, enum knob knob, const struct config 
                  struct choices *choices)
 {
     if (!pins_have(&space->pins, knob)) {
-        choices_list(choices, knob, instruction_find(space->target, FAMILY_WGMMA, &space->problem),
-                     config);
+        choices_list(choices, knob, space->target, types_of(&space->problem), config);
         return;
     }
     choices->count = 1;
@@ -186,7 +185,8 @@ static bool could_swizzle_wider(const struct space *space, const struct config *
 
 static bool block_is_promising(const struct space *space, const struct config *config)
 {
-    enum { GOOD_K = 64, COARSEST_STEP = 64 };
+    enum { GOOD_K_BITS = 1024, COARSEST_STEP = 64 };
+    const int good_k = GOOD_K_BITS / tt_dtype_bits(space->problem.dtype[TT_A]);
     const int64_t extents[] = {space->problem.m, space->problem.n};
     for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
         if (config->block[axis] > tt_round_up(extents[axis], COARSEST_STEP))
@@ -195,8 +195,8 @@ static bool block_is_promising(const struct space *space, const struct config *c
     /* Interleaved tiles, and two instructions where one wider would do, gain nothing. */
     const int rows = config->block[config->swap ? AXIS_N : AXIS_M];
     const int columns = config->block[config->swap ? AXIS_M : AXIS_N];
-    return config->block[AXIS_K] >= GOOD_K &&
-           config->block[AXIS_K] <= tt_round_up(space->problem.k, GOOD_K) &&
+    return config->block[AXIS_K] >= good_k &&
+           config->block[AXIS_K] <= tt_round_up(space->problem.k, good_k) &&
            rows * WARPGROUP_WARPS <= config->instr_shape[AXIS_M] *
                                          config->warps_per_cta[SIDE_ROWS] *
                                          config->tiles_per_warp[SIDE_ROWS] &&

@@ -23,7 +23,8 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
     const struct workshare share = model_workshare(gpu, plan);
     const struct estimate estimate = model_estimate(&model_fitted, gpu, plan);
     const double floor_us = model_floor_us(gpu, &plan->problem);
-    const double prefetched = (double)MIN(config->prefetch, share.steps) * config->block[AXIS_K];
+    const double prefetched =
+        (double)MIN(config->prefetch, share.steps) * config->block[AXIS_K] * plan->element_bytes;
     /* What happens between two launches matters only while that is a fair part of the time. */
     const double handover = fmin(1, 10 / (1 + floor_us));
     const double features[SURROGATE_FEATURES] = {
@@ -41,7 +42,7 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
         log2(config->stages * plan->shared.stage_bytes) * 0.7 + (plan_residency(plan) < 2) * 0.7,
         config->store_slots ? 0.2 + config->store_slots * 0.05 : 0,
         log2((double)MIN(config->group_m, share.tiles_m)) * 0.3,
-        log2(1 + prefetched / 128) * 0.4 * handover,
+        log2(1 + prefetched / 256) * 0.4 * handover,
         (config->trigger ? 0.4 + config->trigger / 100.0 : 0) * handover,
     };
     const double trends[SURROGATE_TRENDS] = {

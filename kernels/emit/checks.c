@@ -1,5 +1,6 @@
 #include "kernels/emit/checks.h"
 
+#include "kernels/emit/element.h"
 #include "kernels/emit/ptx.h"
 
 #include <stddef.h>
@@ -21,13 +22,12 @@ static ir_value wide(struct ir *ir, ir_value value)
 
 static ir_value thread_in_grid(struct ir *ir)
 {
-    return ir_add(ir, ir_mul(ir, wide(ir, ptx_cta_index(ir)), CHECK_THREADS),
-                  wide(ir, ptx_thread_index(ir)));
+    return ptx_thread_in_grid(ir, CHECK_THREADS);
 }
 
 static ir_value threads_in_grid(struct ir *ir)
 {
-    return ir_mul(ir, wide(ir, ptx_cta_count(ir)), CHECK_THREADS);
+    return ptx_threads_in_grid(ir, CHECK_THREADS);
 }
 
 static ir_value element_address(struct ir *ir, ir_value base, ir_value index, enum tt_dtype dtype)
@@ -38,8 +38,7 @@ static ir_value element_address(struct ir *ir, ir_value base, ir_value index, en
 static void accumulate(struct ir *ir, ir_value variable, ir_value term)
 {
     ir_value sum = ir_get(ir, variable);
-    ir_set(ir, variable,
-           LLVMTypeOf(sum) == ir->i64 ? ir_add(ir, sum, wide(ir, term)) : ir_fadd(ir, sum, term));
+    ir_set(ir, variable, element_add(ir, sum, ir_convert(ir, term, LLVMTypeOf(sum))));
 }
 
 /* Every input bit affects every output bit. The multiplier is 2^64 over the golden ratio. */
@@ -54,19 +53,24 @@ static ir_value scramble(struct ir *ir, ir_value bits)
 
 /* fill */
 
-static ir_value draw(struct ir *ir, ir_value bits, ir_value data)
+/* Exact integers are -1, 0 or 1, or one more if unsigned. Random ones take any value. */
+static ir_value draw(struct ir *ir, ir_value bits, ir_value data, enum tt_dtype dtype)
 {
     ir_value sum = ir_i64(ir, 0);
     for (int shift = 0; shift < 64; shift += 16)
         sum = ir_add(ir, sum, ir_and(ir, ir_shr(ir, bits, shift), 0xffff));
     sum = ir_convert(ir, sum, ir->i32);
+    ir_value exact = ir_eq(ir, data, CHECK_EXACT), third = ir_rem(ir, sum, 3);
+    if (!tt_dtype_precision(dtype))
+        return ir_convert(ir, ir_select(ir, exact, ir_sub(ir, third, dtype == TT_S8), sum),
+                          element_type(ir, dtype));
+
     /* Four uniform numbers below 2^16 add up to nearly a normal one, with this mean and spread. */
     const double mean = 2 * 65535.0, deviation = 37837.2;
     ir_value centred = ir_fsub(ir, ir_convert(ir, sum, ir->f32), LLVMConstReal(ir->f32, mean));
     ir_value normal = ir_fmul(ir, centred, LLVMConstReal(ir->f32, 1 / deviation));
-    ir_value ternary =
-        ir_fsub(ir, ir_convert(ir, ir_rem(ir, sum, 3), ir->f32), LLVMConstReal(ir->f32, 1));
-    return ir_select(ir, ir_eq(ir, data, CHECK_EXACT), ternary, normal);
+    ir_value ternary = ir_fsub(ir, ir_convert(ir, third, ir->f32), LLVMConstReal(ir->f32, 1));
+    return element_near(ir, ir_select(ir, exact, ternary, normal), dtype);
 }
 
 static void fill_matrix(struct ir *ir, int words, enum tt_dtype dtype)
@@ -79,8 +83,7 @@ static void fill_matrix(struct ir *ir, int words, enum tt_dtype dtype)
         IR_IF (ir, ir_ne(ir, padding, 0))
             accumulate(ir, index, ir_mul(ir, ir_div(ir, element.index, columns), padding));
         ir_value bits = scramble(ir, ir_add(ir, element.index, (int64_t)words << 48));
-        ir_value value =
-            ir_convert(ir, draw(ir, bits, word(ir, FILL_DATA)), ir_float_type(ir, dtype));
+        ir_value value = draw(ir, bits, word(ir, FILL_DATA), dtype);
         ir_store(ir,
                  element_address(ir, word(ir, words + MATRIX_ADDRESS), ir_get(ir, index), dtype),
                  value);
@@ -126,27 +129,32 @@ static void stage_input(struct ir *ir, int words, enum tt_dtype dtype, ir_value 
         /* Loading element 0 instead of branching lets all the loads overlap. */
         index = ir_select(ir, inside, index, ir_i64(ir, 0));
         ir_value address = element_address(ir, word(ir, words + INPUT_ADDRESS), index, dtype);
-        ir_value value = ir_convert(ir, ir_load(ir, ir_float_type(ir, dtype), address), ir->f32);
+        ir_value value = element_widen(ir, ir_load(ir, element_type(ir, dtype), address), dtype);
         ir_store(
             ir, element_address(ir, ir_add(ir, panel, ir_mul(ir, line, LINE_BYTES)), place, TT_F32),
-            ir_select(ir, inside, value, LLVMConstNull(ir->f32)));
+            ir_select(ir, inside, value, LLVMConstNull(LLVMTypeOf(value))));
     }
+}
+
+static ir_value multiply_add(struct ir *ir, ir_value a, ir_value b, ir_value sum)
+{
+    if (LLVMTypeOf(sum) == ir->i32)
+        return ir_add(ir, ir_mul(ir, a, b), sum);
+    return ir_intrinsic(ir, "llvm.fmuladd.f32", ir->f32, IR_ARGS(a, b, sum));
 }
 
 /* Sums each panel apart before adding it in, which keeps the rounding error of long sums low. */
 static void multiply_panels(struct ir *ir, const ir_value lines[2], ir_value sums[SQUARE][SQUARE])
 {
-    ir_type vector = LLVMVectorType(ir->f32, SQUARE);
+    ir_type type = LLVMGetAllocatedType(sums[0][0]), vector = LLVMVectorType(type, SQUARE);
     ir_value parts[SQUARE][SQUARE];
     for (int k = 0; k < DEPTH; k++) {
         ir_value a = ir_load(ir, vector, ir_add(ir, lines[TT_A], (int64_t)k * LINE_BYTES));
         ir_value b = ir_load(ir, vector, ir_add(ir, lines[TT_B], (int64_t)k * LINE_BYTES));
         for (int i = 0; i < SQUARE * SQUARE; i++) {
             ir_value *part = &parts[i / SQUARE][i % SQUARE];
-            *part =
-                ir_intrinsic(ir, "llvm.fmuladd.f32", ir->f32,
-                             IR_ARGS(ir_element(ir, a, i / SQUARE), ir_element(ir, b, i % SQUARE),
-                                     k ? *part : LLVMConstNull(ir->f32)));
+            *part = multiply_add(ir, ir_element(ir, a, i / SQUARE), ir_element(ir, b, i % SQUARE),
+                                 k ? *part : LLVMConstNull(type));
         }
     }
     for (int i = 0; i < SQUARE * SQUARE; i++)
@@ -175,7 +183,8 @@ static void reference_tile(struct ir *ir, const struct tt_problem *problem, ir_v
                               element_address(ir, panels[TT_B], column, TT_F32)};
     ir_value sums[SQUARE][SQUARE];
     for (int i = 0; i < SQUARE * SQUARE; i++)
-        sums[i / SQUARE][i % SQUARE] = ir_variable(ir, "sum", LLVMConstNull(ir->f32));
+        sums[i / SQUARE][i % SQUARE] =
+            ir_variable(ir, "sum", LLVMConstNull(element_sum_type(ir, problem->accumulator)));
     IR_FOR (ir, k, ir_i64(ir, 0), word(ir, REFERENCE_K), ir_i64(ir, DEPTH)) {
         stage_input(ir, REFERENCE_A, problem->dtype[TT_A], word(ir, REFERENCE_M), top, k.index,
                     panels[TT_A]);
@@ -216,15 +225,19 @@ static ir_value squared_distance(struct ir *ir, ir_value a, ir_value b)
 }
 
 static void compare_output(struct ir *ir, const struct tally *tally, ir_value output,
-                           ir_value index)
+                           enum tt_dtype dtype, ir_value index)
 {
-    ir_value exact =
-        ir_load(ir, ir->f32, element_address(ir, word(ir, COMPARE_REFERENCE), index, TT_F32));
-    ir_value rounded = ir_convert(ir, ir_convert(ir, exact, LLVMTypeOf(output)), ir->f32);
-    ir_value found = ir_convert(ir, output, ir->f32);
+    ir_value address = element_address(ir, word(ir, COMPARE_REFERENCE), index, TT_F32);
+    ir_value exact = ir_load(ir, element_sum_type(ir, dtype), address);
+    ir_value rounded = element_widen(ir, element_round(ir, exact, dtype), dtype);
+    ir_value found = element_widen(ir, output, dtype);
     ir_value bits = wide(ir, ir_bitcast(ir, found, ir->i32));
-    accumulate(ir, tally->different, LLVMBuildFCmp(ir->builder, LLVMRealUNE, found, rounded, ""));
     accumulate(ir, tally->digest, scramble(ir, ir_xor(ir, ir_shl(ir, bits, 32), index)));
+    if (!tt_dtype_precision(dtype)) {
+        accumulate(ir, tally->different, ir_ne(ir, found, exact));
+        return;
+    }
+    accumulate(ir, tally->different, LLVMBuildFCmp(ir->builder, LLVMRealUNE, found, rounded, ""));
     accumulate(ir, tally->error, squared_distance(ir, found, exact));
     accumulate(ir, tally->rounding, squared_distance(ir, rounded, exact));
 }
@@ -260,9 +273,9 @@ static void emit_compare(struct ir *ir, const struct tt_problem *problem)
         ir_value row = ir_div(ir, element.index, ld), column = ir_rem(ir, element.index, ld);
         ir_value address =
             element_address(ir, word(ir, COMPARE_C + MATRIX_ADDRESS), element.index, dtype);
-        ir_value output = ir_load(ir, ir_float_type(ir, dtype), address);
+        ir_value output = ir_load(ir, element_type(ir, dtype), address);
         IR_IF (ir, ir_lt(ir, column, columns)) {
-            compare_output(ir, &tally, output, ir_add(ir, ir_mul(ir, row, columns), column));
+            compare_output(ir, &tally, output, dtype, ir_add(ir, ir_mul(ir, row, columns), column));
             ir_else(ir);
             ir_value bits =
                 ir_bitcast(ir, output, LLVMIntTypeInContext(ir->context, tt_dtype_bits(dtype)));

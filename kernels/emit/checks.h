@@ -32,7 +32,7 @@ enum {
     FILL_WORDS = FILL_B + MATRIX_WORDS
 };
 
-/* Writes the product as dense f32. An input is an address, and strides along M or N and K. */
+/* Writes the product as dense sums. An input is an address, and strides along M or N and K. */
 enum { INPUT_ADDRESS, INPUT_STRIDE, INPUT_K_STRIDE, INPUT_WORDS };
 enum {
     REFERENCE_M,

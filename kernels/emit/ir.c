@@ -73,13 +73,6 @@ ir_value ir_name(ir_value value, const char *name)
     return value;
 }
 
-ir_type ir_float_type(struct ir *ir, enum tt_dtype dtype)
-{
-    g_assert(dtype == TT_F16 || dtype == TT_BF16);
-    return dtype == TT_F16 ? LLVMHalfTypeInContext(ir->context)
-                           : LLVMBFloatTypeInContext(ir->context);
-}
-
 ir_value ir_true(struct ir *ir)
 {
     return LLVMConstAllOnes(ir->i1);

@@ -37,9 +37,6 @@ ir_value ir_parameter(struct ir *ir, int index, const char *name);
 /* Names a value for those who read the IR, and returns it. */
 ir_value ir_name(ir_value value, const char *name);
 
-/* The scalar type of a floating-point element. */
-ir_type ir_float_type(struct ir *ir, enum tt_dtype dtype);
-
 ir_value ir_true(struct ir *ir);
 ir_value ir_i32(struct ir *ir, int64_t value);
 ir_value ir_i64(struct ir *ir, int64_t value);

@@ -41,6 +41,21 @@ ir_value kernel_barrier(const struct kernel *kernel, int offset, ir_value index)
     return ir_add(ir, kernel_shared(kernel, offset), ir_mul(ir, index, PLAN_BARRIER_BYTES));
 }
 
+ir_value kernel_output_address(const struct kernel *kernel, const ir_value at[2])
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    ir_value row = ir_mul(ir, ir_convert(ir, at[AXIS_M], ir->i64), plan->problem.ld[TT_C]);
+    ir_value index = ir_add(ir, row, ir_convert(ir, at[AXIS_N], ir->i64));
+    return ir_add(ir, kernel->output, ir_mul(ir, index, plan->output_bytes));
+}
+
+bool kernel_stores_runs(const struct kernel *kernel, int length)
+{
+    const struct tt_problem *problem = &kernel->plan->problem;
+    return problem->n % length == 0 && problem->ld[TT_C] % length == 0;
+}
+
 int kernel_rank_stride(const struct kernel *kernel, enum axis axis)
 {
     int stride = 1;
@@ -76,9 +91,10 @@ struct consumer consumer_begin(const struct kernel *kernel)
         consumer.corner[which] = ir_add(ir, consumer.start[which], in_fragment[which]);
         rest = ir_div(ir, rest, side->groups);
     }
-    /* The first instruction of each tile ignores them. */
+    /* The main loop starts each tile afresh. */
     for (int i = 0; i < plan->accumulators; i++)
-        consumer.accumulators[i] = ir_variable(ir, "sum", LLVMGetUndef(ir->f32));
+        consumer.accumulators[i] =
+            ir_variable(ir, "sum", LLVMGetUndef(element_sum_type(ir, plan->problem.accumulator)));
     return consumer;
 }
 
@@ -88,23 +104,18 @@ int consumer_tile_offset(const struct side_plan *side, int index)
            side->instruction;
 }
 
-static int fragment_size(const struct plan *plan)
-{
-    return plan->sides[SIDE_COLUMNS].instruction / 2;
-}
-
 int consumer_fragment(const struct plan *plan, int row, int column)
 {
-    return (row * plan->sides[SIDE_COLUMNS].tiles + column) * fragment_size(plan);
+    return (row * plan->sides[SIDE_COLUMNS].tiles + column) * plan_fragment_size(plan);
 }
 
 /* A fragment's two maps never set the same bit, so an element's position is also a distance. */
 struct spot consumer_spot(const struct plan *plan, int accumulator)
 {
     const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
-    const int fragment = accumulator / fragment_size(plan);
+    const int fragment = accumulator / plan_fragment_size(plan);
     const uint32_t position =
-        linear_apply(&plan->instruction->result->element, accumulator % fragment_size(plan));
+        linear_apply(&plan->instruction->result->element, accumulator % plan_fragment_size(plan));
     return (struct spot){{
         consumer_tile_offset(rows, fragment / columns->tiles) + linear_row(position),
         consumer_tile_offset(columns, fragment % columns->tiles) + linear_column(position),

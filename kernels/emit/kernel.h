@@ -1,6 +1,7 @@
 /* What the parts of a product kernel share: the plan, the parameters, and this CTA's place. */
 #pragma once
 
+#include "kernels/emit/element.h"
 #include "kernels/emit/ptx.h"
 #include "kernels/plan.h"
 
@@ -25,6 +26,12 @@ struct kernel kernel_begin(struct ir *ir, const struct plan *plan, const char *n
 /* The address of an offset in the plan, and of the `index`th barrier there. */
 ir_value kernel_shared(const struct kernel *kernel, int offset);
 ir_value kernel_barrier(const struct kernel *kernel, int offset, ir_value index);
+
+/* The address of a row and a column of C. */
+ir_value kernel_output_address(const struct kernel *kernel, const ir_value at[2]);
+
+/* Whether C's rows consist of aligned runs of so many elements, each of which one store writes. */
+bool kernel_stores_runs(const struct kernel *kernel, int length);
 
 /* The difference in rank between neighbours along `axis`. */
 int kernel_rank_stride(const struct kernel *kernel, enum axis axis);

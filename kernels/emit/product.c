@@ -1,6 +1,7 @@
 #include "kernels/emit/product.h"
 
-#include "kernels/emit/epilogue.h"
+#include "kernels/emit/register_store.h"
+#include "kernels/emit/slot_store.h"
 #include "kernels/emit/split_k.h"
 #include "kernels/emit/tma_loader.h"
 #include "kernels/emit/wgmma_loop.h"
@@ -58,9 +59,11 @@ static void emit_consumer(const struct kernel *kernel, const struct schedule *sc
     IR_FOR (ir, number, first, schedule->end, step) {
         const struct tile tile = schedule_tile(kernel, schedule, number.index);
         wgmma_loop_emit(&loop, schedule);
-        epilogue_emit(kernel, &consumer, &tile);
+        (plan->config.store_slots ? slot_store_tile : register_store_tile)(kernel, &consumer,
+                                                                           &tile);
     }
-    epilogue_finish(kernel, &consumer);
+    if (plan->config.store_slots)
+        slot_store_finish(kernel, &consumer);
 }
 
 void product_emit(struct ir *ir, const struct plan *plan)

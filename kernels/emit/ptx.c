@@ -72,6 +72,17 @@ ir_value ptx_nanoseconds(struct ir *ir)
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.globaltimer", ir->i64, IR_NO_ARGS);
 }
 
+ir_value ptx_thread_in_grid(struct ir *ir, int threads)
+{
+    ir_value before = ir_mul(ir, ir_convert(ir, ptx_cta_index(ir), ir->i64), threads);
+    return ir_add(ir, before, ir_convert(ir, ptx_thread_index(ir), ir->i64));
+}
+
+ir_value ptx_threads_in_grid(struct ir *ir, int threads)
+{
+    return ir_mul(ir, ir_convert(ir, ptx_cta_count(ir), ir->i64), threads);
+}
+
 ir_value ptx_uniform(struct ir *ir, ir_value value)
 {
     return ir_intrinsic(ir, "llvm.nvvm.shfl.sync.idx.i32", ir->i32,
@@ -243,20 +254,21 @@ void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, 
 }
 
 /* Assembly whose first operands are the `count` variables, both read and written. */
-static void update_floats(struct ir *ir, const char *text, const ir_value *variables, int count,
-                          const char *more_constraints, ir_value *more, size_t more_count)
+static void update_sums(struct ir *ir, const char *text, const ir_value *variables, int count,
+                        const char *more_constraints, ir_value *more, size_t more_count)
 {
     g_autoptr(GString) constraints = g_string_new(NULL);
+    ir_type sum = LLVMGetAllocatedType(variables[0]);
     g_autofree ir_type *types = g_new(ir_type, count);
     g_autofree ir_value *args = g_new(ir_value, more_count + count);
     for (int i = 0; i < count; i++)
-        g_string_append(constraints, "=f,");
+        g_string_append(constraints, sum == ir->f32 ? "=f," : "=r,");
     g_string_append(constraints, more_constraints);
     for (size_t i = 0; i < more_count; i++)
         args[i] = more[i];
     for (int i = 0; i < count; i++) {
         g_string_append_printf(constraints, "%s%d", i ? "," : "", i);
-        types[i] = ir->f32;
+        types[i] = sum;
         args[more_count + i] = ir_get(ir, variables[i]);
     }
     ir_type result = LLVMStructTypeInContext(ir->context, types, count, false);
@@ -267,17 +279,18 @@ static void update_floats(struct ir *ir, const char *text, const ir_value *varia
 
 void ptx_wgmma(struct ir *ir, const struct ptx_wgmma *wgmma, const ir_value *accumulators)
 {
-    const int *shape = wgmma->shape;
-    const int count = shape[1] / 2;
-    const char *type = tt_dtype_name(wgmma->dtype);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "wgmma.mma_async.sync.aligned.m%dn%dk%d.f32.%s.%s ", shape[0], shape[1],
-                    shape[2], type, type);
+    const int count = wgmma->n / 2;
+    g_autofree char *name = instruction_name(wgmma->instruction, wgmma->types, wgmma->n);
+    g_autoptr(GString) text = g_string_append_c(g_string_new(name), ' ');
     append_operands(text, 0, count);
-    g_string_append_printf(text, ", $%d, $%d, $%d, 1, 1, %d, %d;", count, count + 1, count + 2,
-                           wgmma->transposed[0], wgmma->transposed[1]);
-    update_floats(ir, text->str, accumulators, count, "l,l,b,",
-                  IR_ARGS(wgmma->descriptors[0], wgmma->descriptors[1], wgmma->accumulate));
+    g_string_append_printf(text, ", $%d, $%d, $%d", count, count + 1, count + 2);
+    if (wgmma->instruction->abilities & CAN_NEGATE)
+        g_string_append(text, ", 1, 1");
+    if (wgmma->instruction->abilities & CAN_TRANSPOSE)
+        g_string_append_printf(text, ", %d, %d", wgmma->transposed[0], wgmma->transposed[1]);
+    g_string_append_c(text, ';');
+    update_sums(ir, text->str, accumulators, count, "l,l,b,",
+                IR_ARGS(wgmma->descriptors[0], wgmma->descriptors[1], wgmma->accumulate));
 }
 
 void ptx_wgmma_fence(struct ir *ir)
@@ -297,5 +310,5 @@ void ptx_wgmma_wait(struct ir *ir, int pending)
 
 void ptx_wgmma_settle(struct ir *ir, const ir_value *accumulators, int count)
 {
-    update_floats(ir, "", accumulators, count, "", IR_NO_ARGS);
+    update_sums(ir, "", accumulators, count, "", IR_NO_ARGS);
 }

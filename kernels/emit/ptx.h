@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/emit/ir.h"
+#include "kernels/spec/instruction.h"
 
 /* Starts a kernel whose parameters are those of a struct tt_launch. End with ir_function_end(). */
 void ptx_kernel_begin(struct ir *ir, const char *name, int map_count, int word_count, int threads);
@@ -13,6 +14,10 @@ ir_value ptx_thread_index(struct ir *ir);
 ir_value ptx_cta_index(struct ir *ir);
 ir_value ptx_cta_count(struct ir *ir);
 ir_value ptx_nanoseconds(struct ir *ir);
+
+/* As i64s, for CTAs of so many threads. */
+ir_value ptx_thread_in_grid(struct ir *ir, int threads);
+ir_value ptx_threads_in_grid(struct ir *ir, int threads);
 
 /* Lane 0's value, which tells the assembler that it is the same in the whole warp. */
 ir_value ptx_uniform(struct ir *ir, ir_value value);
@@ -74,14 +79,15 @@ void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, 
                         bool transpose);
 
 struct ptx_wgmma {
-    const int *shape;
-    enum tt_dtype dtype;
+    const struct instruction *instruction;
+    struct types types;
+    int n;
     ir_value descriptors[2]; /* of the rows' and the columns' operand */
     bool transposed[2];      /* that operand is not contiguous along K */
     ir_value accumulate;     /* an i1; if false, the old accumulators are ignored */
 };
 
-/* `accumulators` are variables: shape[1] / 2 of them. */
+/* `accumulators` are variables: n / 2 of them. */
 void ptx_wgmma(struct ir *ir, const struct ptx_wgmma *wgmma, const ir_value *accumulators);
 void ptx_wgmma_fence(struct ir *ir);
 void ptx_wgmma_commit(struct ir *ir);

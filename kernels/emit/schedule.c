@@ -32,8 +32,8 @@ static ir_value last_origin(const struct kernel *kernel, enum axis axis)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const bool contiguous = axis == AXIS_N || plan->problem.transposed[TT_A];
-    const int step = contiguous ? TT_TMA_ALIGNMENT / plan->element_bytes : 1;
+    const bool contiguous = axis == AXIS_N || !plan_side_along(plan, AXIS_M)->k_major;
+    const int step = contiguous ? TT_TMA_ALIGNMENT / sizeof(uint16_t) : 1; /* the least such type */
     ir_value end = ir_mul(ir, ir_div(ir, ir_add(ir, kernel->extent[axis], step - 1), step), step);
     return ir_sub_or_zero(ir, end, ir_i32(ir, plan->config.block[axis]));
 }

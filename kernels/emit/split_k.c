@@ -1,6 +1,6 @@
 #include "kernels/emit/split_k.h"
 
-#include "kernels/emit/epilogue.h"
+#include "kernels/emit/register_store.h"
 
 /* The owner reads and writes this many neighbours in a row at a time. */
 enum { RUN = 4, SUM_BYTES = sizeof(float) };
@@ -123,12 +123,13 @@ static void finish_run(const struct kernel *kernel, const struct tile *tile, ir_
     ir_value sums = NULL;
     for (int part = 0; part < plan->config.split_k; part++) {
         ir_value address = ir_add(ir, part_address(kernel, owner, ir_i32(ir, part)), offset);
-        ir_value terms = ir_load(ir, LLVMVectorType(ir->f32, RUN), address);
-        sums = sums ? ir_fadd(ir, sums, terms) : terms;
+        ir_value terms = ir_load(
+            ir, LLVMVectorType(element_sum_type(ir, plan->problem.accumulator), RUN), address);
+        sums = sums ? element_add(ir, sums, terms) : terms;
     }
     const ir_value at[] = {ir_add(ir, tile->origin[AXIS_M], in_block),
                            ir_add(ir, tile->origin[AXIS_N], column)};
-    epilogue_store_run(kernel, at, sums, exists);
+    register_store_run(kernel, at, sums, exists);
 }
 
 void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,

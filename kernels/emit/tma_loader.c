@@ -8,17 +8,12 @@ static enum axis sharing_axis(const struct side_plan *side)
     return side->axis == AXIS_M ? AXIS_N : AXIS_M;
 }
 
-static const struct side_plan *side_along(const struct plan *plan, enum axis axis)
-{
-    return &plan->sides[plan->sides[SIDE_ROWS].axis == axis ? SIDE_ROWS : SIDE_COLUMNS];
-}
-
 /* What one stage receives. tt_recipe_bind() cuts A's boxes down to M rows. */
 static ir_value arriving_bytes(const struct kernel *kernel)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const struct side_plan *a = side_along(plan, AXIS_M);
+    const struct side_plan *a = plan_side_along(plan, AXIS_M);
     if (!a->k_major)
         return ir_i32(ir, plan->shared.stage_bytes);
     const int all = a->panels * a->panel_bytes, box_rows = plan->recipe.boxes[TT_A].rows;
@@ -86,7 +81,7 @@ static void prefetch_first_tiles(const struct kernel *kernel, const struct sched
     ir_value end =
         ir_min(ir, ir_add(ir, schedule->k_begin, plan->config.prefetch), schedule->k_end);
     for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
-        const struct side_plan *side = side_along(plan, axis);
+        const struct side_plan *side = plan_side_along(plan, axis);
         const enum axis across = sharing_axis(side);
         ir_value begin = ir_add(ir, schedule->k_begin, tile.index[across]);
         IR_FOR (ir, ahead, begin, end, schedule->tiles[across])

@@ -70,46 +70,95 @@ struct wgmma_loop wgmma_loop_begin(const struct kernel *kernel, const struct con
     return loop;
 }
 
-static ir_value descriptor(const struct wgmma_loop *loop, enum side which, ir_value stage_units,
-                           int tile, int k)
+static ir_value descriptor(const struct wgmma_loop *loop, enum side which, int tile, int k)
 {
     struct ir *ir = loop->kernel->ir;
     const struct plan *plan = loop->kernel->plan;
     const struct side_plan *side = &plan->sides[which];
     const int offset = operand_offset(plan, side, consumer_tile_offset(side, tile), k);
+    ir_value stage =
+        ir_mul(ir, ir_get(ir, loop->ring.stage), plan->shared.stage_bytes / DESCRIPTOR_UNIT);
     ir_value low =
-        ir_add(ir, ir_add(ir, loop->descriptors[which], stage_units), offset / DESCRIPTOR_UNIT);
+        ir_add(ir, ir_add(ir, loop->descriptors[which], stage), offset / DESCRIPTOR_UNIT);
     ir_value high = ir_i32(ir, (int64_t)(descriptor_fields(plan, side) >> 32));
     return ir_bitcast(ir, ir_vector(ir, (ir_value[]){low, high}, 2), ir->i64);
 }
 
-/* Starts the instructions for a range of K in the cursor's stage, as one group. */
+/* Starts one instruction on the cursor's stage. `tile` numbers the warpgroup's fragments. */
+static void start_instruction(const struct wgmma_loop *loop, int tile, int k, ir_value accumulate,
+                              const ir_value *sums)
+{
+    const struct plan *plan = loop->kernel->plan;
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    const struct ptx_wgmma wgmma = {
+        .instruction = plan->instruction,
+        .types = {plan->problem.dtype[rows->operand], plan->problem.dtype[columns->operand],
+                  plan->problem.accumulator},
+        .n = columns->instruction,
+        .descriptors = {descriptor(loop, SIDE_ROWS, tile / columns->tiles, k),
+                        descriptor(loop, SIDE_COLUMNS, tile % columns->tiles, k)},
+        .transposed = {!rows->k_major, !columns->k_major},
+        .accumulate = accumulate,
+    };
+    ptx_wgmma(loop->kernel->ir, &wgmma, sums);
+}
+
+/* Starts all instructions for a range of K, as one group. */
 static void multiply(const struct wgmma_loop *loop, int k_begin, int k_end, ir_value accumulate)
 {
     struct ir *ir = loop->kernel->ir;
     const struct plan *plan = loop->kernel->plan;
-    const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
-    ir_value stage =
-        ir_mul(ir, ir_get(ir, loop->ring.stage), plan->shared.stage_bytes / DESCRIPTOR_UNIT);
-    struct ptx_wgmma wgmma = {
-        .shape = plan->config.instr_shape,
-        .dtype = plan->problem.dtype[TT_A],
-        .transposed = {!rows->k_major, !columns->k_major},
-        .accumulate = accumulate,
-    };
+    const int size = plan_fragment_size(plan);
     ptx_wgmma_fence(ir);
     for (int k = k_begin; k < k_end; k += plan->instruction->k) {
-        for (int row = 0; row < rows->tiles; row++) {
-            for (int column = 0; column < columns->tiles; column++) {
-                wgmma.descriptors[SIDE_ROWS] = descriptor(loop, SIDE_ROWS, stage, row, k);
-                wgmma.descriptors[SIDE_COLUMNS] = descriptor(loop, SIDE_COLUMNS, stage, column, k);
-                ptx_wgmma(ir, &wgmma,
-                          &loop->consumer->accumulators[consumer_fragment(plan, row, column)]);
-            }
-        }
-        wgmma.accumulate = ir_true(ir);
+        for (int first = 0; first < plan->accumulators; first += size)
+            start_instruction(loop, first / size, k, k == k_begin ? accumulate : ir_true(ir),
+                              &loop->consumer->accumulators[first]);
     }
     ptx_wgmma_commit(ir);
+}
+
+/*
+ * A step starts just enough instructions to keep the tensor cores busy, waits for those of the
+ * step before, and releases that stage. Starting them all first would block for most of a step.
+ */
+static void overlapped_step(const struct wgmma_loop *loop, ir_value started, ir_value previous)
+{
+    struct ir *ir = loop->kernel->ir;
+    const struct plan *plan = loop->kernel->plan;
+    const int depth = plan->config.block[AXIS_K];
+    const int lead = MIN(plan->instruction->k * (plan->team_groups > 1 ? 1 : 2), depth);
+    multiply(loop, 0, lead, started);
+    ptx_wgmma_wait(ir, 1);
+    IR_IF (ir, started)
+        ring_release(&loop->ring, previous);
+    if (lead < depth)
+        multiply(loop, lead, depth, ir_true(ir));
+}
+
+/* Sums each short run of K apart, and adds it in f32. Another warpgroup fills the gaps. */
+static void promoted_step(const struct wgmma_loop *loop, const ir_value *part)
+{
+    struct ir *ir = loop->kernel->ir;
+    const struct plan *plan = loop->kernel->plan;
+    const int depth = plan->config.block[AXIS_K], size = plan_fragment_size(plan);
+    for (int begin = 0; begin < depth; begin += PLAN_PROMOTION_K) {
+        const int end = MIN(begin + PLAN_PROMOTION_K, depth);
+        for (int first = 0; first < plan->accumulators; first += size) {
+            ptx_wgmma_fence(ir);
+            for (int k = begin; k < end; k += plan->instruction->k)
+                start_instruction(loop, first / size, k, LLVMConstInt(ir->i1, k > begin, false),
+                                  part);
+            ptx_wgmma_commit(ir);
+            ptx_wgmma_wait(ir, 0);
+            ptx_wgmma_settle(ir, part, size);
+            if (end == depth && first + size == plan->accumulators)
+                ring_release(&loop->ring, ir_get(ir, loop->ring.stage));
+            const ir_value *sums = &loop->consumer->accumulators[first];
+            for (int i = 0; i < size; i++)
+                ir_set(ir, sums[i], ir_fadd(ir, ir_get(ir, sums[i]), ir_get(ir, part[i])));
+        }
+    }
 }
 
 /* Teams take turns, so that one's epilogue hides behind the other's main loop. */
@@ -138,26 +187,23 @@ void wgmma_loop_emit(const struct wgmma_loop *loop, const struct schedule *sched
     struct ir *ir = loop->kernel->ir;
     const struct plan *plan = loop->kernel->plan;
     const struct ring *ring = &loop->ring;
+    ir_value part[PLAN_MAX_ACCUMULATORS];
+    for (int i = 0; plan->promotes && i < plan->accumulators; i++) {
+        ir_set(ir, loop->consumer->accumulators[i], LLVMConstNull(ir->f32));
+        part[i] = ir_variable(ir, "part", LLVMGetUndef(ir->f32));
+    }
     if (plan->config.pingpong)
         wait_for_turn(loop);
 
-    /*
-     * A step starts just enough instructions to keep the tensor cores busy, waits for those of the
-     * step before, and releases that stage. Starting them all first would block for most of a step.
-     */
-    const int depth = plan->config.block[AXIS_K];
-    const int lead = MIN(plan->instruction->k * (plan->team_groups > 1 ? 1 : 2), depth);
     ir_value previous = ir_variable(ir, "previous", ir_i32(ir, 0));
     ir_value k = ir_variable(ir, "k", schedule->k_begin);
     LLVMBasicBlockRef step = ir_repeat(ir, "k_step");
     ir_value started = ir_ne(ir, ir_get(ir, k), schedule->k_begin);
     ring_wait(ring);
-    multiply(loop, 0, lead, started);
-    ptx_wgmma_wait(ir, 1);
-    IR_IF (ir, started)
-        ring_release(ring, ir_get(ir, previous));
-    if (lead < depth)
-        multiply(loop, lead, depth, ir_true(ir));
+    if (plan->promotes)
+        promoted_step(loop, part);
+    else
+        overlapped_step(loop, started, ir_get(ir, previous));
     ir_set(ir, previous, ir_get(ir, ring->stage));
     ring_advance(ring, 1);
     ir_set(ir, k, ir_add(ir, ir_get(ir, k), 1));
@@ -165,6 +211,8 @@ void wgmma_loop_emit(const struct wgmma_loop *loop, const struct schedule *sched
 
     if (plan->config.pingpong)
         pass_turn(loop);
+    if (plan->promotes)
+        return;
     ptx_wgmma_wait(ir, 0);
     ptx_wgmma_settle(ir, loop->consumer->accumulators, plan->accumulators);
     ring_release(ring, ir_get(ir, previous));

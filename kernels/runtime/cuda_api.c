@@ -9,7 +9,7 @@ bool tt_cuda_open(struct tt_cuda *cuda, struct tt_error *error)
 #undef X
     };
     if (!tt_library_open(files, symbols, sizeof symbols / sizeof *symbols, cuda, error))
-        return tt_error_prefix(error, "no GPU: an NVIDIA driver for CUDA 12.1 or later is needed");
+        return tt_error_prefix(error, "no GPU: an NVIDIA driver for CUDA 12.4 or later is needed");
     return tt_cuda_check(cuda, cuda->cuInit(0), "no GPU: the NVIDIA driver did not start", error);
 }
 

@@ -30,6 +30,9 @@
     X(CU_MEMORYTYPE_DEVICE, 2)                                   \
     X(CU_STREAM_NON_BLOCKING, 1)                                 \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                          \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                         \
+    X(CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, 11)                      \
     X(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                         \
     X(CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                          \
     X(CU_TENSOR_MAP_SWIZZLE_NONE, 0)                             \

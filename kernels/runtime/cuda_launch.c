@@ -29,18 +29,31 @@ static int swizzle_mode(int bytes)
     }
 }
 
-/* TMA only moves bits and fills with zeros, so 16-bit integers serve for both float types. */
+/* TMA only moves bits, except that it rounds to tf32, which wgmma would do by cutting off. */
+static int element_kind(enum tt_dtype dtype)
+{
+    switch (tt_dtype_bits(dtype)) {
+    case 8:
+        return TT_CU_TENSOR_MAP_DATA_TYPE_UINT8;
+    case 16:
+        return TT_CU_TENSOR_MAP_DATA_TYPE_UINT16;
+    default:
+        return dtype == TT_TF32 ? TT_CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
+                                : TT_CU_TENSOR_MAP_DATA_TYPE_UINT32;
+    }
+}
+
 static int encode(const struct tt_cuda *cuda, const struct tt_tensor_map *map,
                   struct tt_cuda_tensor_map *encoded)
 {
     const uint64_t extents[] = {map->matrix.columns, map->matrix.rows};
-    const uint64_t row_bytes = map->matrix.ld * sizeof(uint16_t);
+    const uint64_t row_bytes = map->matrix.ld * tt_dtype_bits(map->matrix.dtype) / 8;
     const uint32_t box[] = {map->box.columns, map->box.rows}, steps[] = {1, 1};
     void *address = (void *)map->address; // NOLINT(performance-no-int-to-ptr): as the API takes it
     const int promotion = map->box.reads_ahead ? TT_CU_TENSOR_MAP_L2_PROMOTION_L2_256B
                                                : TT_CU_TENSOR_MAP_L2_PROMOTION_NONE;
     return cuda->cuTensorMapEncodeTiled(
-        encoded, TT_CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, address, extents, &row_bytes, box, steps,
+        encoded, element_kind(map->matrix.dtype), 2, address, extents, &row_bytes, box, steps,
         TT_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(map->box.swizzle), promotion,
         TT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }

@@ -1,15 +1,27 @@
 #include "kernels/runtime/launch.h"
 
 #include "kernels/runtime/integers.h"
+#include "kernels/runtime/repack.h"
+
+static int piece_elements(const struct tt_problem *problem, enum tt_operand operand)
+{
+    return TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(problem->dtype[operand]);
+}
+
+bool tt_rows_are_aligned(const struct tt_problem *problem, enum tt_operand operand)
+{
+    return problem->ld[operand] % piece_elements(problem, operand) == 0;
+}
 
 int64_t tt_whole_columns(const struct tt_problem *problem)
 {
-    const int piece = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(problem->dtype[TT_C]);
-    return problem->n - problem->n % piece;
+    return tt_rows_are_aligned(problem, TT_C)
+               ? problem->n - problem->n % piece_elements(problem, TT_C)
+               : 0;
 }
 
 struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_problem *problem,
-                                const uint64_t addresses[TT_OPERAND_COUNT], int resident_clusters)
+                                const struct tt_call *call, int resident_clusters)
 {
     int64_t clusters =
         tt_ceil_div(problem->m, recipe->tile_m) * tt_ceil_div(problem->n, recipe->tile_n);
@@ -24,16 +36,17 @@ struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_
         .overlaps = true,
         .map_count = recipe->map_count,
         .word_count = TT_PRODUCT_WORDS,
-        .words = {[TT_WORD_C] = addresses[TT_C], [TT_WORD_M] = (uint64_t)problem->m},
+        .words = {[TT_WORD_C] = call->operands[TT_C], [TT_WORD_M] = (uint64_t)problem->m},
     };
+    const struct tt_problem packed = tt_repacked(problem);
     for (int operand = 0; operand < recipe->map_count; operand++) {
         launch.maps[operand] = (struct tt_tensor_map){
-            .address = addresses[operand],
-            .matrix = tt_problem_matrix(problem, (enum tt_operand)operand),
+            .address = tt_repacked_address(problem, call, (enum tt_operand)operand),
+            .matrix = tt_problem_matrix(&packed, (enum tt_operand)operand),
             .box = recipe->boxes[operand],
         };
     }
-    if (!problem->transposed[TT_A] && launch.maps[TT_A].box.rows > problem->m)
+    if (!packed.transposed[TT_A] && launch.maps[TT_A].box.rows > problem->m)
         launch.maps[TT_A].box.rows = (int)problem->m;
     launch.maps[TT_C].matrix.columns = tt_whole_columns(problem);
     return launch;

@@ -40,11 +40,20 @@ struct tt_launch {
 /* The words that follow the tensor maps in the parameters of a product. */
 enum tt_product_word { TT_WORD_C, TT_WORD_M, TT_PRODUCT_WORDS };
 
+/* Whether TMA can step from one of the operand's rows to the next. */
+bool tt_rows_are_aligned(const struct tt_problem *problem, enum tt_operand operand);
+
 /*
  * TMA stores whole pieces of 16 bytes, even across the end of a row. So C's tensor map has only
- * this many columns, and the kernel writes the last few by other means.
+ * this many columns, and the kernel writes the others itself: all, if the rows are unaligned.
  */
 int64_t tt_whole_columns(const struct tt_problem *problem);
+
+/* Where one product's data lies. Addresses are multiples of 16. */
+struct tt_call {
+    uint64_t operands[TT_OPERAND_COUNT];
+    uint64_t workspace; /* of tt_workspace_bytes(); see repack.h */
+};
 
 struct tt_recipe {
     int threads, shared_bytes, cluster;
@@ -56,10 +65,10 @@ struct tt_recipe {
 
 /*
  * `resident_clusters` is how many clusters of the recipe's size the GPU runs at once with one CTA
- * a multiprocessor. It affects speed only. Addresses are multiples of 16.
+ * a multiprocessor. It affects speed only.
  *
  * TMA takes several times as long to make a row of zeros as to load one. So A's box gets no more
  * rows than M, and the kernel expects that: what the others hold reaches no output.
  */
 struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_problem *problem,
-                                const uint64_t addresses[TT_OPERAND_COUNT], int resident_clusters);
+                                const struct tt_call *call, int resident_clusters);

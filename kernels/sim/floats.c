@@ -39,6 +39,36 @@ float sim_from_f16(uint16_t bits)
     return bits & SIGN ? -value : value;
 }
 
+/* No infinities: only the last code of each sign is not a number. */
+static float from_e4m3(uint32_t bits)
+{
+    const int exponent = (int)(bits >> 3 & 15), fraction = (int)(bits & 7);
+    const float value = exponent == 15 && fraction == 7 ? NAN
+                        : exponent                      ? (float)((8 + fraction) << exponent) / 1024
+                                                        : (float)fraction / 512;
+    return bits & 0x80 ? -value : value;
+}
+
+float sim_from_input(uint32_t bits, enum tt_dtype dtype)
+{
+    switch (dtype) {
+    case TT_F16:
+        return sim_from_f16((uint16_t)bits);
+    case TT_BF16:
+        return sim_from_bf16((uint16_t)bits);
+    case TT_E4M3:
+        return from_e4m3(bits);
+    case TT_E5M2:
+        return sim_from_f16((uint16_t)(bits << 8));
+    case TT_S8:
+        return (int8_t)bits;
+    case TT_U8:
+        return (float)bits;
+    default:
+        return (union single){.bits = bits >> F16_DROPPED_BITS << F16_DROPPED_BITS}.value;
+    }
+}
+
 uint16_t sim_to_bf16(float value)
 {
     if (isnan(value))

@@ -55,7 +55,7 @@ static const struct target targets[] = {
     /* RTX 4090 */
     {NVIDIA(sm_89, SM89, sm_89, 87, 99), SINCE_SM80(1), TYPICAL(128, 72, 24, 2.52, 1008, 0)},
     /* H100 SXM */
-    {NVIDIA(sm_90, SM90, sm_90a, 81, 227), SINCE_SM80(8),
+    {NVIDIA(sm_90, SM90, sm_90a, 84, 227), SINCE_SM80(8),
      TYPICAL(132, 50, 80, 1.98, 3352, 66, 39, 30, 22, 17, 15, 15)},
     /* B200 */
     {NVIDIA(sm_100, SM100, sm_100a, 87, 227), SINCE_SM80(8),

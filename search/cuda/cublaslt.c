@@ -63,18 +63,32 @@ static bool set_transpose(const struct cublaslt *library, int attribute, enum tt
                                                        sizeof value) == TT_CUBLAS_STATUS_SUCCESS;
 }
 
+static const int element_types[TT_DTYPE_COUNT] = {
+    [TT_F16] = TT_CUDA_R_16F, [TT_BF16] = TT_CUDA_R_16BF,    [TT_TF32] = TT_CUDA_R_32F,
+    [TT_F32] = TT_CUDA_R_32F, [TT_E4M3] = TT_CUDA_R_8F_E4M3, [TT_E5M2] = TT_CUDA_R_8F_E5M2,
+    [TT_S8] = TT_CUDA_R_8I,   [TT_U8] = TT_CUDA_R_8U,        [TT_S32] = TT_CUDA_R_32I,
+};
+
+static int compute_type(const struct tt_problem *problem)
+{
+    if (problem->accumulator == TT_S32)
+        return TT_CUBLAS_COMPUTE_32I;
+    return problem->dtype[TT_A] == TT_TF32 ? TT_CUBLAS_COMPUTE_32F_FAST_TF32
+                                           : TT_CUBLAS_COMPUTE_32F;
+}
+
 static bool describe_problem(struct cublaslt *library)
 {
     const struct cublaslt_api *api = &library->api;
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const struct tt_matrix matrix = tt_problem_matrix(&library->problem, operand);
-        const int type = matrix.dtype == TT_F16 ? TT_CUDA_R_16F : TT_CUDA_R_16BF;
+        const int type = element_types[matrix.dtype];
         if (api->cublasLtMatrixLayoutCreate(&library->layouts[operand], type, matrix.columns,
                                             matrix.rows, matrix.ld))
             return false;
     }
-    return !api->cublasLtMatmulDescCreate(&library->operation, TT_CUBLAS_COMPUTE_32F,
-                                          TT_CUDA_R_32F) &&
+    return !api->cublasLtMatmulDescCreate(&library->operation, compute_type(&library->problem),
+                                          element_types[library->problem.accumulator]) &&
            set_transpose(library, TT_CUBLASLT_MATMUL_DESC_TRANSA, TT_B) &&
            set_transpose(library, TT_CUBLASLT_MATMUL_DESC_TRANSB, TT_A);
 }
@@ -95,17 +109,18 @@ struct vendor_offer cublaslt_offer(struct cublaslt *library, const struct tt_pro
     return library->offer;
 }
 
-bool cublaslt_launch(struct cublaslt *library, int candidate,
-                     const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace, void *stream,
-                     struct tt_error *error)
+bool cublaslt_launch(struct cublaslt *library, int candidate, const struct tt_call *call,
+                     void *stream, struct tt_error *error)
 {
-    const float alpha = 1, beta = 0;
+    const bool integers = library->problem.accumulator == TT_S32;
+    const void *alpha = integers ? (const void *)&(const int32_t){1} : &(const float){1};
+    const int32_t beta = 0; /* as a float too */
+    const uint64_t *addresses = call->operands;
     void **layouts = library->layouts;
     const int status = library->api.cublasLtMatmul(
-        library->handle, library->operation, &alpha, addresses[TT_B], layouts[TT_B],
-        addresses[TT_A], layouts[TT_A], &beta, addresses[TT_C], layouts[TT_C], addresses[TT_C],
-        layouts[TT_C], library->candidates[candidate].algorithm, workspace, VENDOR_WORKSPACE_BYTES,
-        stream);
+        library->handle, library->operation, alpha, addresses[TT_B], layouts[TT_B], addresses[TT_A],
+        layouts[TT_A], &beta, addresses[TT_C], layouts[TT_C], addresses[TT_C], layouts[TT_C],
+        library->candidates[candidate].algorithm, call->workspace, VENDOR_WORKSPACE_BYTES, stream);
     return status == TT_CUBLAS_STATUS_SUCCESS ||
            tt_fail(error, TT_KERNEL, "cublasLtMatmul failed with status %d", status);
 }

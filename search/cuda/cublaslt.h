@@ -11,6 +11,5 @@ struct cublaslt *cublaslt_open(void);
 struct vendor_offer cublaslt_offer(struct cublaslt *library, const struct tt_problem *problem);
 
 /* Queues a candidate of the last offer. Fails with TT_KERNEL. */
-bool cublaslt_launch(struct cublaslt *library, int candidate,
-                     const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace, void *stream,
-                     struct tt_error *error);
+bool cublaslt_launch(struct cublaslt *library, int candidate, const struct tt_call *call,
+                     void *stream, struct tt_error *error);

@@ -6,16 +6,23 @@
 #include <stdint.h>
 
 /* X(name in the headers, value). Here each has the prefix TT_. */
-#define CUBLASLT_CONSTANTS(X)         \
-    X(CUBLAS_STATUS_SUCCESS, 0)       \
-    X(CUBLAS_OP_N, 0)                 \
-    X(CUBLAS_OP_T, 1)                 \
-    X(CUBLAS_COMPUTE_32F, 68)         \
-    X(CUDA_R_32F, 0)                  \
-    X(CUDA_R_16F, 2)                  \
-    X(CUDA_R_16BF, 14)                \
-    X(CUBLASLT_MATMUL_DESC_TRANSA, 3) \
-    X(CUBLASLT_MATMUL_DESC_TRANSB, 4) \
+#define CUBLASLT_CONSTANTS(X)           \
+    X(CUBLAS_STATUS_SUCCESS, 0)         \
+    X(CUBLAS_OP_N, 0)                   \
+    X(CUBLAS_OP_T, 1)                   \
+    X(CUBLAS_COMPUTE_32F, 68)           \
+    X(CUBLAS_COMPUTE_32F_FAST_TF32, 77) \
+    X(CUBLAS_COMPUTE_32I, 72)           \
+    X(CUDA_R_32I, 10)                   \
+    X(CUDA_R_8I, 3)                     \
+    X(CUDA_R_8U, 8)                     \
+    X(CUDA_R_8F_E4M3, 28)               \
+    X(CUDA_R_8F_E5M2, 29)               \
+    X(CUDA_R_32F, 0)                    \
+    X(CUDA_R_16F, 2)                    \
+    X(CUDA_R_16BF, 14)                  \
+    X(CUBLASLT_MATMUL_DESC_TRANSA, 3)   \
+    X(CUBLASLT_MATMUL_DESC_TRANSB, 4)   \
     X(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 1)
 
 enum {

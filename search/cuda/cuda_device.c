@@ -158,13 +158,11 @@ static struct vendor_offer vendor_offer(struct device *device, const struct tt_p
     return cuda->vendor ? cublaslt_offer(cuda->vendor, problem) : (struct vendor_offer){0};
 }
 
-static void vendor_launch(struct device *device, int candidate,
-                          const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace)
+static void vendor_launch(struct device *device, int candidate, const struct tt_call *call)
 {
     struct cuda_device *cuda = cuda_of(device);
     if (healthy(cuda))
-        cublaslt_launch(cuda->vendor, candidate, addresses, workspace, cuda->stream,
-                        &device->failure);
+        cublaslt_launch(cuda->vendor, candidate, call, cuda->stream, &device->failure);
 }
 
 static int count_processes(struct device *device)

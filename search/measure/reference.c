@@ -36,24 +36,30 @@ static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t ou
     rig_check(rig, CHECK_REFERENCE, tiles * CHECK_THREADS, words, REFERENCE_WORDS);
 }
 
-/* A finite 16-bit float: a sign, then the exponent, then the significand. */
-static double decode(uint16_t bits, enum tt_dtype dtype)
+/* The `index`th of some finite elements. A float is a sign, an exponent and a significand. */
+static double decode(const uint8_t *elements, int64_t index, enum tt_dtype dtype)
 {
-    const int fraction_bits = tt_dtype_precision(dtype) - 1;
-    const int bias = (1 << (14 - fraction_bits)) - 1;
-    const int exponent = (bits & 0x7fff) >> fraction_bits;
-    const int significand =
-        (bits & ((1 << fraction_bits) - 1)) | (exponent ? 1 << fraction_bits : 0);
-    return ldexp(bits >> 15 ? -significand : significand, MAX(exponent, 1) - bias - fraction_bits);
+    const int width = tt_dtype_bits(dtype);
+    uint32_t bits = 0;
+    memcpy(&bits, elements + index * width / 8, width / 8);
+    const bool negative = dtype != TT_U8 && bits >> (width - 1);
+    if (!tt_dtype_precision(dtype))
+        return bits - (negative ? ldexp(1, width) : 0);
+    const int fraction_bits = tt_dtype_precision(dtype == TT_TF32 ? TT_F32 : dtype) - 1;
+    const int bias = (1 << (width - 2 - fraction_bits)) - 1;
+    const int exponent = (int)(bits >> fraction_bits) & (2 * bias + 1);
+    const double significand =
+        (bits & ((1U << fraction_bits) - 1)) | (exponent ? 1U << fraction_bits : 0);
+    return ldexp(negative ? -significand : significand, MAX(exponent, 1) - bias - fraction_bits);
 }
 
 /* One output, from the inputs as they lie on the device. `at` is its row and its column. */
 static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const int64_t at[2])
 {
-    enum { AT_ONCE = 16384 };
+    enum { AT_ONCE = 8192 };
     const struct tt_problem *problem = &rig->problem;
-    uint16_t values[2][AT_ONCE] = {0};
-    const size_t size = sizeof **values;
+    uint8_t values[2][AT_ONCE * sizeof(float)] = {0};
+    const size_t size = tt_dtype_bits(problem->dtype[TT_A]) / 8;
     double sum = 0;
     for (int64_t k = 0; k < problem->k; k += AT_ONCE) {
         const int64_t count = MIN(AT_ONCE, problem->k - k);
@@ -64,8 +70,8 @@ static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const 
                                    size, strides.k * size, count);
         }
         for (int64_t i = 0; i < count; i++)
-            sum += decode(values[TT_A][i], problem->dtype[TT_A]) *
-                   decode(values[TT_B][i], problem->dtype[TT_B]);
+            sum += decode(values[TT_A], i, problem->dtype[TT_A]) *
+                   decode(values[TT_B], i, problem->dtype[TT_B]);
     }
     return sum;
 }
@@ -76,16 +82,20 @@ static bool spot_check(const struct rig *rig, enum check_data data, const uint64
 {
     static const double places[][2] = {{0, 0}, {1, 1}, {0.3, 0.9}, {0.8, 0.4}};
     const struct tt_problem *problem = &rig->problem;
+    const bool integers = problem->accumulator == TT_S32;
     /* Outputs are about sqrt(K), and each of the f32 sums may add a rounding error. */
-    const double tolerance = data == CHECK_EXACT ? 0 : 0x1p-21 * (double)(problem->k + 16);
+    const double tolerance =
+        data == CHECK_EXACT || integers ? 0 : 0x1p-21 * (double)(problem->k + 16);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         const int64_t at[] = {(int64_t)(places[i][0] * (double)(problem->m - 1)),
                               (int64_t)(places[i][1] * (double)(problem->n - 1))};
-        const double expected = dot_on_cpu(rig, inputs, at);
-        float found = 0;
-        rig->device->ops->read(rig->device, &found,
-                               output + (at[0] * problem->n + at[1]) * sizeof found, sizeof found,
-                               sizeof found, 1);
+        double expected = dot_on_cpu(rig, inputs, at);
+        if (integers)
+            expected = (int32_t)(int64_t)expected; /* sums wrap around */
+        uint8_t sum[sizeof(float)] = {0};
+        rig->device->ops->read(rig->device, sum, output + (at[0] * problem->n + at[1]) * sizeof sum,
+                               1, 1, sizeof sum);
+        const double found = decode(sum, 0, problem->accumulator);
         if (!device_finish(rig->device, error))
             return false;
         if (!(fabs(found - expected) <= tolerance))

@@ -18,7 +18,7 @@ struct references {
 };
 
 /*
- * The address of the rig's product as dense f32, or 0 with `error` set. `inputs` are A and B,
+ * The address of the rig's product as dense sums, or 0 with `error` set. `inputs` are A and B,
  * already filled with `data`.
  */
 uint64_t references_get(struct references *references, const struct rig *rig, enum check_data data,

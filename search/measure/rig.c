@@ -1,6 +1,7 @@
 #include "search/measure/rig.h"
 
 #include "kernels/runtime/integers.h"
+#include "kernels/runtime/repack.h"
 #include "search/model.h"
 
 #include <math.h>
@@ -41,14 +42,22 @@ uint64_t rig_operand_bytes(const struct rig *rig, enum tt_operand operand)
                        RIG_ALIGNMENT);
 }
 
+uint64_t rig_workspace_bytes(const struct rig *rig)
+{
+    return tt_round_up((int64_t)tt_workspace_bytes(&rig->problem), RIG_ALIGNMENT);
+}
+
 struct runner rig_load(const struct rig *rig, const struct entrant *entrant, GBytes *binary)
 {
     struct device *device = rig->device;
     struct runner runner = {.entrant = *entrant};
-    if (entrant->vendor_candidate == ENTRANT_OURS)
-        runner.kernel = device->ops->load(device, binary, TT_PRODUCT_KERNEL);
-    else
+    if (entrant->vendor_candidate != ENTRANT_OURS) {
         device->ops->vendor_offer(device, &rig->problem);
+        return runner;
+    }
+    runner.kernel = device->ops->load(device, binary, TT_PRODUCT_KERNEL);
+    if (tt_workspace_bytes(&rig->problem))
+        runner.repack = device->ops->load(device, binary, TT_REPACK_KERNEL);
     return runner;
 }
 
@@ -56,22 +65,26 @@ void rig_unload(const struct rig *rig, const struct runner *runner)
 {
     if (runner->kernel)
         rig->device->ops->unload(rig->device, runner->kernel);
+    if (runner->repack)
+        rig->device->ops->unload(rig->device, runner->repack);
 }
 
-void rig_launch(const struct rig *rig, const struct runner *runner,
-                const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace)
+void rig_launch(const struct rig *rig, const struct runner *runner, const struct tt_call *call)
 {
     struct device *device = rig->device;
     const struct entrant *entrant = &runner->entrant;
     if (entrant->vendor_candidate != ENTRANT_OURS) {
-        device->ops->vendor_launch(device, entrant->vendor_candidate, addresses, workspace);
+        device->ops->vendor_launch(device, entrant->vendor_candidate, call);
         return;
+    }
+    if (runner->repack) {
+        const struct tt_launch repack = tt_repack_bind(&rig->problem, call);
+        device->ops->launch(device, runner->repack, &repack);
     }
     const int resident = entrant->resident_clusters
                              ? entrant->resident_clusters
                              : device->info.gpu.resident_clusters[entrant->recipe.cluster];
-    const struct tt_launch launch =
-        tt_recipe_bind(&entrant->recipe, &rig->problem, addresses, resident);
+    const struct tt_launch launch = tt_recipe_bind(&entrant->recipe, &rig->problem, call, resident);
     device->ops->launch(device, runner->kernel, &launch);
 }
 

@@ -16,7 +16,7 @@ struct entrant {
 /* An entrant that is ready to launch. */
 struct runner {
     struct entrant entrant;
-    struct device_kernel *kernel;
+    struct device_kernel *kernel, *repack; /* ours; `repack` if the problem has a workspace */
 };
 
 struct rig {
@@ -37,11 +37,13 @@ bool rig_turn_to(struct rig *rig, const struct tt_problem *problem, GBytes *chec
 /* The room that an operand takes: a multiple of RIG_ALIGNMENT. */
 uint64_t rig_operand_bytes(const struct rig *rig, enum tt_operand operand);
 
+/* The same for the workspace of our kernels. */
+uint64_t rig_workspace_bytes(const struct rig *rig);
+
 /* `binary` is ignored for the vendor's candidates. */
 struct runner rig_load(const struct rig *rig, const struct entrant *entrant, GBytes *binary);
 void rig_unload(const struct rig *rig, const struct runner *runner);
-void rig_launch(const struct rig *rig, const struct runner *runner,
-                const uint64_t addresses[TT_OPERAND_COUNT], uint64_t workspace);
+void rig_launch(const struct rig *rig, const struct runner *runner, const struct tt_call *call);
 
 /* Launches a check kernel on enough CTAs for `items` threads' worth of work. */
 void rig_check(const struct rig *rig, enum check_kernel kernel, uint64_t items,

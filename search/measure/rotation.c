@@ -12,9 +12,15 @@ static uint64_t input_bytes(const struct rig *rig)
     return rig_operand_bytes(rig, TT_A) + rig_operand_bytes(rig, TT_B);
 }
 
+/* C, and then our kernels' workspace. */
+static uint64_t output_bytes(const struct rig *rig)
+{
+    return rig_operand_bytes(rig, TT_C) + rig_workspace_bytes(rig);
+}
+
 int64_t rotation_bytes(const struct rig *rig, int sets)
 {
-    return sets * (int64_t)(input_bytes(rig) + rig_operand_bytes(rig, TT_C));
+    return sets * (int64_t)(input_bytes(rig) + output_bytes(rig));
 }
 
 static uint64_t flush_bytes(const struct rig *rig)
@@ -29,12 +35,11 @@ static bool reserve(struct rotation *rotation, const struct rig *rig, uint64_t r
     const uint64_t inputs = MAX(room, input_bytes(rig));
     if (rotation->inputs.bytes < inputs)
         rotation->filled = false;
-    /* The flush reads the workspaces, which no set overlaps. */
+    /* The flush reads the vendor's workspaces, which no set overlaps. */
     const uint64_t spare = MAX((uint64_t)WORKSPACES * VENDOR_WORKSPACE_BYTES, flush_bytes(rig));
     return buffer_reserve(rig->device, &rotation->workspaces, spare, error) &&
            buffer_reserve(rig->device, &rotation->inputs, inputs, error) &&
-           buffer_reserve(rig->device, &rotation->outputs, MAX(room, rig_operand_bytes(rig, TT_C)),
-                          error);
+           buffer_reserve(rig->device, &rotation->outputs, MAX(room, output_bytes(rig)), error);
 }
 
 static void fill(struct rotation *rotation, const struct rig *rig)
@@ -64,7 +69,7 @@ bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct t
         room /= 2;
     }
     const int64_t fitting = (int64_t)MIN(rotation->inputs.bytes / input_bytes(rig),
-                                         rotation->outputs.bytes / rig_operand_bytes(rig, TT_C));
+                                         rotation->outputs.bytes / output_bytes(rig));
     rotation->sets =
         (int)MIN(MIN(tt_ceil_div((int64_t)wanted_bytes, set_bytes), fitting), MOST_SETS);
     fill(rotation, rig);
@@ -76,10 +81,12 @@ void rotation_launch(const struct rotation *rotation, const struct rig *rig,
 {
     const uint64_t set = turn % rotation->sets;
     const uint64_t a = rotation->inputs.address + set * input_bytes(rig);
-    const uint64_t addresses[] = {a, a + rig_operand_bytes(rig, TT_A),
-                                  rotation->outputs.address + set * rig_operand_bytes(rig, TT_C)};
-    rig_launch(rig, runner, addresses,
-               rotation->workspaces.address + set % WORKSPACES * VENDOR_WORKSPACE_BYTES);
+    const uint64_t c = rotation->outputs.address + set * output_bytes(rig);
+    struct tt_call call = {{a, a + rig_operand_bytes(rig, TT_A), c},
+                           c + rig_operand_bytes(rig, TT_C)};
+    if (runner->entrant.vendor_candidate != ENTRANT_OURS)
+        call.workspace = rotation->workspaces.address + set % WORKSPACES * VENDOR_WORKSPACE_BYTES;
+    rig_launch(rig, runner, &call);
 }
 
 void rotation_flush_cache(const struct rotation *rotation, const struct rig *rig)

@@ -1,6 +1,7 @@
 #include "search/measure/verify.h"
 
 #include "kernels/runtime/integers.h"
+#include "kernels/runtime/repack.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,18 +10,20 @@
 static const double error_allowance = 1.2;
 
 enum {
-    GUARDS = TT_OPERAND_COUNT + 1,
+    WORKSPACE = TT_OPERAND_COUNT,
+    REGIONS,
     LEAST_GUARD_BYTES = 16 << 10,
     MOST_GUARD_BYTES = 4 << 20,
     LATE_NANOSECONDS = 100000,
 };
 
-/* One run of one entrant. Its operands lie between guard bands, all in one poisoned buffer. */
+/* One run of one entrant. Its operands and workspace lie between guard bands, all in one poisoned
+ * buffer. */
 struct check {
     struct verifier *verifier;
     const struct rig *rig;
     const struct runner *runner;
-    uint64_t addresses[TT_OPERAND_COUNT];
+    uint64_t addresses[REGIONS], sizes[REGIONS];
     uint64_t guard_bytes, total_bytes;
     uint64_t reference;
 };
@@ -33,20 +36,22 @@ static bool lay_out(struct check *check, struct tt_error *error)
     const int64_t row_bytes = (int64_t)rig_operand_bytes(rig, TT_C) / rig->problem.m;
     check->guard_bytes =
         tt_round_up(CLAMP(row_bytes, LEAST_GUARD_BYTES, MOST_GUARD_BYTES), RIG_ALIGNMENT);
-    check->total_bytes = check->guard_bytes;
-    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
-        check->addresses[operand] = check->total_bytes;
-        check->total_bytes += rig_operand_bytes(rig, operand) + check->guard_bytes;
-    }
+    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
+        check->sizes[operand] = tt_matrix_bytes(tt_problem_matrix(&rig->problem, operand));
     const bool vendor = check->runner->entrant.vendor_candidate != ENTRANT_OURS;
+    check->sizes[WORKSPACE] = vendor ? VENDOR_WORKSPACE_BYTES : tt_workspace_bytes(&rig->problem);
+    check->total_bytes = check->guard_bytes;
+    for (int region = 0; region < REGIONS; region++) {
+        check->addresses[region] = check->total_bytes;
+        check->total_bytes +=
+            tt_round_up((int64_t)check->sizes[region], RIG_ALIGNMENT) + check->guard_bytes;
+    }
     if (!buffer_reserve(rig->device, &verifier->operands, check->total_bytes, error) ||
         !buffer_reserve(rig->device, &verifier->tallies, CHECK_TALLIES * sizeof(struct check_tally),
-                        error) ||
-        !buffer_reserve(rig->device, &verifier->workspace, vendor ? VENDOR_WORKSPACE_BYTES : 0,
                         error))
         return false;
-    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
-        check->addresses[operand] += verifier->operands.address;
+    for (int region = 0; region < REGIONS; region++)
+        check->addresses[region] += verifier->operands.address;
     return true;
 }
 
@@ -88,7 +93,9 @@ static bool prepare(struct check *check, enum check_data data, struct tt_error *
 
 static void launch(const struct check *check)
 {
-    rig_launch(check->rig, check->runner, check->addresses, check->verifier->workspace.address);
+    const uint64_t *at = check->addresses;
+    rig_launch(check->rig, check->runner,
+               &(struct tt_call){{at[TT_A], at[TT_B], at[TT_C]}, at[WORKSPACE]});
 }
 
 /* A graph keeps the two launches together, however the host is scheduled. */
@@ -110,16 +117,15 @@ static uint64_t count_trampled_guard_bytes(const struct check *check)
     struct device *device = check->rig->device;
     g_autofree uint8_t *bytes = g_malloc0(check->guard_bytes + RIG_ALIGNMENT);
     uint64_t trampled = 0, start = check->verifier->operands.address;
-    for (int guard = 0; guard < GUARDS; guard++) {
-        const bool last = guard == GUARDS - 1;
+    for (int guard = 0; guard <= REGIONS; guard++) {
+        const bool last = guard == REGIONS;
         const uint64_t end =
             last ? check->verifier->operands.address + check->total_bytes : check->addresses[guard];
         device->ops->read(device, bytes, start, 1, 1, end - start);
         for (uint64_t i = 0; i < end - start; i++)
             trampled += bytes[i] != CHECK_POISON;
         if (!last)
-            start = end + tt_matrix_bytes(
-                              tt_problem_matrix(&check->rig->problem, (enum tt_operand)guard));
+            start = end + check->sizes[guard];
     }
     return trampled;
 }
@@ -202,15 +208,27 @@ static bool verify_exact(struct check *check, struct verdict *verdict, struct tt
 }
 
 /*
- * The kernel's RMS error over that of one rounding. A handful of outputs may round with hardly any
- * error by luck, so the divisor is at least a bound that every larger sample exceeds.
+ * What the sums may be off by, over a typical output. Tensor cores cut off bits where they add, an
+ * error that grows with K and that only a 16-bit output hides. Narrower sums or inputs give more.
  */
-static double error_ratio(const struct tt_problem *problem, const struct check_tally *found)
+static double summing_error(const struct tt_problem *problem)
 {
-    const double typical_output = sqrt((double)problem->k);
-    const double small_error = ldexp(typical_output, -tt_dtype_precision(problem->dtype[TT_C]) - 2);
-    const double least = small_error * small_error * (double)problem->m * (double)problem->n;
-    return sqrt(found->error / fmax(found->rounding, least));
+    if (tt_dtype_bits(problem->dtype[TT_A]) == 8)
+        return problem->dtype[TT_C] == TT_BF16 ? 0 : 0x1p-11;
+    return tt_dtype_bits(problem->dtype[TT_C]) == 16 ? 0 : 0x1p-25 * (double)(problem->k + 64);
+}
+
+/*
+ * The kernel's RMS error over what is allowed. A handful of outputs may round with hardly any error
+ * by luck, so the error of rounding is at least a bound that every larger sample exceeds.
+ */
+static double excess_error(const struct tt_problem *problem, const struct check_tally *found)
+{
+    const double energy = (double)problem->m * (double)problem->n * (double)problem->k; /* of C */
+    const double least = ldexp(energy, -2 * (tt_dtype_precision(problem->dtype[TT_C]) + 2));
+    const double allowed = pow(error_allowance, 2) * fmax(found->rounding, least) +
+                           pow(summing_error(problem), 2) * energy;
+    return sqrt(found->error / allowed);
 }
 
 static bool verify_random(struct check *check, struct verdict *verdict, struct tt_error *error)
@@ -218,11 +236,12 @@ static bool verify_random(struct check *check, struct verdict *verdict, struct t
     struct check_tally first, again, late;
     if (!run_first(check, CHECK_RANDOM, &first, verdict, error))
         return false;
-    const double ratio = error_ratio(&check->rig->problem, &first);
-    if (!(ratio <= error_allowance))
-        condemn(verdict, OUTCOME_INACCURATE,
-                "its RMS error is %.2f times that of one rounding; %.1f is allowed", ratio,
-                error_allowance);
+    const double excess = excess_error(&check->rig->problem, &first);
+    if (!(excess <= 1))
+        condemn(verdict, OUTCOME_INACCURATE, "its RMS error is %.2f times what is allowed", excess);
+    if (check->rig->problem.accumulator == TT_S32 && first.different)
+        condemn(verdict, OUTCOME_WRONG, "%" PRIu64 " outputs are wrong on random integers",
+                first.different);
     if (verdict->outcome != OUTCOME_OK)
         return true;
 
@@ -263,6 +282,5 @@ bool verify_device(struct verifier *verifier, const struct rig *rig, struct tt_e
 void verifier_release(struct verifier *verifier, struct device *device)
 {
     buffer_release(device, &verifier->operands);
-    buffer_release(device, &verifier->workspace);
     references_release(&verifier->references, device);
 }

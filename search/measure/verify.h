@@ -20,7 +20,7 @@ struct verdict {
 
 /* Start from {0}. */
 struct verifier {
-    struct buffer operands, tallies, workspace;
+    struct buffer operands, tallies;
     struct references references;
 };
 

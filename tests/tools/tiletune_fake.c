@@ -221,8 +221,7 @@ static struct vendor_offer vendor_offer(struct device *device, const struct tt_p
 }
 
 static void vendor_launch(G_GNUC_UNUSED struct device *device, G_GNUC_UNUSED int candidate,
-                          G_GNUC_UNUSED const uint64_t addresses[TT_OPERAND_COUNT],
-                          G_GNUC_UNUSED uint64_t workspace)
+                          G_GNUC_UNUSED const struct tt_call *call)
 {
     run(&(struct work){.us = fake.vendor_us});
 }
@@ -296,7 +295,7 @@ bool __wrap_verify(struct verifier *verifier, const struct rig *rig, const struc
         return false;
     log_verification();
     rig_start_watch(rig, 1);
-    rig_launch(rig, runner, (const uint64_t[TT_OPERAND_COUNT]){0}, 0);
+    rig_launch(rig, runner, &(struct tt_call){0});
     rig_stop_watch();
     if (work && g_str_equal(work->fault, "wrong"))
         *verdict = (struct verdict){.outcome = OUTCOME_WRONG, .reason = "it was made to be"};

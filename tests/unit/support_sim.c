@@ -100,7 +100,8 @@ bool simulate_product(const struct plan *plan, const char *ir, uint32_t seed,
 {
     const struct tt_problem *problem = &plan->problem;
     struct sim *sim = sim_new(plan->target, seed);
-    uint64_t addresses[TT_OPERAND_COUNT];
+    struct tt_call call = {0};
+    uint64_t *addresses = call.operands;
     uint16_t *stored[TT_OPERAND_COUNT];
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const uint64_t bytes = tt_matrix_bytes(tt_problem_matrix(problem, operand));
@@ -110,7 +111,7 @@ bool simulate_product(const struct plan *plan, const char *ir, uint32_t seed,
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autofree int8_t *a = draw_input(random, problem, TT_A, stored[TT_A]);
     g_autofree int8_t *b = draw_input(random, problem, TT_B, stored[TT_B]);
-    const struct tt_launch launch = tt_recipe_bind(&plan->recipe, problem, addresses, 2);
+    const struct tt_launch launch = tt_recipe_bind(&plan->recipe, problem, &call, 2);
     const bool right = rewrite_first_byte(sim, addresses[TT_A], error) &&
                        simulate_ir(sim, ir, TT_PRODUCT_KERNEL, &launch, error) &&
                        compare(problem, a, b, stored[TT_C], error);

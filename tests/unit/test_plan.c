@@ -107,8 +107,8 @@ static void check_shared_memory(const struct plan *plan)
     const int atom = 8 * swizzle_row_bytes(config->swizzle);
     assert_int_equal(shared->store_slot_bytes % 1024, 0);
     assert_true(shared->stages >= plan->groups * config->store_slots * shared->store_slot_bytes);
-    assert_int_equal(shared->stage_bytes,
-                     (config->block[AXIS_M] + config->block[AXIS_N]) * config->block[AXIS_K] * 2);
+    assert_int_equal(shared->stage_bytes, (config->block[AXIS_M] + config->block[AXIS_N]) *
+                                              config->block[AXIS_K] * plan->element_bytes);
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
         const struct side_plan *side = &plan->sides[which];
         assert_int_equal((shared->stages + side->offset) % atom, 0);
@@ -149,21 +149,21 @@ static void test_random_plans_keep_the_laws(void **state G_GNUC_UNUSED)
 
 static void test_binding_sizes_the_grid_and_the_boxes(void **state G_GNUC_UNUSED)
 {
-    const uint64_t addresses[] = {0x1000, 0x2000, 0x3000};
+    const struct tt_call call = {0};
     struct plan plan;
     assert_true(make("cluster=1,2 store_slots=1", &plan, &(struct rejection){0}));
-    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, addresses, 66).ctas, 4 * 16);
-    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, addresses, 5).ctas, 10);
+    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, &call, 66).ctas, 4 * 16);
+    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, &call, 5).ctas, 10);
 
     struct tt_problem ragged = plan.problem;
     ragged.m = 3;
     ragged.n = 1021;
-    const struct tt_launch launch = tt_recipe_bind(&plan.recipe, &ragged, addresses, 66);
+    const struct tt_launch launch = tt_recipe_bind(&plan.recipe, &ragged, &call, 66);
     assert_int_equal(launch.maps[TT_A].box.rows, 3);
     assert_int_equal(launch.maps[TT_C].matrix.columns, 1016);
 
     assert_true(make("split_k=2", &plan, &(struct rejection){0}));
-    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, addresses, 5).ctas, 2 * 4 * 16);
+    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, &call, 5).ctas, 2 * 4 * 16);
 }
 
 static void test_configs_read_back_as_written(void **state G_GNUC_UNUSED)

@@ -21,14 +21,14 @@ static uint32_t field_bytes(uint64_t descriptor, int first_bit)
 
 static int unit_count(const struct sim_operand *operand)
 {
-    return operand->lines * SIM_OPERAND_K / SIM_UNIT_ELEMENTS;
+    return operand->lines * SIM_OPERAND_K_BYTES / SIM_SHARED_UNIT;
 }
 
-/* Of the `unit`th 16 bytes of `elements`. */
+/* Of the `unit`th 16 bytes of the operand. */
 static uint32_t unit_address(const struct sim_operand *operand, uint32_t unit)
 {
     const uint32_t row_units =
-        (operand->k_major ? SIM_OPERAND_K : operand->lines) / SIM_UNIT_ELEMENTS;
+        (operand->k_major ? SIM_OPERAND_K_BYTES : 2 * operand->lines) / SIM_SHARED_UNIT;
     const uint32_t row = unit / row_units, byte = unit % row_units * SIM_SHARED_UNIT;
     const bool stride_crosses_rows = operand->k_major || operand->span > SIM_SHARED_UNIT;
     const uint32_t down = stride_crosses_rows ? operand->stride_offset : operand->leading_offset;
@@ -55,14 +55,14 @@ void sim_operand_read(const struct sim_thread *thread, struct sim_operand *opera
     operand->k_major = k_major;
     for (int unit = 0; unit < unit_count(operand); unit++)
         sim_shared_read_unit(thread, unit_address(operand, unit),
-                             &operand->elements[(size_t)unit * SIM_UNIT_ELEMENTS]);
+                             &operand->bytes[(size_t)unit * SIM_SHARED_UNIT]);
 }
 
 void sim_operand_confirm(const struct sim_thread *thread, struct sim_operand *operand)
 {
     for (int unit = 0; unit < unit_count(operand); unit++) {
-        uint16_t *before = &operand->elements[(size_t)unit * SIM_UNIT_ELEMENTS];
-        uint16_t now[SIM_UNIT_ELEMENTS];
+        uint8_t *before = &operand->bytes[(size_t)unit * SIM_SHARED_UNIT];
+        uint8_t now[SIM_SHARED_UNIT];
         sim_shared_read_unit(thread, unit_address(operand, unit), now);
         if (memcmp(before, now, sizeof now) != 0)
             memset(before, SIM_POISON, sizeof now);

@@ -1,21 +1,20 @@
-/* How a matrix instruction finds a 16-bit operand in shared memory, given its descriptor. */
+/* How a matrix instruction finds an operand in shared memory, given its descriptor. */
 #pragma once
 
 #include "kernels/sim/shared.h"
 
 enum {
-    SIM_OPERAND_K = 16,
+    SIM_OPERAND_K_BYTES = 32,
     SIM_OPERAND_MOST_LINES = 256,
-    SIM_UNIT_ELEMENTS = SIM_SHARED_UNIT / sizeof(uint16_t),
 };
 
-/* `lines` by SIM_OPERAND_K elements. A line is a row of A or a column of B. */
+/* `lines` of SIM_OPERAND_K_BYTES each. A line is a row of A or a column of B. */
 struct sim_operand {
     uint32_t start, leading_offset, stride_offset, span; /* the descriptor's fields, in bytes */
     int lines;
-    bool k_major;
+    bool k_major; /* only 16-bit elements can be otherwise */
     /* By line and then K if `k_major`; otherwise by K and then line. */
-    uint16_t elements[SIM_OPERAND_MOST_LINES * SIM_OPERAND_K];
+    uint8_t bytes[SIM_OPERAND_MOST_LINES * SIM_OPERAND_K_BYTES];
 };
 
 /* Reads the operand as its instruction starts. */
@@ -28,8 +27,14 @@ void sim_operand_read(const struct sim_thread *thread, struct sim_operand *opera
  */
 void sim_operand_confirm(const struct sim_thread *thread, struct sim_operand *operand);
 
-static inline uint16_t sim_operand_element(const struct sim_operand *operand, int line, int k)
+/* The bits of an element of `size` bytes. */
+static inline uint32_t sim_operand_element(const struct sim_operand *operand, int size, int line,
+                                           int k)
 {
-    return operand
-        ->elements[operand->k_major ? line * SIM_OPERAND_K + k : k * operand->lines + line];
+    const int offset = operand->k_major ? line * SIM_OPERAND_K_BYTES + k * size
+                                        : (k * operand->lines + line) * size;
+    uint32_t bits = 0;
+    for (int i = 0; i < size; i++)
+        bits |= (uint32_t)operand->bytes[offset + i] << 8 * i;
+    return bits;
 }

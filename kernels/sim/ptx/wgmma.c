@@ -16,11 +16,30 @@
 enum { ROWS = 64, COLUMN_STEP = 8, MOST_TILES = 256 };
 enum { TICKET = 0x7fd50000, TICKET_BITS = 0xffff, TILE_SHIFT = 8 };
 
+/* The operands that follow the accumulators. Integers have no signs; only 16 bits transpose. */
+enum { A, B, ACCUMULATE, A_SIGN, B_SIGN, A_TRANSPOSED, B_TRANSPOSED, CONTROLS };
+
+/* An operation's variant has the types of A and B. */
+static enum tt_dtype input_type(const struct sim_site *site, int input)
+{
+    const int variant = site->operation->variant;
+    return (enum tt_dtype)(input == A ? variant / TT_DTYPE_COUNT : variant % TT_DTYPE_COUNT);
+}
+
+static int control_count(const struct sim_site *site)
+{
+    const enum tt_dtype dtype = input_type(site, A);
+    return !tt_dtype_precision(dtype)   ? A_SIGN
+           : tt_dtype_bits(dtype) == 16 ? CONTROLS
+                                        : A_TRANSPOSED;
+}
+
 struct tile {
     int columns;
     int in_flight;   /* instructions that add to it */
     int uncollected; /* sums; with none left, the tile is free */
-    float sums[];
+    bool integers;
+    double sums[]; /* which also holds every s32 */
 };
 
 struct sim_wgmma {
@@ -45,7 +64,7 @@ static struct sim_wgmma *state_of(const struct sim_thread *thread)
 }
 
 /* PTX ISA, "Register Fragments": each warp has 16 rows, and each four lanes two rows, 8 apart. */
-static float *sum_of(struct tile *tile, const struct sim_thread *thread, uint32_t index)
+static double *sum_of(struct tile *tile, const struct sim_thread *thread, uint32_t index)
 {
     const uint32_t warp = thread->index % SIM_WARPGROUP_LANES / SIM_WARP_LANES;
     const uint32_t lane = thread->index % SIM_WARP_LANES;
@@ -93,8 +112,11 @@ static void collect(struct sim_thread *thread, union sim_word *operands)
         if (tile->in_flight > 0)
             sim_fault(thread, "reads an accumulator while its wgmma is in flight; "
                               "wgmma.commit_group and wgmma.wait_group must come first");
-        const float sum = *sum_of(tile, thread, ticket_index(operands[i]));
-        operands[i].f32 = isnan(sum) ? NAN : sum;
+        const double sum = *sum_of(tile, thread, ticket_index(operands[i]));
+        if (tile->integers)
+            operands[i].u32 = (uint32_t)(int64_t)sum;
+        else
+            operands[i].f32 = isnan(sum) ? NAN : (float)sum;
         tile->uncollected--;
         state_of(thread)->fenced = false;
     }
@@ -112,7 +134,7 @@ static uint32_t free_tile(const struct sim_thread *group, int columns)
     }
     if (!tiles[number])
         tiles[number] =
-            sim_scratch(group->sim, sizeof(struct tile) + sizeof(float) * ROWS * columns);
+            sim_scratch(group->sim, sizeof(struct tile) + sizeof(double) * ROWS * columns);
     tiles[number]->columns = columns;
     tiles[number]->uncollected = ROWS * columns;
     return number;
@@ -125,9 +147,11 @@ static struct tile *begin_tile(struct sim_thread *group, int columns, bool accum
         sim_fault(group, "wgmma.fence must come first");
     const uint32_t number = free_tile(group, columns);
     struct tile *tile = state_of(group)->tiles[number];
+    tile->integers = tt_dtype_precision(input_type(group->site, A)) == 0;
     for (struct sim_thread *thread = group; thread < group + SIM_WARPGROUP_LANES; thread++) {
         for (int i = 0; i < columns / 2; i++) {
-            *sum_of(tile, thread, i) = accumulate ? thread->operands[i].f32 : 0;
+            const union sim_word old = thread->operands[i];
+            *sum_of(tile, thread, i) = !accumulate ? 0 : tile->integers ? (double)old.s32 : old.f32;
             thread->operands[i].u32 = ticket_for(number, i);
         }
     }
@@ -151,19 +175,15 @@ static struct tile *continue_tile(const struct sim_thread *group, int columns)
 
 /* Finishing one */
 
-static float decode(const struct multiplication *multiplication, uint16_t bits)
-{
-    return multiplication->async.site->operation->variant == TT_F16 ? sim_from_f16(bits)
-                                                                    : sim_from_bf16(bits);
-}
+enum { MOST_K = SIM_OPERAND_K_BYTES };
 
-/* Adds a * b to COLUMN_STEP columns. The bounds are constants, so that the compiler vectorises. */
-static void multiply_strip(float *sums, int columns, const float a[ROWS][SIM_OPERAND_K],
-                           const float b[SIM_OPERAND_K][COLUMN_STEP])
+/* Adds a * b to COLUMN_STEP columns. For 8-bit integers, these float sums are still exact. */
+static void multiply_strip(double *sums, int columns, int depth, const float a[ROWS][MOST_K],
+                           const float b[MOST_K][COLUMN_STEP])
 {
     for (int row = 0; row < ROWS; row++, sums += columns) {
         float part[COLUMN_STEP] = {0};
-        for (int k = 0; k < SIM_OPERAND_K; k++) {
+        for (int k = 0; k < depth; k++) {
 #pragma GCC unroll 8
             for (int column = 0; column < COLUMN_STEP; column++)
                 part[column] += a[row][k] * b[k][column];
@@ -176,19 +196,23 @@ static void multiply_strip(float *sums, int columns, const float a[ROWS][SIM_OPE
 static void multiply(const struct multiplication *multiplication)
 {
     struct tile *tile = multiplication->tile;
-    float a[ROWS][SIM_OPERAND_K], b[SIM_OPERAND_K][COLUMN_STEP];
+    const struct sim_site *site = multiplication->async.site;
+    const enum tt_dtype a_type = input_type(site, A), b_type = input_type(site, B);
+    const int size = tt_dtype_bits(a_type) / 8, depth = SIM_OPERAND_K_BYTES / size;
+    float a[ROWS][MOST_K], b[MOST_K][COLUMN_STEP];
     for (int row = 0; row < ROWS; row++) {
-        for (int k = 0; k < SIM_OPERAND_K; k++)
-            a[row][k] = multiplication->sign *
-                        decode(multiplication, sim_operand_element(&multiplication->a, row, k));
+        for (int k = 0; k < depth; k++)
+            a[row][k] =
+                multiplication->sign *
+                sim_from_input(sim_operand_element(&multiplication->a, size, row, k), a_type);
     }
     for (int left = 0; left < tile->columns; left += COLUMN_STEP) {
-        for (int k = 0; k < SIM_OPERAND_K; k++) {
+        for (int k = 0; k < depth; k++) {
             for (int i = 0; i < COLUMN_STEP; i++)
-                b[k][i] =
-                    decode(multiplication, sim_operand_element(&multiplication->b, left + i, k));
+                b[k][i] = sim_from_input(sim_operand_element(&multiplication->b, size, left + i, k),
+                                         b_type);
         }
-        multiply_strip(&tile->sums[left], tile->columns, a, b);
+        multiply_strip(&tile->sums[left], tile->columns, depth, a, b);
     }
 }
 
@@ -202,14 +226,11 @@ static void finish(struct sim_thread *group, struct sim_async *async)
     sim_wake(&state_of(group)->queue);
 }
 
-/* The operands that follow the accumulators. */
-enum { A, B, ACCUMULATE, A_SIGN, B_SIGN, A_TRANSPOSED, B_TRANSPOSED, CONTROLS };
-
 static const union sim_word *controls_of(const struct sim_thread *group, int columns)
 {
     if (columns < COLUMN_STEP || columns > SIM_OPERAND_MOST_LINES || columns % COLUMN_STEP)
         sim_fault(group, "there is no shape with N = %d", columns);
-    sim_require_operands(group, columns / 2 + CONTROLS);
+    sim_require_operands(group, columns / 2 + control_count(group->site));
     const union sim_word *controls = &group->operands[columns / 2];
     for (int lane = 1; lane < SIM_WARPGROUP_LANES; lane++) {
         for (int i = A; i <= ACCUMULATE; i++) {
@@ -233,10 +254,13 @@ static void start(struct sim_thread *group, union sim_word *operands)
     struct multiplication *multiplication = g_new(struct multiplication, 1);
     sim_issue(group, &state_of(group)->queue, &multiplication->async, finish);
     multiplication->tile = tile;
-    multiplication->sign = (float)(controls[A_SIGN].s32 * controls[B_SIGN].s32);
-    sim_operand_read(group, &multiplication->a, controls[A].u64, ROWS, !controls[A_TRANSPOSED].u32);
+    const int count = control_count(group->site);
+    multiplication->sign =
+        count > A_SIGN ? (float)(controls[A_SIGN].s32 * controls[B_SIGN].s32) : 1;
+    sim_operand_read(group, &multiplication->a, controls[A].u64, ROWS,
+                     count < CONTROLS || !controls[A_TRANSPOSED].u32);
     sim_operand_read(group, &multiplication->b, controls[B].u64, columns,
-                     !controls[B_TRANSPOSED].u32);
+                     count < CONTROLS || !controls[B_TRANSPOSED].u32);
 }
 
 static void fence(struct sim_thread *group, union sim_word *unused G_GNUC_UNUSED)
@@ -254,11 +278,22 @@ static void wait_for_groups(struct sim_thread *group, union sim_word *operands)
     sim_wait_for_groups(group->sim, &state_of(group)->queue, operands[0].u32);
 }
 
-#define WGMMA(types) "wgmma.mma_async.sync.aligned.m64n#k16." types " {...}, %, %, %, %, %, %, %"
+#define WGMMA(types, more_controls, a, b)                                               \
+    {"wgmma.mma_async.sync.aligned.m64n#" types " {...}, %, %, %" more_controls, start, \
+     SIM_BY_WARPGROUP, (a) * TT_DTYPE_COUNT + (b)}
 
 const struct sim_operation sim_ptx_wgmma_operations[] = {
-    {WGMMA("f32.f16.f16"), start, SIM_BY_WARPGROUP, TT_F16},
-    {WGMMA("f32.bf16.bf16"), start, SIM_BY_WARPGROUP, TT_BF16},
+    WGMMA("k16.f32.f16.f16", ", %, %, %, %", TT_F16, TT_F16),
+    WGMMA("k16.f32.bf16.bf16", ", %, %, %, %", TT_BF16, TT_BF16),
+    WGMMA("k8.f32.tf32.tf32", ", %, %", TT_TF32, TT_TF32),
+    WGMMA("k32.f32.e4m3.e4m3", ", %, %", TT_E4M3, TT_E4M3),
+    WGMMA("k32.f32.e4m3.e5m2", ", %, %", TT_E4M3, TT_E5M2),
+    WGMMA("k32.f32.e5m2.e4m3", ", %, %", TT_E5M2, TT_E4M3),
+    WGMMA("k32.f32.e5m2.e5m2", ", %, %", TT_E5M2, TT_E5M2),
+    WGMMA("k32.s32.s8.s8", "", TT_S8, TT_S8),
+    WGMMA("k32.s32.s8.u8", "", TT_S8, TT_U8),
+    WGMMA("k32.s32.u8.s8", "", TT_U8, TT_S8),
+    WGMMA("k32.s32.u8.u8", "", TT_U8, TT_U8),
     {"wgmma.fence.sync.aligned", fence, SIM_BY_WARPGROUP, 0},
     {"wgmma.commit_group.sync.aligned", commit, SIM_BY_WARPGROUP, 0},
     {"wgmma.wait_group.sync.aligned %", wait_for_groups, SIM_BY_WARPGROUP, 0},

@@ -1,0 +1,49 @@
+#include "kernels/emit/register_store.h"
+
+void register_store_run(const struct kernel *kernel, const ir_value at[2], ir_value sums,
+                        ir_value wanted)
+{
+    struct ir *ir = kernel->ir;
+    const int length = ir_vector_length(sums);
+    const bool whole = kernel_stores_runs(kernel, length);
+    ir_value values = element_round(ir, sums, kernel->plan->problem.dtype[TT_C]),
+             address = kernel_output_address(kernel, at);
+    wanted = ir_and(ir, wanted, ir_lt(ir, at[AXIS_M], kernel->extent[AXIS_M]));
+    for (int i = 0; i < (whole ? 1 : length); i++) {
+        IR_IF (ir, ir_and(ir, wanted, ir_lt(ir, ir_add(ir, at[AXIS_N], i), kernel->extent[AXIS_N])))
+            ir_store(ir, ir_add(ir, address, (int64_t)i * kernel->plan->output_bytes),
+                     whole ? values : ir_element(ir, values, i));
+    }
+}
+
+/* Each sum lies a constant away from the thread's first, so one address and two bounds serve all.
+ */
+void register_store_tile(const struct kernel *kernel, const struct consumer *consumer,
+                         const struct tile *tile)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    ir_value at[2] = {0}, room[SIDE_COUNT];
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const struct side_plan *side = &plan->sides[which];
+        ir_value origin = tile->origin[side->axis];
+        ir_value block = ir_min(ir, ir_sub_or_zero(ir, kernel->extent[side->axis], origin),
+                                ir_i32(ir, side->extent));
+        room[which] = ir_sub_or_zero(ir, block, consumer->corner[which]);
+        at[side->axis] = ir_add(ir, origin, consumer->corner[which]);
+    }
+    ir_value first = kernel_output_address(kernel, at);
+
+    /* Two sums go out together if they are neighbours in C, on one side of its edge. */
+    const int width = !plan->config.swap && kernel_stores_runs(kernel, 2) ? 2 : 1;
+    for (int i = 0; i < plan->accumulators; i += width) {
+        const struct spot spot = consumer_spot(plan, i);
+        const int64_t distance = spot.along[down] * plan->problem.ld[TT_C] + spot.along[!down];
+        ir_value values =
+            element_round(ir, consumer_sums(ir, consumer, i, width), plan->problem.dtype[TT_C]);
+        IR_IF (ir, ir_and(ir, ir_ge(ir, room[SIDE_ROWS], spot.along[SIDE_ROWS] + 1),
+                          ir_ge(ir, room[SIDE_COLUMNS], spot.along[SIDE_COLUMNS] + 1)))
+            ir_store(ir, ir_add(ir, first, distance * plan->output_bytes), values);
+    }
+}
