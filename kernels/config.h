@@ -61,6 +61,12 @@ enum { KNOB_MAX_LENGTH = 3 };
 /* Indices into the knobs that have several numbers. */
 enum axis { AXIS_M, AXIS_N, AXIS_K };
 
+/* M for N, and N for M. */
+static inline enum axis axis_across(enum axis axis)
+{
+    return axis == AXIS_M ? AXIS_N : AXIS_M;
+}
+
 #define KNOB_FIELD_1(key) int key;
 #define KNOB_FIELD_2(key) int key[2];
 #define KNOB_FIELD_3(key) int key[3];

@@ -190,7 +190,7 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
     side->offset = plan->shared.stage_bytes;
     plan->shared.stage_bytes += side->panels * side->panel_bytes;
 
-    side->sharers = config->cluster[side->axis == AXIS_M ? AXIS_N : AXIS_M];
+    side->sharers = config->cluster[axis_across(side->axis)];
     const int box_rows = limit_multicast(side->operand, side->panel_rows, side->sharers, why);
     /* Memory is slow on short runs, but reading ahead of a long one only repeats its requests. */
     const bool reads_ahead = inner * plan->element_bytes < GOOD_RUN_BYTES;

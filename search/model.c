@@ -62,7 +62,8 @@ static double promotion_cycles(const struct model *model, const struct plan *pla
 }
 
 /* One K tile: the instructions, the loads' bandwidth and the loads' latency limit it. */
-static double step_cycles(const struct model *model, const struct plan *plan)
+static double step_cycles(const struct model *model, const struct plan *plan,
+                          const struct workshare *share)
 {
     const struct config *config = &plan->config;
     const double instructions = (double)plan->team_groups * plan->sides[SIDE_ROWS].tiles *
@@ -78,7 +79,8 @@ static double step_cycles(const struct model *model, const struct plan *plan)
                           plan->element_bytes / line_bytes;
     const bool multicast = plan->recipe.cluster > config->split_k;
     const double refill = model->latency_cycles + multicast * model->multicast_cycles + ingest;
-    return soft_max(soft_max(compute, ingest, model->step_sharpness), refill / (config->stages - 1),
+    const double in_flight = fmin(config->stages - 1, (double)share->waves * share->steps);
+    return soft_max(soft_max(compute, ingest, model->step_sharpness), refill / in_flight,
                     model->step_sharpness);
 }
 
@@ -101,7 +103,7 @@ static double compute_cycles(const struct model *model, const struct plan *plan,
 {
     const double exposed =
         epilogue_cycles(model, plan) * (plan->config.pingpong ? model->pingpong_leak : 1);
-    return (double)share->waves * share->steps * step_cycles(model, plan) +
+    return (double)share->waves * share->steps * step_cycles(model, plan, share) +
            (double)(share->waves - 1) * exposed;
 }
 

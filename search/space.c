@@ -12,10 +12,19 @@ enum { LEAST_STAGES = 2, USEFUL_STAGES = 16 };
 /* Problems below this size are over so soon that starting early beats a deep pipeline. */
 static const double brief_bytes = 20e6;
 
+/* A slice of a GPU may have no room for a cluster that its target allows. */
+static bool make_or_reject(const struct space *space, const struct config *config,
+                           struct plan *plan, struct rejection *why)
+{
+    return plan_make(plan, space->target, &space->problem, config, why) &&
+           (space->gpu->resident_clusters[plan->recipe.cluster] > 0 ||
+            reject(why, RULE_CLUSTER_SIZE, "this GPU runs no cluster of %d CTAs",
+                   plan->recipe.cluster));
+}
+
 static bool make(const struct space *space, const struct config *config, struct plan *plan)
 {
-    struct rejection why = {0};
-    return plan_make(plan, space->target, &space->problem, config, &why);
+    return make_or_reject(space, config, plan, &(struct rejection){0});
 }
 
 static void list(const struct space *space, enum knob knob, const struct config *config,
@@ -151,7 +160,7 @@ static void visit_layout(struct walk *walk)
     const struct target *target = space->target;
     struct plan layout, deep, shallow;
     struct rejection why = {0};
-    if (!plan_make(&layout, target, &space->problem, &walk->config, &why)) {
+    if (!make_or_reject(space, &walk->config, &layout, &why)) {
         walk->census.removed[why.rule]++;
         if (why.passed >= walk->rules_passed) {
             walk->rules_passed = why.passed + 1;
@@ -298,7 +307,8 @@ GArray *space_rank(const struct space *space, struct tt_error *error)
     if (!walk.rules_passed ||
         plan_make_or_fail(&plan, space->target, &space->problem, &walk.nearest_miss, error))
         tt_fail(error, TT_NEGATIVE, "the search has no block for them; pin one too");
-    tt_error_prefix(error, "no valid config has the given keys");
+    tt_error_prefix(error, space->pins.knobs ? "no valid config has the given keys"
+                                             : "no config is valid");
     return NULL;
 }
 

@@ -6,7 +6,7 @@ enum axis reading_axis(const struct reading *reading, enum axis axis)
 {
     if (axis == AXIS_K || !reading_get(reading, KEY_SWAP, false))
         return axis;
-    return axis == AXIS_M ? AXIS_N : AXIS_M;
+    return axis_across(axis);
 }
 
 enum tt_operand reading_problem_operand(const struct reading *reading, enum tt_operand operand)

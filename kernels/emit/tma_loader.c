@@ -2,12 +2,6 @@
 
 #include "kernels/emit/ring.h"
 
-/* The axis along which CTAs and tiles need the same part of a side's operand. */
-static enum axis sharing_axis(const struct side_plan *side)
-{
-    return side->axis == AXIS_M ? AXIS_N : AXIS_M;
-}
-
 /* What one stage receives. tt_recipe_bind() cuts A's boxes down to M rows. */
 static ir_value arriving_bytes(const struct kernel *kernel)
 {
@@ -27,7 +21,7 @@ static ir_value receivers(const struct kernel *kernel, const struct side_plan *s
     struct ir *ir = kernel->ir;
     if (side->sharers == 1)
         return NULL;
-    const enum axis axis = sharing_axis(side);
+    const enum axis axis = axis_across(side->axis);
     int mask = 0;
     for (int i = 0; i < side->sharers; i++)
         mask |= 1 << i * kernel_rank_stride(kernel, axis);
@@ -50,7 +44,7 @@ static void fetch(const struct kernel *kernel, const struct side_plan *side,
     ir_value k = ir_mul(ir, k_tile, kernel->plan->config.block[AXIS_K]);
     ir_value left = side->k_major ? k : tile->origin[side->axis];
     ir_value top = side->k_major ? tile->origin[side->axis] : k;
-    ir_value slice = ir_mul(ir, kernel->place[sharing_axis(side)], slice_rows);
+    ir_value slice = ir_mul(ir, kernel->place[axis_across(side->axis)], slice_rows);
 
     for (int panel = 0; panel < side->panels; panel++) {
         for (int rows_done = 0; rows_done < slice_rows; rows_done += shape->rows) {
@@ -82,7 +76,7 @@ static void prefetch_first_tiles(const struct kernel *kernel, const struct sched
         ir_min(ir, ir_add(ir, schedule->k_begin, plan->config.prefetch), schedule->k_end);
     for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
         const struct side_plan *side = plan_side_along(plan, axis);
-        const enum axis across = sharing_axis(side);
+        const enum axis across = axis_across(side->axis);
         ir_value begin = ir_add(ir, schedule->k_begin, tile.index[across]);
         IR_FOR (ir, ahead, begin, end, schedule->tiles[across])
             fetch(kernel, side, &tile, ahead.index, (struct destination){0});

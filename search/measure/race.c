@@ -49,7 +49,9 @@ static void measure_out(struct heat *heat, enum race_kind kind)
     const double each_us =
         launch_us + model_floor_us(&heat->rig->device->info.gpu, &heat->rig->problem);
     const int sets = kind == RACE_FINAL && heat->timing != TIMING_HOT ? heat->rotation->sets : 1;
-    const int launches = (int)fmin(ceil(rules->sample_us / each_us), rules->most_launches);
+    int launches = (int)fmin(ceil(rules->sample_us / each_us), rules->most_launches);
+    if (heat->timing != TIMING_HOT && !rotation_outlasts_cache(heat->rotation, heat->rig))
+        launches = MIN(launches, heat->rotation->sets);
     heat->launches = MAX(launches, (int)tt_ceil_div(sets, MOST_LAPS));
     heat->laps = (int)tt_ceil_div(sets, heat->launches);
 }
@@ -199,6 +201,6 @@ bool race(struct track *track, const struct rig *rig, enum race_kind kind, enum 
     }
     const int sets =
         timing == TIMING_HOT ? 1 : MIN(heat.laps * heat.launches, track->rotation.sets);
-    result->rotation_bytes = rotation_bytes(rig, sets);
+    result->rotation_bytes = sets * (int64_t)tt_problem_bytes(&rig->problem);
     return finished;
 }

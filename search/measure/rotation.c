@@ -18,11 +18,6 @@ static uint64_t output_bytes(const struct rig *rig)
     return rig_operand_bytes(rig, TT_C) + rig_workspace_bytes(rig);
 }
 
-int64_t rotation_bytes(const struct rig *rig, int sets)
-{
-    return sets * (int64_t)(input_bytes(rig) + output_bytes(rig));
-}
-
 static uint64_t flush_bytes(const struct rig *rig)
 {
     return FLUSHES_OF_L2 * rig->device->info.gpu.l2_bytes;
@@ -58,7 +53,7 @@ static void fill(struct rotation *rotation, const struct rig *rig)
 
 bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct tt_error *error)
 {
-    const int64_t set_bytes = rotation_bytes(rig, 1);
+    const int64_t set_bytes = (int64_t)(input_bytes(rig) + output_bytes(rig));
     /* Under a limit, half is left to verification, or each would keep evicting the other. */
     const uint64_t most = rig->device->most_bytes;
     uint64_t room = most ? MIN(wanted_bytes, most / 4) : wanted_bytes;
@@ -74,6 +69,11 @@ bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct t
         (int)MIN(MIN(tt_ceil_div((int64_t)wanted_bytes, set_bytes), fitting), MOST_SETS);
     fill(rotation, rig);
     return true;
+}
+
+bool rotation_outlasts_cache(const struct rotation *rotation, const struct rig *rig)
+{
+    return rotation->sets * tt_problem_bytes(&rig->problem) > (double)flush_bytes(rig);
 }
 
 void rotation_launch(const struct rotation *rotation, const struct rig *rig,

@@ -14,8 +14,8 @@ struct rotation {
 /* Makes sets of the rig's operands: 2 GB in all, or one set, or as many as fit. */
 bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct tt_error *error);
 
-/* The bytes of `sets` sets. */
-int64_t rotation_bytes(const struct rig *rig, int sets);
+/* Whether a set has left L2 when its turn comes again. Padding takes memory, but evicts nothing. */
+bool rotation_outlasts_cache(const struct rotation *rotation, const struct rig *rig);
 
 /* Launches on set number `turn`, modulo the number of sets. */
 void rotation_launch(const struct rotation *rotation, const struct rig *rig,

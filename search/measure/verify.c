@@ -98,6 +98,14 @@ static void launch(const struct check *check)
                &(struct tt_call){{at[TT_A], at[TT_B], at[TT_C]}, at[WORKSPACE]});
 }
 
+/* The inputs are as the last run left them, so a kernel that writes to them gives other bits. */
+static void launch_again(const struct check *check)
+{
+    struct device *device = check->rig->device;
+    device->ops->set(device, check->addresses[TT_C], CHECK_POISON, check->sizes[TT_C]);
+    launch(check);
+}
+
 /* A graph keeps the two launches together, however the host is scheduled. */
 static void launch_behind_late_fill(const struct check *check)
 {
@@ -181,6 +189,13 @@ static void G_GNUC_PRINTF(3, 4)
     va_end(args);
 }
 
+static void judge_bounds(struct verdict *verdict, const struct check_tally *found)
+{
+    if (found->trampled)
+        condemn(verdict, OUTCOME_OUT_OF_BOUNDS, "it wrote %" PRIu64 " bytes outside the output",
+                found->trampled);
+}
+
 /* The first run on the given data, which must at least stay within its output. */
 static bool run_first(struct check *check, enum check_data data, struct check_tally *found,
                       struct verdict *verdict, struct tt_error *error)
@@ -188,9 +203,7 @@ static bool run_first(struct check *check, enum check_data data, struct check_ta
     if (!prepare(check, data, error) || !run(check, launch, found, error))
         return false;
     verdict->digest = found->digest;
-    if (found->trampled)
-        condemn(verdict, OUTCOME_OUT_OF_BOUNDS, "it wrote %" PRIu64 " bytes outside the output",
-                found->trampled);
+    judge_bounds(verdict, found);
     return true;
 }
 
@@ -208,14 +221,16 @@ static bool verify_exact(struct check *check, struct verdict *verdict, struct tt
 }
 
 /*
- * What the sums may be off by, over a typical output. Tensor cores cut off bits where they add, an
- * error that grows with K and that only a 16-bit output hides. Narrower sums or inputs give more.
+ * What the sums may be off by, over a typical output. Tensor cores cut off the last bit of a sum at
+ * each instruction, which takes 256 bits of K. Their fp8 sums are narrower, but start afresh often.
  */
 static double summing_error(const struct tt_problem *problem)
 {
-    if (tt_dtype_bits(problem->dtype[TT_A]) == 8)
+    enum { INSTRUCTION_BITS = 256, ALIGNING = 8 };
+    const int bits = tt_dtype_bits(problem->dtype[TT_A]);
+    if (bits == 8)
         return problem->dtype[TT_C] == TT_BF16 ? 0 : 0x1p-11;
-    return tt_dtype_bits(problem->dtype[TT_C]) == 16 ? 0 : 0x1p-25 * (double)(problem->k + 64);
+    return 0x1p-23 * ((double)problem->k * bits / INSTRUCTION_BITS + ALIGNING);
 }
 
 /*
@@ -245,11 +260,13 @@ static bool verify_random(struct check *check, struct verdict *verdict, struct t
     if (verdict->outcome != OUTCOME_OK)
         return true;
 
-    if (!run_first(check, CHECK_RANDOM, &again, verdict, error) ||
+    if (!run(check, launch_again, &again, error) ||
         !run(check, launch_behind_late_fill, &late, error))
         return false;
+    judge_bounds(verdict, &again);
+    judge_bounds(verdict, &late);
     if (again.digest != first.digest)
-        condemn(verdict, OUTCOME_UNREPEATABLE, "two runs on the same inputs gave different bits");
+        condemn(verdict, OUTCOME_UNREPEATABLE, "a second run gave different bits");
     if (late.digest != first.digest)
         condemn(verdict, OUTCOME_EARLY_READ,
                 "its result changes when the previous kernel writes A and B late");

@@ -42,6 +42,10 @@ def test_an_unknown_target_is_refused(tiletune: Tiletune) -> None:
         "--seed 3 7x264x520 --layout nn --dtype f16",
         "--seed 4 136x72x97 --layout tn --dtype bf16",
         "--seed 5 328x19x200 --ldc 40 --layout tt --dtype f16",
+        "--seed 6 130x77x301 --dtype bf16",  # no matrix has aligned rows
+        "--seed 7 72x136x400 --layout nn --dtype e4m3,e5m2",
+        "--seed 8 72x50x272 --dtype u8,s8",
+        "--seed 9 136x40x70 --layout tn --dtype tf32",
     ],
 )
 def test_a_sample_of_the_space_verifies(tiletune: Tiletune, sample: str) -> None:

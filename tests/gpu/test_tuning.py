@@ -31,9 +31,10 @@ def test_the_vendor_library_is_optional(tiletune):
     assert "vendor_us" not in row
 
 
-def test_problems_without_a_kernel_do_not_stop_the_run(tiletune):
-    shapes = ["64x64x63", "400000x400000x64", SHAPES[0]]
-    unaligned, huge, fine = tiletune.json("tune", *shapes, "--max-candidates", 2, status=1)
-    assert "multiples of 16 bytes" in unaligned["reason"]
+def test_problems_without_a_kernel_do_not_stop_the_run(tiletune, tmp_path):
+    workload = tmp_path / "shapes.csv"
+    workload.write_text("m,n,k,dtype\n64,64,64,f64\n400000,400000,64,bf16\n64,64,63,bf16\n")
+    doubles, huge, fine = tiletune.json("tune", workload, "--max-candidates", 2, status=1)
+    assert "generated only for" in doubles["reason"]
     assert "larger than the GPU's memory" in huge["reason"]
     assert fine["time_us"] > 0
