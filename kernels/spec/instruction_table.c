@@ -90,20 +90,20 @@ static const struct instruction mma[] = {
 #define TCGEN05(sets, in, sums, m, least, most, step, k, ctas, can, kind)            \
     {RANGE(TCGEN05, sets, in, sums, m, least, most, step, k), .paired = (ctas) == 2, \
      .name = "tcgen05.mma.cta_group::$ctas.kind::" kind, .abilities = CAN_TRANSPOSE | (can)}
-#define TCGEN05_FLOAT(in, sums, k, pair_step, kind)                                             \
-    TCGEN05(ISA_TCGEN05, in, sums, 128, 8, 256, 8, k, 1, CAN_NEGATE, kind),                     \
-        TCGEN05(ISA_TCGEN05, in, sums, 64, 8, 256, 8, k, 1, CAN_NEGATE, kind),                  \
-        TCGEN05(ISA_TCGEN05, in, sums, 256, pair_step, 256, pair_step, k, 2, CAN_NEGATE, kind), \
-        TCGEN05(ISA_TCGEN05, in, sums, 128, pair_step, 256, pair_step, k, 2, CAN_NEGATE, kind)
+#define TCGEN05_FLOAT(in, sums, k, kind)                                          \
+    TCGEN05(ISA_TCGEN05, in, sums, 128, 8, 256, 8, k, 1, CAN_NEGATE, kind),       \
+        TCGEN05(ISA_TCGEN05, in, sums, 64, 8, 256, 8, k, 1, CAN_NEGATE, kind),    \
+        TCGEN05(ISA_TCGEN05, in, sums, 256, 16, 256, 16, k, 2, CAN_NEGATE, kind), \
+        TCGEN05(ISA_TCGEN05, in, sums, 128, 16, 256, 16, k, 2, CAN_NEGATE, kind)
 #define TCGEN05_INTEGER(m, least, most, step, ctas) \
     TCGEN05(ISA_SM100, S8 | U8, S32, m, least, most, step, 32, ctas, CAN_SATURATE, "i8")
 
 static const struct instruction tcgen05[] = {
-    TCGEN05_FLOAT(BF16, F32, 16, 16, "f16"), TCGEN05_FLOAT(F16, F32 | F16, 16, 16, "f16"),
-    TCGEN05_FLOAT(TF32, F32, 8, 16, "tf32"), TCGEN05_FLOAT(FP8, F32 | F16, 32, 32, "f8f6f4"),
-    TCGEN05_INTEGER(128, 32, 256, 16, 1),    TCGEN05_INTEGER(128, 8, 24, 8, 1),
-    TCGEN05_INTEGER(64, 32, 256, 16, 1),     TCGEN05_INTEGER(64, 8, 24, 8, 1),
-    TCGEN05_INTEGER(256, 32, 256, 32, 2),    TCGEN05_INTEGER(128, 32, 256, 32, 2),
+    TCGEN05_FLOAT(BF16, F32, 16, "f16"),  TCGEN05_FLOAT(F16, F32 | F16, 16, "f16"),
+    TCGEN05_FLOAT(TF32, F32, 8, "tf32"),  TCGEN05_FLOAT(FP8, F32 | F16, 32, "f8f6f4"),
+    TCGEN05_INTEGER(128, 32, 256, 16, 1), TCGEN05_INTEGER(128, 8, 24, 8, 1),
+    TCGEN05_INTEGER(64, 32, 256, 16, 1),  TCGEN05_INTEGER(64, 8, 24, 8, 1),
+    TCGEN05_INTEGER(256, 32, 256, 32, 2), TCGEN05_INTEGER(128, 32, 256, 32, 2),
 };
 
 /* AMD's CDNA */

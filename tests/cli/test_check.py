@@ -19,6 +19,7 @@ BROKEN = [
     ("sm_90 instr_shape=64,250,16", "instr-shape", "instr_shape=64,248,16"),
     ("sm_90 --dtype s8 instr_shape=64,40,32", "instr-shape", "instr_shape=64,48,32"),
     ("sm_100 instr_shape=256,24,16", "instr-shape", "instr_shape=256,32,16"),
+    ("sm_100 --dtype fp8 instr_shape=256,44,32", "instr-shape", "instr_shape=256,48,32"),
     ("gfx942 instr_shape=32,32,16", "instr-shape", "instr_shape=32,32,8"),
     ("sm_90 family=wgmma warps_per_cta=6,1", "warpgroup", "warps_per_cta=4,1"),
     ("gfx942 warps_per_cta=8,4", "threads", "warps_per_cta=8,2"),
