@@ -32,68 +32,41 @@
 #define RDNA(id, set, version) \
     AMD(id, set, version, 32, 64), .max_cluster = 1, .registers = 196608, .thread_registers = 256
 
-/* The last arguments are the clusters of two and more CTAs that run at once. */
-#define TYPICAL(count, l2_mib, memory_gib, gigahertz, gigabytes_per_second, ...)                \
-    .typical.multiprocessors = (count), .typical.l2_bytes = (int64_t)(l2_mib) << 20,            \
-    .typical.memory_bytes = (int64_t)(memory_gib) << 30, .typical.clock_hz = (gigahertz) * 1e9, \
-    .typical.bytes_per_second = (gigabytes_per_second) * 1e9,                                   \
-    .typical.resident_clusters = {0, (count), __VA_ARGS__}
+#define H100_SXM                                                           \
+    .typical.multiprocessors = 132, .typical.l2_bytes = INT64_C(50) << 20, \
+    .typical.memory_bytes = INT64_C(80) << 30, .typical.clock_hz = 1.98e9, \
+    .typical.bytes_per_second = 3352e9,                                    \
+    .typical.resident_clusters = {0, 132, 66, 39, 30, 22, 17, 15, 15}
 
-/*
- * The H100's figures are measured. The other typical devices follow their makers' data sheets, and
- * their resident clusters are upper bounds.
- */
+/* docs/targets.md names the sources. The typical device is measured. */
 static const struct target targets[] = {
-    /* T4 */
-    {NVIDIA(sm_75, SM75, sm_75, 81, 64), .max_cluster = 1, TYPICAL(40, 4, 16, 1.59, 320, 0)},
-    /* A100 SXM */
-    {NVIDIA(sm_80, SM80, sm_80, 81, 163), SINCE_SM80(1), TYPICAL(108, 40, 80, 1.41, 2039, 0)},
-    /* RTX 3090 */
-    {NVIDIA(sm_86, SM80, sm_86, 81, 99), SINCE_SM80(1), TYPICAL(82, 6, 24, 1.70, 936, 0)},
-    /* Jetson AGX Orin */
-    {NVIDIA(sm_87, SM80, sm_87, 81, 163), SINCE_SM80(1), TYPICAL(16, 4, 64, 1.30, 205, 0)},
-    /* RTX 4090 */
-    {NVIDIA(sm_89, SM89, sm_89, 87, 99), SINCE_SM80(1), TYPICAL(128, 72, 24, 2.52, 1008, 0)},
-    /* H100 SXM */
-    {NVIDIA(sm_90, SM90, sm_90a, 84, 227), SINCE_SM80(8),
-     TYPICAL(132, 50, 80, 1.98, 3352, 66, 39, 30, 22, 17, 15, 15)},
-    /* B200 */
-    {NVIDIA(sm_100, SM100, sm_100a, 87, 227), SINCE_SM80(8),
-     TYPICAL(148, 126, 180, 1.96, 7700, 74, 49, 37, 29, 24, 21, 18)},
-    /* B300 */
-    {NVIDIA(sm_103, SM103, sm_103a, 88, 227), SINCE_SM80(8),
-     TYPICAL(148, 126, 270, 2.03, 7700, 74, 49, 37, 29, 24, 21, 18)},
-    /* RTX 5090 */
-    {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8),
-     TYPICAL(170, 96, 32, 2.41, 1792, 85, 56, 42, 34, 28, 24, 21)},
+    {NVIDIA(sm_75, SM75, sm_75, 81, 64), .max_cluster = 1},
+    {NVIDIA(sm_80, SM80, sm_80, 81, 163), SINCE_SM80(1)},
+    {NVIDIA(sm_86, SM80, sm_86, 81, 99), SINCE_SM80(1)},
+    {NVIDIA(sm_87, SM80, sm_87, 81, 163), SINCE_SM80(1)},
+    {NVIDIA(sm_89, SM89, sm_89, 87, 99), SINCE_SM80(1)},
+    {NVIDIA(sm_90, SM90, sm_90a, 84, 227), SINCE_SM80(8), H100_SXM},
+    {NVIDIA(sm_100, SM100, sm_100a, 87, 227), SINCE_SM80(8)},
+    {NVIDIA(sm_103, SM103, sm_103a, 88, 227), SINCE_SM80(8)},
+    {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8)},
 
     /* MI100, whose sums must lie in the accumulation half of the registers */
     {CDNA(gfx908, GFX908, 1, 64), .thread_registers = 256, .banks = BANKS_INTERLEAVED,
-     .async_copy_sizes = DIRECT_TO_LDS, TYPICAL(120, 8, 32, 1.50, 1229, 0)},
-    /* MI210 */
+     .async_copy_sizes = DIRECT_TO_LDS},
     {CDNA(gfx90a, GFX90A, 2, 64), .thread_registers = 512, .banks = BANKS_INTERLEAVED,
-     .async_copy_sizes = DIRECT_TO_LDS, TYPICAL(104, 8, 64, 1.70, 1638, 0)},
-    /* MI300X, with the L2 of all its chiplets */
+     .async_copy_sizes = DIRECT_TO_LDS},
     {CDNA(gfx942, GFX942, 3, 64), .thread_registers = 512, .banks = BANKS_INTERLEAVED,
-     .async_copy_sizes = DIRECT_TO_LDS, TYPICAL(304, 32, 192, 2.10, 5300, 0)},
-    /* MI355X */
+     .async_copy_sizes = DIRECT_TO_LDS},
     {CDNA(gfx950, GFX950, 4, 160), .thread_registers = 512, .banks = {64, {1, 2, 12, 20}},
-     .async_copy_sizes = DIRECT_TO_LDS | BYTES(12) | BYTES(16),
-     TYPICAL(256, 32, 288, 2.40, 8000, 0)},
-    /* RX 7900 XTX */
-    {RDNA(gfx1100, GFX1100, 1), .banks = BANKS_INTERLEAVED, TYPICAL(48, 6, 24, 2.50, 960, 0)},
-    /* RX 7800 XT */
-    {RDNA(gfx1101, GFX1100, 1), .banks = BANKS_INTERLEAVED, TYPICAL(30, 4, 16, 2.43, 624, 0)},
-    /* Radeon 8060S */
-    {RDNA(gfx1151, GFX1100, 1), .banks = BANKS_INTERLEAVED, TYPICAL(20, 2, 64, 2.90, 256, 0)},
-    /* RX 9060 XT */
-    {RDNA(gfx1200, GFX1200, 2), .banks = BANKS_IN_ORDER, TYPICAL(16, 4, 16, 3.13, 320, 0)},
-    /* RX 9070 XT */
-    {RDNA(gfx1201, GFX1200, 2), .banks = BANKS_IN_ORDER, TYPICAL(32, 8, 16, 2.97, 640, 0)},
-    /* No data sheet is at hand: the typical device is a guess. */
+     .async_copy_sizes = DIRECT_TO_LDS | BYTES(12) | BYTES(16)},
+    {RDNA(gfx1100, GFX1100, 1), .banks = BANKS_INTERLEAVED},
+    {RDNA(gfx1101, GFX1100, 1), .banks = BANKS_INTERLEAVED},
+    {RDNA(gfx1151, GFX1100, 1), .banks = BANKS_INTERLEAVED},
+    {RDNA(gfx1200, GFX1200, 2), .banks = BANKS_IN_ORDER},
+    {RDNA(gfx1201, GFX1200, 2), .banks = BANKS_IN_ORDER},
     {AMD(gfx1250, GFX1250, 3, 32, 320), .max_cluster = 16, .registers = 131072,
-     .thread_registers = 1024, .banks = {64, {1, 2, 4, 8}}, .async_copy_sizes = BYTES(1) | CP_ASYNC,
-     TYPICAL(256, 64, 432, 2.40, 19600, 128, 85, 64, 51, 42, 36, 32)},
+     .thread_registers = 1024, .banks = {64, {1, 2, 4, 8}},
+     .async_copy_sizes = BYTES(1) | CP_ASYNC},
 };
 
 const struct target *target_next(const struct target *previous)

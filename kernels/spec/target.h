@@ -47,7 +47,9 @@ struct target {
     struct banks banks;
     /* Bit N is set if a thread can copy N bytes to shared memory without using its registers. */
     uint32_t async_copy_sizes;
-    struct gpu typical; /* stands in for a device where none is attached */
+    /* Stands in for a device where none is attached. Only its name, unless kernels are generated.
+     */
+    struct gpu typical;
 };
 
 /*

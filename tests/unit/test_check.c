@@ -138,6 +138,8 @@ static void kernels_are_refused_for_other_targets(G_GNUC_UNUSED void **state)
         assert_int_equal(plan_supports(target, &problem, &error), target_is(target, ISA_SM90));
         if (error.status)
             assert_contains(error.message, target->name);
+        else
+            assert_true(target->typical.multiprocessors > 0 && target->typical.clock_hz > 0);
     }
 }
 
