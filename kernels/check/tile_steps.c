@@ -85,7 +85,7 @@ static int thread_budget(const struct target *target, int warps)
     return MIN(share / REGISTER_STEP * REGISTER_STEP, target->thread_registers);
 }
 
-/* Only the sums are counted, so they must leave something over. */
+/* Only the sums are counted, so they must leave something over unless they lie apart. */
 static bool registers(const struct reading *reading, struct rejection *why)
 {
     const struct target *target = reading->target;
@@ -94,9 +94,12 @@ static bool registers(const struct reading *reading, struct rejection *why)
     const struct coverage coverage = reading_coverage(reading);
     const int bits = tt_dtype_bits(reading->types.accumulator);
     const int64_t all = block_sums(reading, &coverage) * bits / 32;
-    if (all >= target->registers)
-        return reject(why, RULE_REGISTERS, "the sums take %" PRId64 " registers; %s has %d in all",
-                      all, target->name, target->registers);
+    const bool apart = target->sums_apart && reading->row->family == FAMILY_MFMA;
+    const int spare = apart ? 0 : 1;
+    const char *use = apart ? "for them" : "for sums, operands and addresses";
+    if (all + spare > target->registers)
+        return reject(why, RULE_REGISTERS, "the sums take %" PRId64 " registers; %s has %d %s", all,
+                      target->name, target->registers, use);
 
     /* Warps that are left out can be as many as it takes to share the block. */
     const bool fixed =
@@ -107,10 +110,10 @@ static bool registers(const struct reading *reading, struct rejection *why)
     const int64_t needed =
         per_tile * coverage.team_tiles / target->warp_threads / instruction_warps(reading->row);
     const int budget = thread_budget(target, all_warps(reading));
-    return needed < budget ||
+    return needed + spare <= budget ||
            reject(why, RULE_REGISTERS,
-                  "the sums alone take %" PRId64 " registers a thread; %d warps can have %d each",
-                  needed, all_warps(reading), budget);
+                  "the sums take %" PRId64 " registers a thread; with %d warps it has %d %s",
+                  needed, all_warps(reading), budget, use);
 }
 
 static bool tensor_memory(const struct reading *reading, struct rejection *why)

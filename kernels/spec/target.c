@@ -25,8 +25,8 @@
     .cpu = #id, .features = "", .gluon_version = (version), .warp_threads = (lanes),     \
     .max_threads = 1024, .shared_bytes = (shared_kib) * 1024
 
-#define CDNA(id, set, version, shared_kib) \
-    AMD(id, set, version, 64, shared_kib), .max_cluster = 1, .registers = 131072
+#define CDNA(id, set, version, shared_kib) AMD(id, set, version, 64, shared_kib), .max_cluster = 1
+#define UNIFIED_REGISTERS .registers = 131072, .thread_registers = 512
 
 /* A multiprocessor is a workgroup processor, as HIP counts them: four SIMDs. */
 #define RDNA(id, set, version) \
@@ -50,14 +50,13 @@ static const struct target targets[] = {
     {NVIDIA(sm_103, SM103, sm_103a, 88, 227), SINCE_SM80(8)},
     {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8)},
 
-    /* MI100, whose sums must lie in the accumulation half of the registers */
-    {CDNA(gfx908, GFX908, 1, 64), .thread_registers = 256, .banks = BANKS_INTERLEAVED,
+    {CDNA(gfx908, GFX908, 1, 64), .registers = 65536, .thread_registers = 256, .sums_apart = true,
+     .banks = BANKS_INTERLEAVED, .async_copy_sizes = DIRECT_TO_LDS},
+    {CDNA(gfx90a, GFX90A, 2, 64), UNIFIED_REGISTERS, .banks = BANKS_INTERLEAVED,
      .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx90a, GFX90A, 2, 64), .thread_registers = 512, .banks = BANKS_INTERLEAVED,
+    {CDNA(gfx942, GFX942, 3, 64), UNIFIED_REGISTERS, .banks = BANKS_INTERLEAVED,
      .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx942, GFX942, 3, 64), .thread_registers = 512, .banks = BANKS_INTERLEAVED,
-     .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx950, GFX950, 4, 160), .thread_registers = 512, .banks = {64, {1, 2, 12, 20}},
+    {CDNA(gfx950, GFX950, 4, 160), UNIFIED_REGISTERS, .banks = {64, {1, 2, 12, 20}},
      .async_copy_sizes = DIRECT_TO_LDS | BYTES(12) | BYTES(16)},
     {RDNA(gfx1100, GFX1100, 1), .banks = BANKS_INTERLEAVED},
     {RDNA(gfx1101, GFX1100, 1), .banks = BANKS_INTERLEAVED},

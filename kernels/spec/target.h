@@ -38,11 +38,12 @@ struct target {
     enum isa isa;
     int gluon_version; /* of AMDMFMALayout or AMDWMMALayout; 0 on NVIDIA */
     int warp_threads;
-    int max_threads;           /* of a CTA */
-    int max_cluster;           /* CTAs in a cluster that every such GPU can run; 1 for none */
-    int registers;             /* 32-bit registers of a multiprocessor */
-    int thread_registers;      /* the most that can hold one thread's sums */
-    int shared_bytes;          /* the most that one CTA may use */
+    int max_threads;      /* of a CTA */
+    int max_cluster;      /* CTAs in a cluster that every such GPU can run; 1 for none */
+    int registers;        /* 32-bit registers of a multiprocessor */
+    int thread_registers; /* the most that can hold one thread's sums */
+    bool sums_apart;      /* those are a file of their own, which the two counts above describe */
+    int shared_bytes;     /* the most that one CTA may use */
     int shared_bytes_reserved; /* what each resident CTA takes besides */
     struct banks banks;
     /* Bit N is set if a thread can copy N bytes to shared memory without using its registers. */

@@ -148,6 +148,21 @@ def test_relatives_have_their_own_limits(tiletune: Tiletune) -> None:
     assert tiletune.json(*words("gfx1151"))[0]["gluon"].startswith("AMDWMMALayout(version=1,")
 
 
+@pytest.mark.parametrize(
+    ("question", "legal"),
+    [
+        ("gfx908 block=256,256,32 warps_per_cta=2,2", True),
+        ("gfx908 block=256,256,32 warps_per_cta=4,4", True),
+        ("gfx908 block=256,384,32 warps_per_cta=4,4", False),
+        ("gfx90a block=256,384,32 warps_per_cta=4,4", True),
+        ("gfx90a block=256,512,32 warps_per_cta=4,4", False),
+    ],
+)
+def test_gfx908_has_registers_just_for_sums(tiletune: Tiletune, question: str, legal: bool) -> None:
+    (row,) = tiletune.json(*words(question), status=None)
+    assert row.get("rule") == (None if legal else "registers")
+
+
 def test_the_judges_see_every_target(tiletune: Tiletune) -> None:
     message = tiletune.error(*words("sm_70"), status=2)
     assert message.endswith("unknown target 'sm_70'; the targets are " + ", ".join(NVIDIA + AMD))
