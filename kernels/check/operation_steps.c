@@ -35,8 +35,6 @@ static bool matrix_form(const struct reading *reading, const struct matrix_form 
 
 static bool matrix_copy(const struct reading *reading, enum key operation, struct rejection *why)
 {
-    if (!reading_has(reading, operation))
-        return true;
     const enum matrix shape = reading_get(reading, KEY_MATRIX, M8N8);
     const char *name = key_info(operation).knob.key, *word = key_info(KEY_MATRIX).knob.words[shape];
     for (size_t i = 0; i < G_N_ELEMENTS(matrix_forms); i++) {
@@ -50,12 +48,22 @@ static bool matrix_copy(const struct reading *reading, enum key operation, struc
 
 static bool ldmatrix(const struct reading *reading, struct rejection *why)
 {
-    return matrix_copy(reading, KEY_LDMATRIX, why);
+    return !reading_has(reading, KEY_LDMATRIX) || matrix_copy(reading, KEY_LDMATRIX, why);
 }
 
 static bool stmatrix(const struct reading *reading, struct rejection *why)
 {
-    return matrix_copy(reading, KEY_STMATRIX, why);
+    return !reading_has(reading, KEY_STMATRIX) || matrix_copy(reading, KEY_STMATRIX, why);
+}
+
+/* A form that is named without an operation must suit one of the two. */
+static bool either_copy(const struct reading *reading, struct rejection *why)
+{
+    return !reading_has(reading, KEY_MATRIX) || reading_has(reading, KEY_LDMATRIX) ||
+           reading_has(reading, KEY_STMATRIX) ||
+           matrix_copy(reading,
+                       reading_get(reading, KEY_MATRIX, 0) == M16N8 ? KEY_STMATRIX : KEY_LDMATRIX,
+                       why);
 }
 
 static bool mat_shape(const struct reading *reading, struct rejection *why)
@@ -215,6 +223,7 @@ static bool tmem_offset(const struct reading *reading, struct rejection *why)
 const struct step operation_steps[] = {
     {ldmatrix, SUSPECTS(KEY_LDMATRIX, KEY_TRANS, KEY_MATRIX)},
     {stmatrix, SUSPECTS(KEY_STMATRIX, KEY_TRANS, KEY_MATRIX)},
+    {either_copy, SUSPECTS(KEY_TRANS, KEY_MATRIX)},
     {mat_shape, SUSPECTS(KEY_MAT_SHAPE)},
     {async_copy, SUSPECTS(KEY_CP_ASYNC, KEY_CACHE)},
     {tma_rank, SUSPECTS(KEY_TMA_RANK, KEY_TMA_BOX, KEY_IM2COL_OFFSETS)},

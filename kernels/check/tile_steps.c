@@ -15,17 +15,27 @@ static bool threads(const struct reading *reading, struct rejection *why)
     return limit_threads(reading->target, all_warps(reading), why);
 }
 
+static int cluster_ctas(const struct reading *reading)
+{
+    return question_get(reading->question, KEY_CLUSTER, AXIS_M, 1) *
+           question_get(reading->question, KEY_CLUSTER, AXIS_N, 1);
+}
+
 static bool cluster(const struct reading *reading, struct rejection *why)
 {
-    const int ctas = question_get(reading->question, KEY_CLUSTER, AXIS_M, 1) *
-                     question_get(reading->question, KEY_CLUSTER, AXIS_N, 1);
-    return limit_cluster(reading->target, ctas, why);
+    return limit_cluster(reading->target, cluster_ctas(reading), why);
 }
 
 static bool cga_cluster(const struct reading *reading, struct rejection *why)
 {
     const struct value *bases = reading_value(reading, KEY_CGA_LAYOUT);
-    return !bases->given || limit_cluster(reading->target, 1 << (bases->count / 2), why);
+    if (!bases->given || bases->count == 0)
+        return true;
+    const int ctas = 1 << (bases->count / 2);
+    if (reading_has(reading, KEY_CLUSTER) && ctas != cluster_ctas(reading))
+        return reject(why, RULE_CGA_LAYOUT, "cga_layout has %d CTAs, but the cluster has %d", ctas,
+                      cluster_ctas(reading));
+    return limit_cluster(reading->target, ctas, why);
 }
 
 /* The matrix whose tile the warps cover. A scanline layout may also load an operand. */
@@ -116,22 +126,30 @@ static bool registers(const struct reading *reading, struct rejection *why)
                   needed, all_warps(reading), budget, use);
 }
 
+static bool is_in_shared(const struct reading *reading, enum tt_operand operand)
+{
+    return operand == TT_B || reading_get(reading, KEY_A_SOURCE, 0) == 0;
+}
+
+/* An A that lies there needs 32-bit columns for at least one instruction's K. */
 static bool tensor_memory(const struct reading *reading, struct rejection *why)
 {
     if (reading->row->family != FAMILY_TCGEN05)
         return true;
     const struct coverage coverage = reading_coverage(reading);
-    const int64_t needed = tt_ceil_div(block_sums(reading, &coverage), TMEM_LANES);
+    const int for_a =
+        is_in_shared(reading, TT_A) ? 0 : reading->shape[AXIS_K] * reading_bits(reading) / 32;
+    const int64_t needed = tt_ceil_div(block_sums(reading, &coverage), TMEM_LANES) + for_a;
+    if (needed > TMEM_COLUMNS)
+        return reject(why, RULE_TENSOR_MEMORY,
+                      "the sums%s take %" PRId64 " columns of tensor memory; there are %d",
+                      for_a ? " and A" : "", needed, TMEM_COLUMNS);
+    /* A may have an allocation of its own. */
     const int columns = reading_get(reading, KEY_TMEM_COLUMNS, TMEM_COLUMNS);
-    return needed <= columns ||
+    return needed - for_a <= columns ||
            reject(why, RULE_TENSOR_MEMORY,
-                  "the sums take %" PRId64 " columns of tensor memory; there are %d", needed,
-                  columns);
-}
-
-static bool is_in_shared(const struct reading *reading, enum tt_operand operand)
-{
-    return operand == TT_B || reading_get(reading, KEY_A_SOURCE, 0) == 0;
+                  "the sums take %" PRId64 " columns of tensor memory; tmem_columns gives %d",
+                  needed - for_a, columns);
 }
 
 static bool operand_tiling(const struct reading *reading, enum tt_operand operand,
@@ -216,7 +234,7 @@ static bool shared_memory(const struct reading *reading, struct rejection *why)
 const struct step tile_steps[] = {
     {threads, SUSPECTS(KEY_WARPS_PER_CTA, KEY_WARP_BASES)},
     {cluster, SUSPECTS(KEY_CLUSTER)},
-    {cga_cluster, SUSPECTS(KEY_CGA_LAYOUT)},
+    {cga_cluster, SUSPECTS(KEY_CGA_LAYOUT, KEY_CLUSTER)},
     {cover_rows, SUSPECTS(KEY_BLOCK, KEY_TILES_PER_WARP, KEY_WARPS_PER_CTA)},
     {cover_columns, SUSPECTS(KEY_BLOCK, KEY_TILES_PER_WARP, KEY_WARPS_PER_CTA)},
     {cover_depth, SUSPECTS(KEY_BLOCK)},

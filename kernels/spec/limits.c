@@ -69,7 +69,8 @@ bool limit_cluster(const struct target *target, int ctas, struct rejection *why)
     if (target->max_cluster == 1)
         return reject(why, RULE_CLUSTER_SIZE, "needs a cluster of %d CTAs; %s has no clusters",
                       ctas, target->name);
-    return reject(why, RULE_CLUSTER_SIZE, "needs a cluster of %d CTAs; %s allows %d", ctas,
+    return reject(why, RULE_CLUSTER_SIZE,
+                  "needs a cluster of %d CTAs; the most that every %s GPU can run is %d", ctas,
                   target->name, target->max_cluster);
 }
 
