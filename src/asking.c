@@ -57,7 +57,7 @@ static bool read_question(const char *const values[OPTION_COUNT], char **words,
             return false;
     }
     for (; *words; words++) {
-        if (!(gluon_is_constructor(*words) ? gluon_parse : question_parse)(question, *words, error))
+        if (!gluon_parse(question, *words, error))
             return false;
     }
     question_default_types(question);

@@ -3,12 +3,11 @@
 
 #include "kernels/check/reading.h"
 
-/* Whether the text starts like a Python call. */
-bool gluon_is_constructor(const char *text);
-
 /*
- * Sets the keys that a constructor gives, such as "gl.amd.AMDMFMALayout(3, [32, 32, 8], True,
- * warps_per_cta=[2, 2])". Its arguments are literals. Fails with TT_BAD_INPUT.
+ * Sets the keys that constructors give, such as "gl.amd.AMDMFMALayout(3, [32, 32, 8], True,
+ * warps_per_cta=[2, 2])". Their arguments are literals. They may come with the assignments and
+ * comments of their source, and key=value words may follow them or stand alone.
+ * Fails with TT_BAD_INPUT.
  */
 bool gluon_parse(struct question *question, const char *text, struct tt_error *error);
 

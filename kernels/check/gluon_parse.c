@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."
+#define SPACES " \t\r\n"
+
 enum { MAX_PARAMETERS = 8 };
 
 struct call {
@@ -17,6 +20,8 @@ struct constructor {
     /* Takes the arguments that are not keys under their own names. May be NULL. */
     bool (*translate)(struct question *question, const struct call *call, struct tt_error *error);
 };
+
+static bool parse_call(struct question *question, const char *text, struct tt_error *error);
 
 static const char *argument(const struct call *call, const char *name)
 {
@@ -91,7 +96,7 @@ static bool translate_operand(struct question *question, const struct call *call
     if (strstr(argument(call, "parent"), call->name))
         return tt_fail(error, TT_BAD_INPUT, "parent must be the layout of the sums");
     default_argument(call, "operand", *index == '0' ? "a" : "b");
-    if (!gluon_parse(question, argument(call, "parent"), error))
+    if (!parse_call(question, argument(call, "parent"), error))
         return false;
     if (strcmp(argument(call, "k_width"), "0") == 0 && question_has(question, KEY_SIZE_PER_THREAD))
         g_hash_table_remove(call->arguments, "k_width");
@@ -100,12 +105,16 @@ static bool translate_operand(struct question *question, const struct call *call
     return true;
 }
 
-static bool translate_nvidia_shared(G_GNUC_UNUSED struct question *question,
-                                    const struct call *call, struct tt_error *error)
+static bool translate_nvidia_shared(struct question *question, const struct call *call,
+                                    struct tt_error *error)
 {
     rename_argument(call, "swizzle_byte_width", "swizzle");
     rename_argument(call, "element_bitwidth", "input_bitwidth");
-    const bool transposed = g_strcmp0(argument(call, "transposed"), "True") == 0;
+    struct question flag = {.target = question->target};
+    default_argument(call, "transposed", "False");
+    if (!question_set(&flag, "transposed", argument(call, "transposed"), error))
+        return false;
+    const bool transposed = question_get(&flag, KEY_TRANSPOSED, 0, false);
     g_hash_table_remove(call->arguments, "transposed");
     default_argument(call, "order", transposed ? "0,1" : "1,0");
     return fixed_argument(call, "rank", "2", error) &&
@@ -155,12 +164,11 @@ static const struct constructor constructors[] = {
 
 static size_t name_length(const char *text)
 {
-    return strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
+    return strspn(text, NAME_CHARACTERS);
 }
 
-bool gluon_is_constructor(const char *text)
+static bool starts_call(const char *text)
 {
-    text += strspn(text, " \t\n");
     return name_length(text) > 0 && text[name_length(text)] == '(';
 }
 
@@ -221,13 +229,12 @@ static bool fail_unknown(const char *name, struct tt_error *error)
                    known->str);
 }
 
-bool gluon_parse(struct question *question, const char *text, struct tt_error *error)
+static bool parse_call(struct question *question, const char *text, struct tt_error *error)
 {
-    g_autofree char *path = g_strstrip(g_strdup(text));
-    if (!gluon_is_constructor(path) || !g_str_has_suffix(path, ")"))
+    if (!starts_call(text) || !g_str_has_suffix(text, ")"))
         return tt_fail(error, TT_BAD_INPUT, "'%.60s' is not a whole constructor: Name(arguments)",
-                       path);
-    path[strlen(path) - 1] = '\0';
+                       text);
+    g_autofree char *path = g_strndup(text, strlen(text) - 1);
     g_auto(GStrv) texts = split_outside_brackets(path + name_length(path) + 1, ",");
     path[name_length(path)] = '\0';
     const char *dot = strrchr(path, '.'), *name = dot ? dot + 1 : path;
@@ -242,4 +249,47 @@ bool gluon_parse(struct question *question, const char *text, struct tt_error *e
         known = true;
     }
     return known ? tt_error_prefix(error, "%s", name) : fail_unknown(name, error);
+}
+
+/* The call that the text starts with, after "name =" or "name: type =" if it has one; or NULL. */
+static const char *find_call(const char *text)
+{
+    const char *end = text + strspn(text, NAME_CHARACTERS SPACES ":");
+    if (*end == '=')
+        text = end + 1;
+    text += strspn(text, SPACES);
+    return starts_call(text) ? text : NULL;
+}
+
+/* Up to its closing parenthesis, or all of the text if that is missing. */
+static size_t call_length(const char *call)
+{
+    size_t length = name_length(call) + 1;
+    for (int depth = 1; depth > 0 && call[length]; length++)
+        depth += (call[length] == '(') - (call[length] == ')');
+    return length;
+}
+
+static char *blank_comments(const char *text)
+{
+    char *code = g_strdup(text);
+    for (char *mark = code; (mark = strchr(mark, '#'));)
+        memset(mark, ' ', strcspn(mark, "\n"));
+    return code;
+}
+
+bool gluon_parse(struct question *question, const char *text, struct tt_error *error)
+{
+    g_autofree char *code = blank_comments(text);
+    /* Outside Python a '#' starts no comment: Triton's IR names its layouts so. */
+    if (!find_call(code))
+        return question_parse(question, text, error);
+    const char *rest = code;
+    for (const char *start = NULL; (start = find_call(rest)); rest += strspn(rest, SPACES ",;")) {
+        g_autofree char *call = g_strndup(start, call_length(start));
+        if (!parse_call(question, call, error))
+            return false;
+        rest = start + strlen(call);
+    }
+    return question_parse(question, rest, error);
 }

@@ -64,8 +64,12 @@ GStrv split_outside_brackets(const char *text, const char *separators)
     for (int depth = 0;; text++) {
         depth += (*text == '[' || *text == '(') - (*text == ']' || *text == ')');
         if (*text && (depth > 0 || !strchr(separators, *text))) {
+            const bool parts_words =
+                part->len && g_ascii_isalnum(part->str[part->len - 1]) && g_ascii_isalnum(text[1]);
             if (!g_ascii_isspace(*text))
                 g_string_append_c(part, *text);
+            else if (parts_words)
+                g_string_append_c(part, ' ');
             continue;
         }
         if (part->len)

@@ -138,5 +138,8 @@ void question_default_types(struct question *question);
 /* A given key's value, as question_set() reads it. The caller frees it. */
 char *question_value_text(const struct question *question, enum key key);
 
-/* Cuts at the separators that are outside all brackets, and drops spaces and empty parts. */
+/*
+ * Cuts at the separators that are outside all brackets. Drops empty parts, and all spaces but one
+ * between two words, lest "2 2" be read as 22.
+ */
 GStrv split_outside_brackets(const char *text, const char *separators);

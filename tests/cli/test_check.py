@@ -180,6 +180,14 @@ def test_spellings(tiletune: Tiletune) -> None:
             "  warp_bases=((0, 1), (2, 0)), reg_bases=[[1, 0]], cga_layout=[],\n)"
         ],
         ["AMDWMMALayout(2, True, [2, 2], None, [2, 1])"],
+        [
+            "# RDNA 4 (wave32)\n  mma: gl.constexpr = gl.amd.AMDWMMALayout(2,  # version, [1]\n"
+            "  True, [2, 2], None, [2, 1]),\n"
+        ],
+        [
+            "smem = SwizzledSharedLayout(8, 1, 8, [1, 0])\n"
+            "mma = AMDWMMALayout(2, True, [2, 2]) tiles_per_warp=2,1"
+        ],
         ["transposed=true warp_bases=[[0, 1], [2, 0]]", "reg_bases=[[1,0]]"],
         ["transposed=1", "warps_per_cta=2x2", "tiles_per_warp=2,1"],
     ]
@@ -199,6 +207,9 @@ def test_spellings(tiletune: Tiletune) -> None:
         ("warp_bases=[[0,1]", "such as [[0,1],[1,0]]"),
         ("--dtype=f17", "dtype is 'f17'"),
         ("--layout=xx", "nn, nt, tn, tt"),
+        ("block=[1 28, 128, 64]", "block=1 28,128,64"),
+        ("#mma = #ttg.amd_mfma<{version = 3}>", "neither key=value nor a Gluon constructor"),
+        ("NVMMASharedLayout(128, 16, transposed=TRANS_B)", "transposed=TRANS_B"),
         ("SliceLayout(0)", "unknown layout 'SliceLayout'"),
         ("AMDMFMALayout(3, [16, 16, 16]", "not a whole constructor"),
         ("AMDMFMALayout(3, [16, 16, 16])", "AMDMFMALayout: transposed is missing"),
