@@ -20,6 +20,11 @@ bool cmd_layout(struct invocation *call, struct tt_error *error)
         return false;
     if (!verdict.legal)
         return asking_report(call, &verdict, error);
+    if (!picture_is_possible(&verdict.reading))
+        return tt_fail(error, TT_BAD_INPUT,
+                       "the layout is legal, but a warp's tile is too long to draw; keep "
+                       "size_per_thread times threads_per_warp within %d",
+                       DISTRIBUTION_MAX_EXTENT);
     const struct picture picture = picture_make(&verdict.reading);
     if (call->json)
         asking_print_json(drawing_to_json(&picture));

@@ -6,18 +6,36 @@
 
 /* Lanes */
 
-/* Lanes that are left out make one line, and each holds one element. */
+/* Lanes that are left out make one line. */
+static int scanline_lanes(const struct reading *reading, enum dimension dimension)
+{
+    const int line = dimension == reading_team_order(reading) ? reading->target->warp_threads : 1;
+    return question_get(reading->question, KEY_THREADS_PER_WARP, (int)dimension, line);
+}
+
+static int scanline_elements(const struct reading *reading, enum dimension dimension)
+{
+    return question_get(reading->question, KEY_SIZE_PER_THREAD, (int)dimension, 1);
+}
+
+bool picture_is_possible(const struct reading *reading)
+{
+    for (enum dimension each = DIM_ROWS; reading_is_scanline(reading) && each <= DIM_COLUMNS;
+         each++) {
+        if (scanline_elements(reading, each) * scanline_lanes(reading, each) >
+            DISTRIBUTION_MAX_EXTENT)
+            return false;
+    }
+    return true;
+}
+
 static struct distribution scanline_tile(const struct reading *reading)
 {
-    const enum dimension minor = reading_team_order(reading);
     struct distribution tile = DISTRIBUTION_EMPTY;
     for (int i = 0; i < 2; i++) {
-        const enum dimension each = minor ^ i;
-        const int line = each == minor ? reading->target->warp_threads : 1;
-        distribution_spread(&tile, LEVEL_ELEMENT, each,
-                            question_get(reading->question, KEY_SIZE_PER_THREAD, (int)each, 1));
-        distribution_spread(&tile, LEVEL_LANE, each,
-                            question_get(reading->question, KEY_THREADS_PER_WARP, (int)each, line));
+        const enum dimension each = reading_team_order(reading) ^ i;
+        distribution_spread(&tile, LEVEL_ELEMENT, each, scanline_elements(reading, each));
+        distribution_spread(&tile, LEVEL_LANE, each, scanline_lanes(reading, each));
     }
     return tile;
 }

@@ -31,6 +31,9 @@ struct picture {
     struct staging stagings[2]; /* the one that the keys describe comes first */
 };
 
+/* False if a warp's tile is longer than DISTRIBUTION_MAX_EXTENT. picture_make() requires it. */
+bool picture_is_possible(const struct reading *reading);
+
 struct picture picture_make(const struct reading *reading);
 
 /* The first team that holds one of those `tiles`. */

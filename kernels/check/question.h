@@ -28,7 +28,7 @@
     X(REG_BASES, reg_bases, BASES, IN(WMMA, ISA_AMD), "the same for a warp's own tiles")          \
     X(CGA_LAYOUT, cga_layout, BASES, ANYWHERE, "blocks that a CTA's bits move by")                \
     X(K_WIDTH, k_width, POWERS(1, 64), IN_REGISTERS, "neighbours along K that a thread holds")    \
-    X(SIZE_PER_THREAD, size_per_thread, POWERS(2, 16), IN(SIMT, ANY_ISA), "a thread's tile")      \
+    X(SIZE_PER_THREAD, size_per_thread, POWERS(2, 256), IN(SIMT, ANY_ISA), "a thread's tile")     \
     X(THREADS_PER_WARP, threads_per_warp, POWERS(2, 64), IN(SIMT, ANY_ISA), "a warp's lanes")     \
     X(ORDER, order, NUMBERS(2), ANYWHERE, "dimensions, the contiguous one first")                 \
     X(VEC, vec, POWERS(1, 1024), ANYWHERE, "elements that a swizzle keeps together")              \

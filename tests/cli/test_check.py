@@ -225,6 +225,14 @@ def test_bad_input(tiletune: Tiletune, argument: str, cause: str) -> None:
     assert cause in tiletune.error(*words("gfx942"), argument, status=2)
 
 
+def test_a_thread_may_hold_a_long_row(tiletune: Tiletune) -> None:
+    rows = "BlockedLayout([1, 128], [32, 1], [4, 1], [0, 1])"
+    assert "a cell is 1 x 128" in tiletune("layout", "--target", "sm_100", rows).stdout
+    line = "BlockedLayout([1, 128], [1, 32], [4, 1], [1, 0])"
+    tiletune(*words("sm_100"), line)
+    assert "too long to draw" in tiletune.error("layout", "--target", "sm_100", line, status=2)
+
+
 def test_the_target_is_required(tiletune: Tiletune) -> None:
     assert "--target" in tiletune.error("check", "stages=2", status=2)
 

@@ -43,6 +43,8 @@ static struct question random_question(GRand *random, const struct target *targe
 
 static void assert_can_be_drawn(const struct reading *reading)
 {
+    if (!picture_is_possible(reading))
+        return;
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
