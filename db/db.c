@@ -121,14 +121,14 @@ static void write_update(struct txn *txn, const void *context)
     const struct db_update *update = commit->update;
     put_run(txn, commit->gpu, update->run);
 
-    int tally = table_tally(txn, commit->problem);
+    int configs = table_config_count(txn, commit->problem);
     for (size_t i = 0; i < update->trial_count; i++)
-        tally += put_trial(txn, commit->problem, &update->trials[i]);
+        configs += put_trial(txn, commit->problem, &update->trials[i]);
 
     g_autoptr(GByteArray) claim = make_claim(txn, update->winner, update->binary);
     shares_commit(txn, commit->problem, update->run->id, update->winner || update->drop_winner,
                   span_of(claim));
-    table_set_tally(txn, commit->problem, tally);
+    table_set_totals(txn, commit->problem, configs);
 }
 
 bool db_commit(struct db *db, const struct db_key *key, const struct db_update *update,
@@ -201,7 +201,7 @@ GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *erro
             g_array_append_val(trials, trial);
     }
     scan_end(&scan);
-    if (found < table_tally(&txn, span_of(problem)))
+    if (found < table_config_count(&txn, span_of(problem)))
         txn_report_damage(&txn);
     g_array_sort_with_data(trials, compare_by_run, &txn);
     return end_list(&txn, trials, error);
@@ -236,7 +236,7 @@ static bool get_winner(struct txn *txn, const GByteArray *problem, struct stored
 static struct db_entry read_entry(struct txn *txn, const struct db_key *key)
 {
     g_autoptr(GByteArray) problem = key_of_problem(key);
-    struct db_entry entry = {.key = *key, .trials = table_tally(txn, span_of(problem))};
+    struct db_entry entry = {.key = *key, .trials = table_config_count(txn, span_of(problem))};
     struct stored_winner stored = {0};
     entry.has_winner = get_winner(txn, problem, &stored);
     if (entry.has_winner) {
@@ -253,9 +253,9 @@ static GArray *read_keys(struct txn *txn, const struct gpu *gpu, bool only_tuned
     struct scan scan = scan_begin(txn, TREE_PROBLEMS, span_of(prefix));
     while (scan_next(&scan)) {
         struct db_key key = {.gpu = *gpu};
-        struct tally tally = {0};
-        record_take(&scan.value, RECORD_TALLY, &tally);
-        if ((tally.has_winner || !only_tuned) && record_take(&scan.key, RECORD_PROBLEM, &key))
+        struct totals totals = {0};
+        record_take(&scan.value, RECORD_TOTALS, &totals);
+        if ((totals.has_winner || !only_tuned) && record_take(&scan.key, RECORD_PROBLEM, &key))
             g_array_append_val(keys, key);
     }
     scan_end(&scan);

@@ -2,11 +2,11 @@
 
 static gint latest_first(gconstpointer first, gconstpointer second)
 {
-    const struct candidate *a = first, *b = second;
+    const struct claimant *a = first, *b = second;
     return stored_run_compare(&b->run, &a->run);
 }
 
-static bool are_comparable(const struct candidate *a, const struct candidate *b)
+static bool are_comparable(const struct claimant *a, const struct claimant *b)
 {
     return run_versions_equal(&a->run.run, &b->run.run) &&
            a->run.run.power_limit_w == b->run.run.power_limit_w &&
@@ -14,7 +14,7 @@ static bool are_comparable(const struct candidate *a, const struct candidate *b)
            a->winner.finished == b->winner.finished;
 }
 
-static bool displaces(const struct candidate *earlier, const struct candidate *leader)
+static bool displaces(const struct claimant *earlier, const struct claimant *leader)
 {
     if (are_comparable(earlier, leader))
         return earlier->winner.time.us < leader->winner.time.us;
@@ -22,12 +22,12 @@ static bool displaces(const struct candidate *earlier, const struct candidate *l
            earlier->winner.finished > leader->winner.finished;
 }
 
-const struct candidate *elect(GArray *candidates)
+const struct claimant *elect(GArray *claimants)
 {
-    g_array_sort(candidates, latest_first);
-    const struct candidate *leader = &g_array_index(candidates, struct candidate, 0);
-    for (guint i = 1; i < candidates->len; i++) {
-        const struct candidate *earlier = &g_array_index(candidates, struct candidate, i);
+    g_array_sort(claimants, latest_first);
+    const struct claimant *leader = &g_array_index(claimants, struct claimant, 0);
+    for (guint i = 1; i < claimants->len; i++) {
+        const struct claimant *earlier = &g_array_index(claimants, struct claimant, i);
         if (displaces(earlier, leader))
             leader = earlier;
     }

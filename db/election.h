@@ -3,18 +3,18 @@
 
 #include "db/encoding.h"
 
-struct candidate {
+struct claimant {
     struct winner winner;
     struct stored_run run;
     struct span claim; /* for the caller */
 };
 
 /*
- * Sorts a GArray of struct candidate that is not empty, and returns the one that wins:
+ * Sorts a GArray of struct claimant that is not empty, and returns the one that wins:
  *
  *  1. Only those with the generator, LLVM and driver of the latest run count.
  *  2. Of them, the one that finished the highest effort leads; among equals, the latest.
  *  3. A faster one of that effort takes its place, but only if it was timed under the same
  *     conditions: the same versions, power limit and amount of rotating operands.
  */
-const struct candidate *elect(GArray *candidates);
+const struct claimant *elect(GArray *claimants);

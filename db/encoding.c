@@ -73,9 +73,9 @@ static const struct member run_members[] = {
     {0},
 };
 
-static const struct member tally_members[] = {
-    NUMBER(1, tally, configs),
-    CHOICE(2, tally, has_winner, 2),
+static const struct member totals_members[] = {
+    NUMBER(1, totals, configs),
+    CHOICE(2, totals, has_winner, 2),
     {0},
 };
 
@@ -98,6 +98,7 @@ static const struct member winner_members[] = {
     NUMBER(8, stored_winner, winner.rotation_bytes),
     NUMBER(9, stored_winner, binary.high),
     NUMBER(10, stored_winner, binary.low),
+    CHOICE(11, stored_winner, winner.provisional, 2),
     {0},
 };
 
@@ -117,7 +118,7 @@ static const struct {
     [RECORD_IDENTITY] = {gpu_members, false},  [RECORD_PROBLEM] = {problem_members, false},
     [RECORD_CONFIG] = {config_members, false}, [RECORD_RUN_ID] = {run_id_members, false},
     [RECORD_DEVICE] = {device_members, true},  [RECORD_RUN] = {run_members, true},
-    [RECORD_TALLY] = {tally_members, true},    [RECORD_TRIAL] = {trial_members, true},
+    [RECORD_TOTALS] = {totals_members, true},  [RECORD_TRIAL] = {trial_members, true},
     [RECORD_WINNER] = {winner_members, true},  [RECORD_SHARE] = {share_members, true},
     [RECORD_CHANGE] = {change_members, true},
 };

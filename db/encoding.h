@@ -25,7 +25,7 @@ enum record {
     /* In these, unknown tags are passed over. */
     RECORD_DEVICE, /* struct db_device: the GPU and the id of its latest run */
     RECORD_RUN,    /* struct stored_run, without the id */
-    RECORD_TALLY,  /* struct tally */
+    RECORD_TOTALS, /* struct totals */
     RECORD_TRIAL,  /* struct trial, without the config and the run */
     RECORD_WINNER, /* struct stored_winner, without the config */
     RECORD_SHARE,  /* struct share_state */
@@ -44,7 +44,7 @@ struct stored_run {
 /* Negative if `a` began first. Only a run and itself compare equal. */
 int stored_run_compare(const struct stored_run *a, const struct stored_run *b);
 
-struct tally {
+struct totals {
     int configs;     /* distinct ones that were tried */
     bool has_winner; /* lets a search for tuned problems touch few pages */
 };

@@ -175,7 +175,7 @@ static int count_configs(struct txn *txn, struct span problem)
 void shares_settle(struct txn *txn, struct span problem)
 {
     g_autoptr(GArray) shares = read_shares(txn, problem);
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GArray) claimants = g_array_new(FALSE, FALSE, sizeof(struct claimant));
     bool remembered = false;
     for (guint i = 0; i < shares->len; i++) {
         const struct share *share = &g_array_index(shares, struct share, i);
@@ -183,14 +183,14 @@ void shares_settle(struct txn *txn, struct span problem)
         remembered |= share->state.standing != STANDING_FORGOTTEN;
         if (!share_winner(share, &stored))
             continue;
-        const struct candidate candidate = {stored.winner, table_named_run(txn, share->run),
-                                            share->claim};
-        g_array_append_val(candidates, candidate);
+        const struct claimant claimant = {stored.winner, table_named_run(txn, share->run),
+                                          share->claim};
+        g_array_append_val(claimants, claimant);
     }
-    put_winner(txn, problem, candidates->len ? elect(candidates)->claim : (struct span){0});
+    put_winner(txn, problem, claimants->len ? elect(claimants)->claim : (struct span){0});
 
     if (remembered)
-        table_set_tally(txn, problem, count_configs(txn, problem));
+        table_set_totals(txn, problem, count_configs(txn, problem));
     else
         txn_delete(txn, TREE_PROBLEMS, problem);
 }

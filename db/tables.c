@@ -71,17 +71,17 @@ void table_update_device(struct txn *txn, struct span identity, struct span devi
         txn_put(txn, TREE_DEVICES, identity, device);
 }
 
-int table_tally(struct txn *txn, struct span problem)
+int table_config_count(struct txn *txn, struct span problem)
 {
-    struct tally tally = {0};
-    table_get(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
-    return tally.configs;
+    struct totals totals = {0};
+    table_get(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
+    return totals.configs;
 }
 
-void table_set_tally(struct txn *txn, struct span problem, int configs)
+void table_set_totals(struct txn *txn, struct span problem, int configs)
 {
-    const struct tally tally = {configs, txn_get(txn, TREE_WINNERS, problem, &(struct span){0})};
-    table_put(txn, TREE_PROBLEMS, problem, RECORD_TALLY, &tally);
+    const struct totals totals = {configs, txn_get(txn, TREE_WINNERS, problem, &(struct span){0})};
+    table_put(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
 }
 
 void table_note_change(struct txn *txn, struct span problem)

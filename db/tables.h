@@ -11,7 +11,7 @@
  * Their keys depend on nothing but content, so they are the same in every database. The other trees
  * never leave their store. The first two of them are indexes, which follow from the above.
  *
- *     problems  IDENTITY PROBLEM                         TALLY
+ *     problems  IDENTITY PROBLEM                         TOTALS
  *     winners   IDENTITY PROBLEM                         CONFIG WINNER
  *     changes   IDENTITY PROBLEM                         CHANGE
  *     notes     a word                                   see replica.c
@@ -47,8 +47,8 @@ int table_compare_runs(struct txn *txn, uint64_t a, uint64_t b);
 void table_update_device(struct txn *txn, struct span identity, struct span device);
 
 /* How many distinct configs were tried. Set it after the winner, of which the record tells too. */
-int table_tally(struct txn *txn, struct span problem);
-void table_set_tally(struct txn *txn, struct span problem, int configs);
+int table_config_count(struct txn *txn, struct span problem);
+void table_set_totals(struct txn *txn, struct span problem, int configs);
 
 /* Notes that this transaction gave the problem something that no snapshot has yet. */
 void table_note_change(struct txn *txn, struct span problem);

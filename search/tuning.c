@@ -40,11 +40,9 @@ static enum effort finished_effort(const struct tuner *tuner, const struct db_en
     return has_current_winner(tuner, entry) ? entry->winner.finished : EFFORT_NONE;
 }
 
-/* Unlike a provisional winner, it has finished a search or records a final's rotation. */
 static bool has_won_final(const struct db_entry *entry)
 {
-    return entry->has_winner &&
-           (entry->winner.finished != EFFORT_NONE || entry->winner.rotation_bytes > 0);
+    return entry->has_winner && !entry->winner.provisional;
 }
 
 bool tuning_look_up(const struct tuner *tuner, const struct tt_problem *problem,
@@ -113,7 +111,7 @@ static bool commit(const struct tuning *tuning, struct contender *const *contend
                                 .outcome = contender->verdict.outcome};
         contender->failure_stored = !contender_is_good(contender);
         if (contender->failure_stored)
-            tuner->tally->failed[trial->outcome]++;
+            tuner->counts->failed[trial->outcome]++;
         else
             trial->time = contender->time;
         g_strlcpy(trial->reason, contender->verdict.reason, sizeof trial->reason);
@@ -217,7 +215,7 @@ static bool search(struct tuning *tuning, struct stint stint, struct tt_error *e
         if (!try_batch(tuning, heat, batch, count, error))
             return false;
         stint.candidates -= count;
-        tuner->tally->tried += count;
+        tuner->counts->tried += count;
         take_stock(tuning);
         if (tuning->standing.best_us > 0)
             tuner->on_heat(tuner->data, &tuning->key.problem, tuning->standing);
@@ -286,6 +284,7 @@ static bool store_winner(const struct tuning *tuning, const struct contender *be
         .config = best->config,
         .run = tuning->tuner->run.id,
         .finished = finished,
+        .provisional = !final->best,
         .time = best->time,
         .vendor = final->vendor,
         .rotation_bytes = final->rotation_bytes,

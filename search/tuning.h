@@ -15,7 +15,7 @@ struct standing {
 };
 
 /* Candidates that were tried, and those that failed. Threads share it. */
-struct tally {
+struct trial_counts {
     atomic_int tried, failed[OUTCOME_COUNT];
 };
 
@@ -32,7 +32,7 @@ struct tuner {
     bool retune;        /* disregards the times of other invocations */
     int batch;          /* candidates that are built and timed together */
 
-    struct tally *tally;
+    struct trial_counts *counts;
     /* Called after each heat, from any thread. */
     void (*on_heat)(void *data, const struct tt_problem *problem, struct standing standing);
     void *data;

@@ -65,7 +65,7 @@ static struct goal *list_goals(const struct workload *workload)
 }
 
 static bool run_campaigns(const struct tune_run *run, struct reporter *reporters,
-                          struct tally *tally, struct tt_error *error)
+                          struct trial_counts *counts, struct tt_error *error)
 {
     const struct fleet *fleet = run->fleet;
     g_autofree struct goal *goals = list_goals(run->call->workload);
@@ -81,19 +81,20 @@ static bool run_campaigns(const struct tune_run *run, struct reporter *reporters
             .deadline = run->deadline,
             .report = report,
         };
-        campaigns[i].tuner.tally = tally;
+        campaigns[i].tuner.counts = counts;
         campaigns[i].tuner.on_heat = show_best;
         campaigns[i].tuner.data = &reporters[i];
     }
     return campaigns_run(campaigns, fleet->kinds->len, error);
 }
 
-static void summarise(const struct tune_run *run, const GArray *rows, const struct tally *tally)
+static void summarise(const struct tune_run *run, const GArray *rows,
+                      const struct trial_counts *counts)
 {
     const struct fleet *fleet = run->fleet;
     struct summary summary = {
         .rows = rows,
-        .tried = tally->tried,
+        .tried = counts->tried,
         .seconds = clock_seconds() - run->started,
         .compiling_s = builder_seconds(fleet->builder),
         .verifying_s = fleet_seconds(fleet, JOB_VERIFY),
@@ -102,7 +103,7 @@ static void summarise(const struct tune_run *run, const GArray *rows, const stru
         .gpus = (int)fleet->labs->len,
     };
     for (int i = 0; i < OUTCOME_COUNT; i++)
-        summary.failed[i] = tally->failed[i];
+        summary.failed[i] = counts->failed[i];
     fflush(stdout);
     summary_print(&summary, stderr);
 }
@@ -123,11 +124,11 @@ bool tune_run(const struct tune_run *run, struct tt_error *error)
         reporters[i] = (struct reporter){&results, &mutex, i * workload_count(run->call->workload),
                                          kinds->len > 1 ? labels->pdata[i] : NULL};
     }
-    struct tally tally = {0};
+    struct trial_counts counts = {0};
     const bool answered =
-        results_end(&results, run_campaigns(run, reporters, &tally, error), error);
+        results_end(&results, run_campaigns(run, reporters, &counts, error), error);
     g_mutex_clear(&mutex);
-    summarise(run, rows, &tally);
+    summarise(run, rows, &counts);
     const struct tt_error *gap = &run->fleet->gap;
     return answered && (gap->status == TT_OK || tt_fail(error, gap->status, "%s", gap->message));
 }

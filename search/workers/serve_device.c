@@ -2,36 +2,36 @@
 #include "search/workers/protocol.h"
 #include "search/workers/worker.h"
 
-struct bench {
+struct server {
     struct rig rig;
     struct verifier verifier;
     struct track track;
 };
 
-static bool do_job(struct bench *bench, const struct device_request *request,
+static bool do_job(struct server *server, const struct device_request *request,
                    const struct runner *runners, struct device_reply *reply)
 {
-    const struct rig *rig = &bench->rig;
+    const struct rig *rig = &server->rig;
     *reply = (struct device_reply){0};
     switch (request->job) {
     case JOB_VERIFY:
-        return verify(&bench->verifier, rig, runners, request->scrutiny, &reply->verdict,
+        return verify(&server->verifier, rig, runners, request->scrutiny, &reply->verdict,
                       &reply->error);
     case JOB_RACE:
-        return race(&bench->track, rig, request->race_kind, request->timing, runners,
+        return race(&server->track, rig, request->race_kind, request->timing, runners,
                     request->entrant_count, &reply->race, &reply->error);
     case JOB_CHECK_HEALTH:
-        return verify_device(&bench->verifier, rig, &reply->error);
+        return verify_device(&server->verifier, rig, &reply->error);
     default:
         reply->offer = rig->device->ops->vendor_offer(rig->device, &rig->problem);
         return true;
     }
 }
 
-static void work(struct bench *bench, const struct device_request *request, GBytes **blobs,
+static void work(struct server *server, const struct device_request *request, GBytes **blobs,
                  struct device_reply *reply)
 {
-    struct rig *rig = &bench->rig;
+    struct rig *rig = &server->rig;
     rig->limit_s = request->limit_s;
     rig->device->most_bytes = request->memory_bytes;
     if (!rig_turn_to(rig, &request->problem, blobs[0], &reply->error))
@@ -40,11 +40,11 @@ static void work(struct bench *bench, const struct device_request *request, GByt
     for (int i = 0; i < request->entrant_count; i++)
         runners[i] = rig_load(rig, &request->entrants[i], blobs[1 + i]);
 
-    bool done = do_job(bench, request, runners, reply);
+    bool done = do_job(server, request, runners, reply);
     if (!done && reply->error.status == TT_NO_MEMORY) {
-        verifier_release(&bench->verifier, rig->device);
-        rotation_release(&bench->track.rotation, rig->device);
-        done = do_job(bench, request, runners, reply);
+        verifier_release(&server->verifier, rig->device);
+        rotation_release(&server->track.rotation, rig->device);
+        done = do_job(server, request, runners, reply);
     }
     if (done)
         reply->error.status = TT_OK;
@@ -53,14 +53,14 @@ static void work(struct bench *bench, const struct device_request *request, GByt
     reply->broken = rig->device->failure.status != TT_OK;
 }
 
-static void answer(struct bench *bench, const struct device_request *request, GBytes **blobs,
+static void answer(struct server *server, const struct device_request *request, GBytes **blobs,
                    struct device_reply *reply)
 {
-    struct device *device = bench->rig.device;
+    struct device *device = server->rig.device;
     const bool wary = !request->allow_busy, racing = request->job == JOB_RACE;
     const int processes = wary && racing ? company_count(device) : 0;
     if (request->job != JOB_LOOK)
-        work(bench, request, blobs, reply);
+        work(server, request, blobs, reply);
     if (wary && racing)
         reply->company = company_since(device, processes);
     else if (wary && (request->job == JOB_LOOK || request->job == JOB_CHECK_HEALTH))
@@ -70,12 +70,12 @@ static void answer(struct bench *bench, const struct device_request *request, GB
 void serve_device(const char *device_id)
 {
     struct greeting greeting = {0};
-    struct bench bench = {.rig.device = device_open(device_id, &greeting.error)};
-    if (bench.rig.device) {
-        greeting.info = bench.rig.device->info;
-        greeting.slowness = bench.rig.device->slowness;
+    struct server server = {.rig.device = device_open(device_id, &greeting.error)};
+    if (server.rig.device) {
+        greeting.info = server.rig.device->info;
+        greeting.slowness = server.rig.device->slowness;
     }
-    if (!channel_send(worker_parent, &greeting, sizeof greeting, NULL, 0) || !bench.rig.device)
+    if (!channel_send(worker_parent, &greeting, sizeof greeting, NULL, 0) || !server.rig.device)
         return;
 
     for (;;) {
@@ -84,7 +84,7 @@ void serve_device(const char *device_id)
         if (!blobs)
             return;
         struct device_reply reply = {0};
-        answer(&bench, &request, (GBytes **)blobs->pdata, &reply);
+        answer(&server, &request, (GBytes **)blobs->pdata, &reply);
         channel_send(worker_parent, &reply, sizeof reply, NULL, 0);
     }
 }
