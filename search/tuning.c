@@ -71,7 +71,15 @@ static bool is_own(const struct tuner *tuner, const struct run *run)
     return false;
 }
 
-/* Tells the strategy what earlier runs found. Failures stand until a version changes. */
+/* Whether another invocation's trial holds for this one, if their versions are the same. */
+static bool still_holds(const struct tuner *tuner, enum outcome outcome)
+{
+    if (outcome == OUTCOME_NOT_BUILT)
+        return false; /* the machine may have been at fault, and building again is cheap */
+    return !tuner->retune || outcome != OUTCOME_OK;
+}
+
+/* Tells the strategy what earlier runs found. */
 static bool recall_trials(struct tuning *tuning, struct tt_error *error)
 {
     const struct tuner *tuner = tuning->tuner;
@@ -83,8 +91,8 @@ static bool recall_trials(struct tuning *tuning, struct tt_error *error)
         if (trial->run != run.id && !db_run(tuner->db, trial->run, &run, error))
             return false;
         const bool good = trial->outcome == OUTCOME_OK;
-        const bool disregarded = good && tuner->retune && !is_own(tuner, &run);
-        if (run_versions_equal(&run, &tuner->run) && !disregarded)
+        const bool holds = is_own(tuner, &run) || still_holds(tuner, trial->outcome);
+        if (holds && run_versions_equal(&run, &tuner->run))
             strategy_observe(tuning->strategy, &trial->config, good ? trial->time.us : 0);
         else if (good)
             g_array_append_vals(outdated, &(struct ranked){trial->config, trial->time.us}, 1);
@@ -95,8 +103,36 @@ static bool recall_trials(struct tuning *tuning, struct tt_error *error)
     return trials != NULL;
 }
 
-/* Stores our contenders as trials, and the winner if there is one. */
-static bool commit(const struct tuning *tuning, struct contender *const *contenders, size_t count,
+static bool is_stored_winner(const struct tuning *tuning, const struct config *config)
+{
+    return tuning->stored.has_winner && config_equal(config, &tuning->stored.winner.config);
+}
+
+static void count_failure(struct trial_counts *counts, const struct trial *trial)
+{
+    if (counts->failed[trial->outcome]++ == 0 && trial->outcome == OUTCOME_NOT_BUILT)
+        counts->first_unbuilt = *trial;
+}
+
+/* Commits the update, and keeps `stored` in step with it. */
+static bool apply(struct tuning *tuning, struct db_update update, struct tt_error *error)
+{
+    const struct tuner *tuner = tuning->tuner;
+    update.run = &tuner->run;
+    if (update.winner) {
+        tuning->stored.winner = *update.winner;
+        tuning->stored.run = tuner->run;
+    }
+    if (update.winner || update.drop_winner)
+        tuning->stored.has_winner = update.winner != NULL;
+    return db_commit(tuner->db, &tuning->key, &update, error);
+}
+
+/*
+ * Stores our contenders as trials, and the winner if there is one. A stored winner that has failed
+ * on the GPU goes in the same transaction, so that no reader is served it.
+ */
+static bool commit(struct tuning *tuning, struct contender *const *contenders, size_t count,
                    struct db_update update, struct tt_error *error)
 {
     const struct tuner *tuner = tuning->tuner;
@@ -109,16 +145,18 @@ static bool commit(const struct tuning *tuning, struct contender *const *contend
         *trial = (struct trial){.config = contender->config,
                                 .run = tuner->run.id,
                                 .outcome = contender->verdict.outcome};
-        contender->failure_stored = !contender_is_good(contender);
-        if (contender->failure_stored)
-            tuner->counts->failed[trial->outcome]++;
-        else
-            trial->time = contender->time;
         g_strlcpy(trial->reason, contender->verdict.reason, sizeof trial->reason);
+        if (contender_is_good(contender)) {
+            trial->time = contender->time;
+            continue;
+        }
+        contender->failure_stored = true;
+        count_failure(tuner->counts, trial);
+        update.drop_winner |= !update.winner && trial->outcome != OUTCOME_NOT_BUILT &&
+                              is_stored_winner(tuning, &trial->config);
     }
-    update.run = &tuner->run;
     update.trials = trials;
-    return db_commit(tuner->db, &tuning->key, &update, error);
+    return apply(tuning, update, error);
 }
 
 /* NULL if the config, which may come from an older version, is no longer valid. */
@@ -139,6 +177,12 @@ static bool vet(struct tuning *tuning, struct contender *contender, bool certify
     if (!(certify ? lab_certify(lab, contender, error)
                   : lab_verify(lab, contender, SCRUTINY_EXACT, error)))
         return false;
+    if (contender->verdict.outcome != OUTCOME_NOT_BUILT)
+        tuning->tuner->counts->any_built = true;
+    else if (is_stored_winner(tuning, &contender->config) &&
+             has_current_winner(tuning->tuner, &tuning->stored))
+        return tt_fail(error, TT_ENVIRONMENT, "a winner that was built before now fails to: %s",
+                       contender->verdict.reason);
     if (contender_is_good(contender))
         return true;
     strategy_observe(tuning->strategy, &contender->config, 0);
@@ -270,14 +314,17 @@ static bool certify_leaders(struct tuning *tuning, guint most, struct tt_error *
 /* Only a race on this GPU can dethrone the stored winner. */
 static bool invite_stored_winner(struct tuning *tuning, struct tt_error *error)
 {
+    const struct config *config = &tuning->stored.winner.config;
+    if (!tuning->stored.has_winner || is_finalist(tuning, config))
+        return true;
     g_autoptr(GPtrArray) candidates = contenders_new();
-    if (tuning->stored.has_winner && !is_finalist(tuning, &tuning->stored.winner.config))
-        enter(tuning, candidates, &tuning->stored.winner.config);
+    if (!enter(tuning, candidates, config))
+        return apply(tuning, (struct db_update){.drop_winner = true}, error);
     return qualify(tuning, candidates, error);
 }
 
-static bool store_winner(const struct tuning *tuning, const struct contender *best,
-                         enum effort finished, size_t trial_count, struct tt_error *error)
+static bool store_winner(struct tuning *tuning, const struct contender *best, enum effort finished,
+                         size_t trial_count, struct tt_error *error)
 {
     const struct final *final = &tuning->final;
     struct winner winner = {
@@ -295,17 +342,17 @@ static bool store_winner(const struct tuning *tuning, const struct contender *be
                   (struct db_update){.winner = &winner, .binary = best->binary}, error);
 }
 
-static bool fail_without_winner(const struct tuning *tuning, struct tt_error *error)
+static bool fail_without_winner(struct tuning *tuning, struct tt_error *error)
 {
     const GPtrArray *finalists = tuning->final.contenders;
     return commit(tuning, (struct contender **)finalists->pdata, finalists->len,
-                  (struct db_update){.drop_winner = tuning->stored.has_winner}, error) &&
+                  (struct db_update){0}, error) &&
            tt_fail(error, TT_NEGATIVE,
                    "no candidate passed; 'tiletune query --trials' gives the reasons");
 }
 
 /* Stores the first finalist as the winner, unless a final has chosen one. */
-static bool store_provisionally(const struct tuning *tuning, struct tt_error *error)
+static bool store_provisionally(struct tuning *tuning, struct tt_error *error)
 {
     const GPtrArray *finalists = tuning->final.contenders;
     return finalists->len == 0 || has_won_final(&tuning->stored) ||
@@ -315,8 +362,10 @@ static bool store_provisionally(const struct tuning *tuning, struct tt_error *er
 static bool prepare_final(struct tuning *tuning, struct tt_error *error)
 {
     struct final *final = &tuning->final;
-    if (!certify_leaders(tuning, G_MAXUINT, error) || !store_provisionally(tuning, error) ||
-        !invite_stored_winner(tuning, error))
+    if (!certify_leaders(tuning, G_MAXUINT, error))
+        return false;
+    const bool has_leader = final->contenders->len > 0;
+    if (!invite_stored_winner(tuning, error) || (has_leader && !store_provisionally(tuning, error)))
         return false;
     if (final->contenders->len == 0)
         return fail_without_winner(tuning, error);
@@ -330,12 +379,13 @@ static bool run_stint(struct tuning *tuning, struct stint stint, struct tt_error
     if (!db_entry(tuner->db, &tuning->key, &tuning->stored, error) ||
         !recall_trials(tuning, error) || !search(tuning, stint, error))
         return false;
-    const bool won_final = has_won_final(&tuning->stored);
-    tuning->standing.decided = won_final && has_current_winner(tuner, &tuning->stored);
     tuning->awaits_final = stint.to_final || tuning->standing.finished;
-    if (tuning->awaits_final)
-        return prepare_final(tuning, error);
-    return certify_leaders(tuning, 1, error) && store_provisionally(tuning, error);
+    const bool done = tuning->awaits_final
+                          ? prepare_final(tuning, error)
+                          : certify_leaders(tuning, 1, error) && store_provisionally(tuning, error);
+    tuning->standing.decided =
+        has_won_final(&tuning->stored) && has_current_winner(tuner, &tuning->stored);
+    return done;
 }
 
 struct tuning *tuning_search(const struct tuner *tuner, const struct tt_problem *problem,
@@ -370,7 +420,6 @@ bool tuning_decide(struct tuning *tuning, struct tt_error *error)
     struct final *final = &tuning->final;
     if (!final_run(final, tuner->lab, error))
         return false;
-    tuning->stored.has_winner = true; /* if only the provisional one */
     if (!final->best)
         return fail_without_winner(tuning, error);
     tuning->standing.decided = true;

@@ -17,6 +17,8 @@ struct standing {
 /* Candidates that were tried, and those that failed. Threads share it. */
 struct trial_counts {
     atomic_int tried, failed[OUTCOME_COUNT];
+    atomic_bool any_built;
+    struct trial first_unbuilt; /* to be read once the threads have ended */
 };
 
 /* What all problems share on one GPU. */

@@ -108,6 +108,13 @@ static void summarise(const struct tune_run *run, const GArray *rows,
     summary_print(&summary, stderr);
 }
 
+static bool require_builds(const struct trial_counts *counts, struct tt_error *error)
+{
+    return counts->any_built || counts->failed[OUTCOME_NOT_BUILT] == 0 ||
+           tt_fail(error, TT_ENVIRONMENT, "no kernel could be built: %s",
+                   counts->first_unbuilt.reason);
+}
+
 bool tune_run(const struct tune_run *run, struct tt_error *error)
 {
     const GPtrArray *kinds = run->fleet->kinds;
@@ -125,8 +132,9 @@ bool tune_run(const struct tune_run *run, struct tt_error *error)
                                          kinds->len > 1 ? labels->pdata[i] : NULL};
     }
     struct trial_counts counts = {0};
-    const bool answered =
-        results_end(&results, run_campaigns(run, reporters, &counts, error), error);
+    const bool complete =
+        run_campaigns(run, reporters, &counts, error) && require_builds(&counts, error);
+    const bool answered = results_end(&results, complete, error);
     g_mutex_clear(&mutex);
     summarise(run, rows, &counts);
     const struct tt_error *gap = &run->fleet->gap;

@@ -5,12 +5,13 @@
  *
  *     $FAKE_GPUS     each GPU's multiprocessors: "132,132,114"
  *     $FAKE_DRIVER   the driver's version
- *     $FAKE_FAULT    what the configs with the keys in $FAKE_IN do: wrong, fault, crash or hang
- *     $FAKE_FOLDER   the machine. A test makes and removes these files in it, where N is a GPU:
- *         broken-N   every launch faults
- *         busy-N     another job keeps the GPU busy, so that launches take 1,000 times as long
- *         idle-N     another process is on the GPU, and does nothing
- *         stall-N    the next kernel never finishes loading
+ *     $FAKE_FAULT    what the configs with the keys in $FAKE_IN do: wrong, fault, crash or hang; or
+ * they are unbuilt by the assembler, refused by the driver, or starved of memory $FAKE_VENDORS  the
+ * number of the vendor's candidates, each 2% slower; 0 for no library $FAKE_THROTTLE how many times
+ * slower all run in a final, except the vendor's last candidate $FAKE_FOLDER   the machine. A test
+ * makes and removes these files in it, where N is a GPU: broken-N   every launch faults busy-N
+ * another job keeps the GPU busy, so that launches take 1,000 times as long idle-N     another
+ * process is on the GPU, and does nothing stall-N    the next kernel never finishes loading
  *         unlisted-N NVML lists no processes, as in some containers
  *     and reads these:
  *         log        "N PID BYTES" for each verification: who ran it, and the memory that it held
@@ -19,6 +20,7 @@
 #include "kernels/compile.h"
 #include "kernels/runtime/library.h"
 #include "search/cuda/nvml.h"
+#include "search/measure/race.h"
 #include "search/measure/verify.h"
 #include "search/model.h"
 
@@ -174,6 +176,10 @@ static void run(const struct work *work)
         abort();
     if (g_str_equal(work->fault, "fault") || is("broken"))
         tt_fail(&fake.device.failure, TT_KERNEL, "an illegal memory access was encountered");
+    if (g_str_equal(work->fault, "refused"))
+        tt_fail(&fake.device.failure, TT_ENVIRONMENT, "invalid argument");
+    if (g_str_equal(work->fault, "starved"))
+        tt_fail(&fake.device.failure, TT_NO_MEMORY, "out of memory");
     fake.clock_us += work->us * (is("busy") ? 1000 : 1);
 }
 
@@ -213,17 +219,23 @@ static double elapsed_us(G_GNUC_UNUSED struct device *device, int from, int to)
     return fake.marks[to] - fake.marks[from];
 }
 
+static int count_vendors(void)
+{
+    return (int)g_ascii_strtoll(setting("FAKE_VENDORS", "1"), NULL, 10);
+}
+
 /* It beats any kernel on a tiny problem, and none on a large one. */
 static struct vendor_offer vendor_offer(struct device *device, const struct tt_problem *problem)
 {
     fake.vendor_us = 3 * model_floor_us(&device->info.gpu, problem);
-    return (struct vendor_offer){1, "Fake BLAS"};
+    return count_vendors() ? (struct vendor_offer){count_vendors(), "Fake BLAS"}
+                           : (struct vendor_offer){0};
 }
 
-static void vendor_launch(G_GNUC_UNUSED struct device *device, G_GNUC_UNUSED int candidate,
+static void vendor_launch(G_GNUC_UNUSED struct device *device, int candidate,
                           G_GNUC_UNUSED const struct tt_call *call)
 {
-    run(&(struct work){.us = fake.vendor_us});
+    run(&(struct work){.us = fake.vendor_us * (1 + 0.02 * candidate)});
 }
 
 static int count_processes(G_GNUC_UNUSED struct device *device)
@@ -309,6 +321,23 @@ bool __wrap_verify_device(G_GNUC_UNUSED struct verifier *verifier, const struct 
     return device_finish(rig->device, error);
 }
 
+/* ---- Timing */
+
+__typeof__(race) __real_race;
+
+bool __wrap_race(struct track *track, const struct rig *rig, enum race_kind kind,
+                 enum timing timing, const struct runner *runners, int count,
+                 struct race_result *result, struct tt_error *error)
+{
+    if (!__real_race(track, rig, kind, timing, runners, count, result, error))
+        return false;
+    for (int i = 0; kind == RACE_FINAL && i < count; i++) {
+        if (runners[i].entrant.vendor_candidate != MAX(count_vendors() - 1, 0))
+            result->times[i].us *= g_ascii_strtod(setting("FAKE_THROTTLE", "1"), NULL);
+    }
+    return true;
+}
+
 /* ---- The compiler */
 
 GBytes *__wrap_compile_product(const struct plan *plan, G_GNUC_UNUSED enum code_form form,
@@ -333,8 +362,12 @@ GBytes *__wrap_compile_checks(G_GNUC_UNUSED const struct target *target,
 }
 
 GBytes *__wrap_assembler_run(G_GNUC_UNUSED const struct target *target, GBytes *code,
-                             G_GNUC_UNUSED struct tt_error *error)
+                             struct tt_error *error)
 {
-    return g_bytes_ref(code);
+    const struct work *work = g_bytes_get_data(code, NULL);
+    if (!g_str_equal(work->fault, "unbuilt"))
+        return g_bytes_ref(code);
+    tt_fail(error, TT_KERNEL, "No space left on device");
+    return NULL;
 }
 // NOLINTEND(clang-diagnostic-missing-prototypes)

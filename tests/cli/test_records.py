@@ -1,0 +1,47 @@
+"""What a run stores, and what later runs make of it, on make-believe GPUs."""
+
+import json
+from typing import Any
+
+import pytest
+from conftest import Tiletune
+from machine import Machine, running, wait_until
+
+SHAPE = "16x1024x1024"
+QUICK = ("tune", SHAPE, "--effort", "quick")
+ONE = ("tune", SHAPE, "--max-candidates", 1)
+
+
+@pytest.fixture
+def machine(tiletune: Tiletune) -> Machine:
+    return Machine(tiletune)
+
+
+def keys_of(row: Any) -> str:
+    return " ".join(
+        f"{key}={json.dumps(value).strip('[]').replace(' ', '')}"
+        for key, value in row["config"].items()
+        if key != "family"
+    )
+
+
+def test_a_broken_assembler_bans_no_config(machine: Machine) -> None:
+    said = machine(*QUICK, env={"FAKE_FAULT": "unbuilt"}, status=3).stderr
+    assert "no kernel could be built: No space left on device" in said
+    assert "16 tried, none failed" in machine(*QUICK).stderr
+
+
+@pytest.mark.parametrize("driver", ["1.0", "2.0"])
+def test_a_broken_assembler_costs_no_winner(machine: Machine, driver: str) -> None:
+    (winner,) = machine.json(*QUICK)
+    env = {"FAKE_FAULT": "unbuilt", "FAKE_DRIVER": driver}
+    assert "No space left on device" in machine(*QUICK, "--retune", env=env, status=3).stderr
+    assert machine.json("query", SHAPE)[0]["config"] == winner["config"]
+
+
+def test_a_winner_that_fails_is_dropped_before_any_final(machine: Machine) -> None:
+    (winner,) = machine.json(*QUICK)
+    machine.env.update(FAKE_FAULT="wrong", FAKE_IN=keys_of(winner))
+    with running(machine, "tune", SHAPE, "--retune", "--effort", "exhaustive"):
+        wait_until(lambda: any("outcome" in row for row in machine.trials(SHAPE)))
+    assert "no winner" in machine("query", SHAPE, status=1).stderr
