@@ -84,6 +84,7 @@ static const struct member trial_members[] = {
     NUMBER(2, trial, time.us),
     NUMBER(3, trial, time.spread),
     TEXT(4, trial, reason),
+    NUMBER(5, trial, heat_us),
     {0},
 };
 

@@ -75,8 +75,9 @@ struct trial {
     struct config config;
     uint64_t run;
     enum outcome outcome;
-    struct duration time;
-    char reason[160]; /* why it failed */
+    struct duration time; /* from its last race */
+    double heat_us;       /* steers later searches, since a final runs on lower clocks; or 0 */
+    char reason[160];     /* why it failed */
 };
 
 struct winner {

@@ -53,6 +53,7 @@ struct contender {
     struct verdict verdict; /* once it is bad, the contender takes no further part */
     bool failure_stored;
     struct duration time;       /* from its last race */
+    double heat_us;             /* the search's time for it; 0 if it has none */
     struct contender *stand_in; /* on a simulator: the same config as IR, perhaps cut down */
 };
 

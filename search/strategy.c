@@ -210,7 +210,8 @@ int strategy_tried(const struct strategy *strategy)
 
 double strategy_time(const struct strategy *strategy, const struct config *config)
 {
-    return ((const struct candidate *)g_hash_table_lookup(strategy->by_config, config))->us;
+    const struct candidate *candidate = g_hash_table_lookup(strategy->by_config, config);
+    return candidate ? candidate->us : 0;
 }
 
 void strategy_suggest(struct strategy *strategy, const struct config *config)

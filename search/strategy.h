@@ -23,7 +23,7 @@ void strategy_observe(struct strategy *strategy, const struct config *config, do
 /* The configs that were proposed or observed. */
 int strategy_tried(const struct strategy *strategy);
 
-/* The time that was last reported for a config in the space. */
+/* The time that was last reported for a config, or 0. */
 double strategy_time(const struct strategy *strategy, const struct config *config);
 
 /* Puts a config at the head of the queue, unless it has been tried or lies outside the space. */

@@ -91,11 +91,13 @@ static bool recall_trials(struct tuning *tuning, struct tt_error *error)
         if (trial->run != run.id && !db_run(tuner->db, trial->run, &run, error))
             return false;
         const bool good = trial->outcome == OUTCOME_OK;
+        if (good && trial->heat_us == 0)
+            continue; /* a winner that ran only in a final */
         const bool holds = is_own(tuner, &run) || still_holds(tuner, trial->outcome);
         if (holds && run_versions_equal(&run, &tuner->run))
-            strategy_observe(tuning->strategy, &trial->config, good ? trial->time.us : 0);
+            strategy_observe(tuning->strategy, &trial->config, trial->heat_us);
         else if (good)
-            g_array_append_vals(outdated, &(struct ranked){trial->config, trial->time.us}, 1);
+            g_array_append_vals(outdated, &(struct ranked){trial->config, trial->heat_us}, 1);
     }
     ranked_sort(outdated);
     for (guint i = 0; i < MIN(outdated->len, STALE_RETRIES); i++)
@@ -148,6 +150,7 @@ static bool commit(struct tuning *tuning, struct contender *const *contenders, s
         g_strlcpy(trial->reason, contender->verdict.reason, sizeof trial->reason);
         if (contender_is_good(contender)) {
             trial->time = contender->time;
+            trial->heat_us = contender->heat_us;
             continue;
         }
         contender->failure_stored = true;
@@ -203,8 +206,8 @@ static bool run_heat(struct tuning *tuning, GPtrArray *heat, double leader_us,
     const double scale = paced ? leader_us / contenders[0]->time.us : 1;
     for (guint i = 0; i < heat->len; i++) {
         contenders[i]->time.us *= scale;
-        strategy_observe(tuning->strategy, &contenders[i]->config,
-                         contender_is_good(contenders[i]) ? contenders[i]->time.us : 0);
+        contenders[i]->heat_us = contender_is_good(contenders[i]) ? contenders[i]->time.us : 0;
+        strategy_observe(tuning->strategy, &contenders[i]->config, contenders[i]->heat_us);
     }
     return commit(tuning, contenders, heat->len, (struct db_update){0}, error);
 }
@@ -282,6 +285,7 @@ static bool qualify(struct tuning *tuning, GPtrArray *candidates, struct tt_erro
 {
     while (candidates->len) {
         struct contender *next = candidates->pdata[0];
+        next->heat_us = strategy_time(tuning->strategy, &next->config);
         if (!vet(tuning, next, true, error))
             return false;
         if (contender_is_good(next))

@@ -45,3 +45,13 @@ def test_a_winner_that_fails_is_dropped_before_any_final(machine: Machine) -> No
     with running(machine, "tune", SHAPE, "--retune", "--effort", "exhaustive"):
         wait_until(lambda: any("outcome" in row for row in machine.trials(SHAPE)))
     assert "no winner" in machine("query", SHAPE, status=1).stderr
+
+
+def test_a_slow_final_does_not_mislead_a_later_search(machine: Machine) -> None:
+    def tried(throttle: str) -> set[str]:
+        machine.env.update(FAKE_THROTTLE=throttle, TILETUNE_DB=str(machine.folder / throttle))
+        machine(*QUICK)
+        machine("tune", SHAPE)
+        return set(map(keys_of, machine.trials(SHAPE)))
+
+    assert tried("1.5") == tried("1")
