@@ -208,12 +208,20 @@ static bool obtain_reply(struct remote *remote, struct exchange *exchange, struc
     return true;
 }
 
-/* Turns the failure of a kernel into a verdict, and passes any other on. */
-static bool interpret(struct device_reply *reply, struct tt_error *error)
+/* obtain_reply() lets this stand only if it happened twice, on a GPU that is healthy without it. */
+static bool driver_refused_entrant(const struct exchange *exchange)
 {
+    return exchange->request.entrant_count > 0 && exchange->reply.broken &&
+           exchange->reply.error.status == TT_ENVIRONMENT;
+}
+
+/* Turns the failure of a kernel into a verdict, and passes any other on. */
+static bool interpret(struct exchange *exchange, struct tt_error *error)
+{
+    struct device_reply *reply = &exchange->reply;
     if (reply->error.status == TT_OK)
         return true;
-    if (reply->error.status != TT_KERNEL)
+    if (reply->error.status != TT_KERNEL && !driver_refused_entrant(exchange))
         return tt_fail(error, reply->error.status, "%s", reply->error.message);
     if (reply->verdict.outcome != OUTCOME_TIMEOUT)
         reply->verdict.outcome = OUTCOME_FAULT;
@@ -227,7 +235,7 @@ bool remote_ask(struct remote *remote, struct exchange *exchange, struct tt_erro
     struct tt_error failure = remote->loss;
     const double started = clock_seconds();
     const bool answered = failure.status == TT_OK && obtain_reply(remote, exchange, &failure) &&
-                          interpret(&exchange->reply, &failure);
+                          interpret(exchange, &failure);
     remote->seconds[exchange->request.job] += clock_seconds() - started;
     if (answered)
         return true;

@@ -55,3 +55,9 @@ def test_a_slow_final_does_not_mislead_a_later_search(machine: Machine) -> None:
         return set(map(keys_of, machine.trials(SHAPE)))
 
     assert tried("1.5") == tried("1")
+
+
+def test_a_launch_without_memory_blames_no_kernel(machine: Machine) -> None:
+    said = machine(*ONE, env={"FAKE_FAULT": "starved"}, status=1).stderr
+    assert "out of memory" in said
+    assert "none failed" in said

@@ -78,7 +78,8 @@ def test_a_hung_worker_dies_with_its_parent(tiletune: Tiletune) -> None:
 
 @pytest.mark.parametrize(
     ("fault", "outcome"),
-    [("wrong", "wrong"), ("fault", "fault"), ("crash", "fault"), ("hang", "timeout")],
+    [("wrong", "wrong"), ("hang", "timeout")]
+    + [(each, "fault") for each in ("fault", "crash", "refused")],
 )
 def test_only_the_guilty_are_blamed(tiletune: Tiletune, fault: str, outcome: str) -> None:
     machine = Machine(tiletune)
