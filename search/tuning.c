@@ -76,7 +76,7 @@ static bool still_holds(const struct tuner *tuner, enum outcome outcome)
 {
     if (outcome == OUTCOME_NOT_BUILT)
         return false; /* the machine may have been at fault, and building again is cheap */
-    return !tuner->retune || outcome != OUTCOME_OK;
+    return !tuner->retune || (outcome != OUTCOME_OK && outcome != OUTCOME_TIMEOUT);
 }
 
 /* Tells the strategy what earlier runs found. */

@@ -61,3 +61,9 @@ def test_a_launch_without_memory_blames_no_kernel(machine: Machine) -> None:
     said = machine(*ONE, env={"FAKE_FAULT": "starved"}, status=1).stderr
     assert "out of memory" in said
     assert "none failed" in said
+
+
+def test_retuning_gives_a_time_out_another_chance(machine: Machine) -> None:
+    machine(*ONE, "--timeout", 0.1, env={"FAKE_FAULT": "hang"}, status=1)
+    machine(*ONE, status=1)
+    machine(*ONE, "--retune")
