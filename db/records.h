@@ -85,7 +85,7 @@ struct winner {
     uint64_t run;
     enum effort finished;
     bool provisional;             /* it leads the heats, and has not won a final */
-    struct duration time, vendor; /* from one interleaved race */
+    struct duration time, vendor; /* from one race, unless that lacked the vendor */
     char vendor_library[32];      /* "cuBLASLt 13.0.2"; empty without a vendor time */
     int64_t rotation_bytes;       /* of the operands that the race rotated over */
 };

@@ -3,6 +3,8 @@
 #include "search/cut_down.h"
 #include "search/model.h"
 
+#include <stdatomic.h>
+
 enum { TYPE_TRIPLES = TT_DTYPE_COUNT * TT_DTYPE_COUNT * TT_DTYPE_COUNT };
 
 struct lab {
@@ -14,13 +16,37 @@ struct lab {
     GBytes *checks[TYPE_TRIPLES]; /* by the types of A, B and C */
 };
 
+/* Fails if the user has named a library. Otherwise it says, once, that there is none. */
+static bool do_without_vendor(struct tt_error *error)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    const char *named = g_getenv("TILETUNE_CUBLASLT");
+    if (named && *named)
+        return tt_fail(error, TT_ENVIRONMENT,
+                       "TILETUNE_CUBLASLT is '%s', which does not load as cuBLASLt 12 or 13; "
+                       "correct or unset it",
+                       named);
+    if (!atomic_flag_test_and_set(&said))
+        g_printerr("cuBLASLt was not found, so the vendor is not timed; TILETUNE_CUBLASLT names "
+                   "its file\n");
+    return true;
+}
+
+/* The library is loaded for the first final, which may be hours away; a typo shows at once. */
+static bool check_vendor_path(struct tt_error *error)
+{
+    const char *named = g_getenv("TILETUNE_CUBLASLT");
+    return !named || !strchr(named, '/') || g_file_test(named, G_FILE_TEST_IS_REGULAR) ||
+           do_without_vendor(error);
+}
+
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
 {
     struct remote *remote = remote_open(&options->gpu, error);
     if (!remote)
         return NULL;
     const struct target *target = target_find(remote_info(remote)->gpu.target, error);
-    if (!target) {
+    if (!target || !(remote_info(remote)->gpu.simulated || check_vendor_path(error))) {
         error->status = TT_ENVIRONMENT;
         tt_error_prefix(error, "%s", remote_info(remote)->name);
         remote_close(remote);
@@ -303,6 +329,8 @@ bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_pr
     if (!is_simulated(lab) && !ask(lab, &exchange, problem, NULL, 0, error))
         return false;
     *offer = exchange.reply.offer;
+    if (!is_simulated(lab) && !*offer->library && exchange.reply.verdict.outcome == OUTCOME_OK)
+        return do_without_vendor(error);
     g_autoptr(GPtrArray) all = contenders_new();
     for (int i = 0; i < offer->candidates; i++)
         add_vendor_contender(all, problem, (struct entrant){.vendor_candidate = i});

@@ -24,7 +24,10 @@ enum { LAB_DEFAULT_TIMEOUT_S = 10 };
 
 struct lab;
 
-/* Fails as remote_open() does, and with TT_ENVIRONMENT for a GPU of an unknown architecture. */
+/*
+ * Fails as remote_open() does, and with TT_ENVIRONMENT for a GPU of an unknown architecture or a
+ * TILETUNE_CUBLASLT that names no file.
+ */
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error);
 void lab_close(struct lab *lab);
 

@@ -340,8 +340,12 @@ static bool store_winner(struct tuning *tuning, const struct contender *best, en
         .vendor = final->vendor,
         .rotation_bytes = final->rotation_bytes,
     };
-    if (final->vendor.us > 0)
-        g_strlcpy(winner.vendor_library, final->offer.library, sizeof winner.vendor_library);
+    const char *library = final->offer.library;
+    if (final->vendor.us == 0) { /* an earlier final's time is better than none */
+        winner.vendor = tuning->stored.winner.vendor;
+        library = tuning->stored.winner.vendor_library;
+    }
+    g_strlcpy(winner.vendor_library, library, sizeof winner.vendor_library);
     return commit(tuning, (struct contender **) final->contenders->pdata, trial_count,
                   (struct db_update){.winner = &winner, .binary = best->binary}, error);
 }

@@ -67,3 +67,18 @@ def test_retuning_gives_a_time_out_another_chance(machine: Machine) -> None:
     machine(*ONE, "--timeout", 0.1, env={"FAKE_FAULT": "hang"}, status=1)
     machine(*ONE, status=1)
     machine(*ONE, "--retune")
+
+
+@pytest.mark.parametrize("name", ["./missing.so", "libmissing.so"])
+def test_a_mistyped_vendor_library_is_an_error(machine: Machine, name: str) -> None:
+    said = machine(*ONE, env={"TILETUNE_CUBLASLT": name, "FAKE_VENDORS": "0"}, status=3).stderr
+    assert f"TILETUNE_CUBLASLT is '{name}'" in said
+    assert bool(machine.verifications()) == ("/" not in name)
+
+
+def test_a_missing_vendor_library_is_mentioned_and_erases_nothing(machine: Machine) -> None:
+    (before,) = machine.json(*ONE)
+    machine.env.pop("TILETUNE_CUBLASLT", None)
+    said = machine(*QUICK, "8x64x64", env={"FAKE_VENDORS": "0"}).stderr
+    assert said.count("cuBLASLt was not found") == 1
+    assert machine.json("query", SHAPE)[0]["vendor_us"] == before["vendor_us"]
