@@ -323,8 +323,9 @@ static bool certify_vendor(struct lab *lab, struct contender *contender, struct 
 bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_problem *problem,
                       struct vendor_offer *offer, struct tt_error *error)
 {
-    enum { FINALISTS = 3 };
-    const double close = 1.1;
+    /* A heat misranks compute-bound kernels, so the vendor gets the margin that ours get. */
+    enum { FINALISTS = 6 };
+    const double close = 1.12;
     struct exchange exchange = {.request.job = JOB_OFFER};
     if (!is_simulated(lab) && !ask(lab, &exchange, problem, NULL, 0, error))
         return false;

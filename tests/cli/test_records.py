@@ -82,3 +82,9 @@ def test_a_missing_vendor_library_is_mentioned_and_erases_nothing(machine: Machi
     said = machine(*QUICK, "8x64x64", env={"FAKE_VENDORS": "0"}).stderr
     assert said.count("cuBLASLt was not found") == 1
     assert machine.json("query", SHAPE)[0]["vendor_us"] == before["vendor_us"]
+
+
+def test_the_vendor_may_win_its_final_with_its_sixth(machine: Machine) -> None:
+    (plain,) = machine.json(*ONE)
+    (row,) = machine.json("bench", SHAPE, env={"FAKE_VENDORS": "6", "FAKE_THROTTLE": "1.5"})
+    assert row["vendor_us"] == pytest.approx(1.1 * plain["vendor_us"], rel=0.01)
