@@ -6,17 +6,48 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* For a pipe or a device, which a rename would destroy. */
-static bool write_in_place(const char *path, const void *data, size_t size, struct tt_error *error)
+enum { MOST_LINKS = 40 }; /* as in Linux */
+
+static bool fail_to_write(const char *path, const char *reason, struct tt_error *error)
 {
-    FILE *file = fopen(path, "we");
-    if (file) {
-        const bool written = fwrite(data, 1, size, file) == size;
-        if (fclose(file) == 0 && written)
-            return true;
+    return tt_fail(error, TT_ENVIRONMENT, "cannot write %s: %s", path, reason);
+}
+
+/* The descriptor of ours that a path such as /dev/fd/1 stands for, or -1. */
+static int descriptor_of(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *real = realpath(folder, NULL), *ours = realpath("/proc/self/fd", NULL);
+    gint64 number = -1;
+    if (real && g_strcmp0(real, ours) == 0)
+        g_ascii_string_to_signed(name, 10, 0, INT_MAX, &number, NULL);
+    return (int)number;
+}
+
+/* Where symbolic links lead: to a descriptor, or a file that need not exist. NULL for a loop. */
+static char *follow_links(const char *path)
+{
+    g_autofree char *end = g_strdup(path);
+    for (int i = 0; i <= MOST_LINKS; i++) {
+        g_autofree char *link = descriptor_of(end) < 0 ? g_file_read_link(end, NULL) : NULL;
+        if (!link)
+            return g_steal_pointer(&end);
+        g_autofree char *folder = g_path_get_dirname(end);
+        g_free(end);
+        end = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
     }
-    return tt_fail(error, TT_ENVIRONMENT, "cannot write %s: %s", path, g_strerror(errno));
+    return NULL;
+}
+
+/* Closes the file, which may be NULL. A failure sets errno. */
+static bool write_and_close(FILE *file, const void *data, size_t size)
+{
+    if (!file)
+        return false;
+    const bool written = fwrite(data, 1, size, file) == size;
+    return fclose(file) == 0 && written;
 }
 
 bool output_write(const char *path, const void *data, size_t size, struct tt_error *error)
@@ -25,12 +56,27 @@ bool output_write(const char *path, const void *data, size_t size, struct tt_err
         fwrite(data, 1, size, stdout); /* main() checks the stream */
         return true;
     }
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_in_place(path, data, size, error);
+    g_autofree char *target = follow_links(path);
+    if (!target)
+        return fail_to_write(path, g_strerror(ELOOP), error);
 
-    g_autofree char *target = realpath(path, NULL); /* a symbolic link stays one */
+    /* A rename would destroy a pipe or a device, and take a file away from under a descriptor. */
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    const int descriptor = descriptor_of(target);
+    if (descriptor >= 0 || (exists && !S_ISREG(old.st_mode))) {
+        FILE *file = descriptor >= 0 ? fdopen(dup(descriptor), "w") : fopen(path, "we");
+        return write_and_close(file, data, size) || fail_to_write(path, g_strerror(errno), error);
+    }
+
+    const mode_t mode = exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
     g_autoptr(GError) failure = NULL;
-    return g_file_set_contents(target ? target : path, data, (gssize)size, &failure) ||
-           tt_fail(error, TT_ENVIRONMENT, "cannot write %s: %s", path, failure->message);
+    if (!g_file_set_contents_full(target, data, (gssize)size,
+                                  G_FILE_SET_CONTENTS_CONSISTENT |
+                                      G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                  (int)mode, &failure))
+        return fail_to_write(path, failure->message, error);
+    if (exists)
+        chmod(target, mode); /* for what the umask took away; some file systems have no modes */
+    return true;
 }

@@ -82,3 +82,30 @@ def test_a_pipe_is_written_in_place(tuned: Tiletune) -> None:
 @pytest.mark.parametrize("path", ["missing/table.json", "db"])
 def test_an_unwritable_path(tuned: Tiletune, path: str) -> None:
     assert f"cannot write {path}" in tuned.error("export", "-o", path, status=3)
+
+
+def test_a_descriptor_is_written_where_it_stands(tuned: Tiletune) -> None:
+    log = tuned.folder / "log"
+    log.write_text("before\n")
+    with log.open("a") as appending:
+        tuned("export", "-o", "/dev/stdout", stdout=appending)
+    assert log.read_text() == "before\n" + tuned("export").stdout
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o666])
+def test_a_file_keeps_its_mode(tuned: Tiletune, mode: int) -> None:
+    target = tuned.folder / "table.json"
+    target.write_text("old")
+    target.chmod(mode)
+    tuned("export", "-o", target)
+    assert target.stat().st_mode & 0o777 == mode
+
+
+def test_a_dangling_link_is_followed_and_a_loop_refused(tuned: Tiletune) -> None:
+    folder = tuned.folder / "links"
+    folder.mkdir()
+    (folder / "link").symlink_to("new.json")
+    tuned("export", "-o", "links/link")
+    assert (folder / "new.json").read_text() == tuned("export").stdout
+    (folder / "loop").symlink_to("loop")
+    assert "symbolic links" in tuned.error("export", "-o", "links/loop", status=3)
