@@ -33,18 +33,22 @@ struct bench {
     struct db *db; /* NULL if the config is given */
     struct lab *lab;
     struct results results;
+    enum timing tuned_for[WAVE]; /* the regime of each winner in the present wave */
 };
 
-/* The winner for this timing regime, or else for another. */
+/* The winner for this timing regime, or else for another; `tuned_for` says which. */
 static bool find_winner(const struct bench *bench, const struct tt_problem *problem,
-                        struct config *config, struct tt_error *error)
+                        struct config *config, enum timing *tuned_for, struct tt_error *error)
 {
     struct db_key key = tuning_key(bench->lab, problem);
     struct winner winner;
     bool found = db_winner(bench->db, &key, &winner, error);
-    for (key.timing = 0; !found && error->status == TT_NEGATIVE && key.timing < TIMING_COUNT;
-         key.timing++)
+    for (enum timing other = 0; !found && error->status == TT_NEGATIVE && other < TIMING_COUNT;
+         other++) {
+        key.timing = other;
         found = db_winner(bench->db, &key, &winner, error);
+    }
+    *tuned_for = key.timing;
     if (found)
         *config = winner.config;
     else if (error->status == TT_NEGATIVE)
@@ -52,19 +56,19 @@ static bool find_winner(const struct bench *bench, const struct tt_problem *prob
     return found;
 }
 
-static bool enter(const struct bench *bench, const struct tt_problem *problem, struct final *final,
-                  struct tt_error *error)
+static bool enter(struct bench *bench, size_t index, struct final *final, struct tt_error *error)
 {
+    const struct tt_problem *problem = &workload_item(bench->call->workload, index)->problem;
     const struct space space = {lab_target(bench->lab), &lab_device(bench->lab)->gpu, *problem,
                                 bench->call->pins};
     struct config config;
     struct plan plan;
     if (!plan_supports(space.target, problem, error))
         return false;
-    const bool planned = bench->db
-                             ? find_winner(bench, problem, &config, error) &&
-                                   plan_make_or_fail(&plan, space.target, problem, &config, error)
-                             : space_first_choice(&space, &plan, error);
+    const bool planned =
+        bench->db ? find_winner(bench, problem, &config, &bench->tuned_for[index % WAVE], error) &&
+                        plan_make_or_fail(&plan, space.target, problem, &config, error)
+                  : space_first_choice(&space, &plan, error);
     return planned && lab_enter(bench->lab, final->contenders, &plan);
 }
 
@@ -95,7 +99,11 @@ static bool time_final(struct bench *bench, size_t index, struct final *final,
     const struct db_key key = tuning_key(bench->lab, &ours->problem);
     const struct winner timed = {
         .config = ours->config, .time = ours->time, .vendor = final->vendor};
-    results_set(&bench->results, index, row_of_winner(&key, &timed));
+    struct row row = row_of_winner(&key, &timed);
+    const enum timing tuned_for = bench->tuned_for[index % WAVE];
+    if (bench->db && tuned_for != key.timing)
+        g_snprintf(row.reason, sizeof row.reason, "tuned for %s timing", timing_name(tuned_for));
+    results_set(&bench->results, index, row);
     return true;
 }
 
@@ -106,7 +114,7 @@ static bool take_step(struct bench *bench, enum step step, size_t index, struct 
 {
     const struct tt_problem *problem = &workload_item(bench->call->workload, index)->problem;
     if (step == STEP_ENTER)
-        return enter(bench, problem, final, error);
+        return enter(bench, index, final, error);
     if (step == STEP_QUALIFY)
         return qualify(bench, final, error);
     const bool heavy = model_draws_full_power(&lab_device(bench->lab)->gpu, problem);

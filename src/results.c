@@ -62,11 +62,22 @@ static bool require_times(const GArray *rows, struct tt_error *error)
     return missing > 1 && tt_error_prefix(error, "%u problems have no result, such as", missing);
 }
 
+static GArray *rows_with_times(const GArray *rows)
+{
+    GArray *timed = g_array_new(FALSE, FALSE, sizeof(struct row));
+    for (guint i = 0; i < rows->len; i++) {
+        if (g_array_index(rows, struct row, i).time.us > 0)
+            g_array_append_val(timed, g_array_index(rows, struct row, i));
+    }
+    return timed;
+}
+
 bool results_end(struct results *results, bool complete, struct tt_error *error)
 {
-    g_autoptr(GArray) rows = g_steal_pointer(&results->rows);
+    g_autoptr(GArray) all = g_steal_pointer(&results->rows);
+    g_autoptr(GArray) rows = complete ? g_array_ref(all) : rows_with_times(all);
     progress_end(&results->progress);
-    if (!complete)
+    if (!complete && rows->len == 0)
         return false;
     if (results->call->json) {
         rows_print_json(rows, stdout);
@@ -74,5 +85,5 @@ bool results_end(struct results *results, bool complete, struct tt_error *error)
         rows_print_table(rows, KNOBS_ALL, stdout);
         means_print(rows, stdout);
     }
-    return require_times(rows, error);
+    return complete && require_times(rows, error);
 }

@@ -21,7 +21,7 @@ void results_set(struct results *results, size_t index, struct row row);
 void results_set_failure(struct results *results, size_t index, const char *reason);
 
 /*
- * Frees the rows. If the run is `complete` it prints them first, and fails with TT_NEGATIVE if a
- * problem has no time; otherwise it returns false and leaves `error` alone.
+ * Prints and frees the rows, and fails with TT_NEGATIVE if a problem has no time. Unless the run is
+ * `complete`, it prints only those with a time, returns false and leaves `error` alone.
  */
 bool results_end(struct results *results, bool complete, struct tt_error *error);

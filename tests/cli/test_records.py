@@ -88,3 +88,19 @@ def test_the_vendor_may_win_its_final_with_its_sixth(machine: Machine) -> None:
     (plain,) = machine.json(*ONE)
     (row,) = machine.json("bench", SHAPE, env={"FAKE_VENDORS": "6", "FAKE_THROTTLE": "1.5"})
     assert row["vendor_us"] == pytest.approx(1.1 * plain["vendor_us"], rel=0.01)
+
+
+def test_bench_prints_what_it_timed_before_a_failure(machine: Machine) -> None:
+    shapes = [f"{m}x64x64" for m in range(1, 200)]
+    with running(machine, "bench", *shapes, "split_k=1", "--json") as run:
+        run.hear(" us")
+        machine.state("broken").touch()
+        rows = json.loads(run.finish(3))
+    assert rows
+    assert all(row["time_us"] > 0 for row in rows)
+
+
+def test_bench_says_whose_winner_it_times(machine: Machine) -> None:
+    machine(*ONE)
+    assert "tuned for chained timing" in machine("bench", SHAPE, "--timing", "hot").stdout
+    assert "tuned for" not in machine("bench", SHAPE).stdout
