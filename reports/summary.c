@@ -11,7 +11,8 @@ static void print_problems(const struct summary *summary, FILE *out)
         unanswered += row->time.us == 0;
         unfinished += row->time.us > 0 && *row->reason;
     }
-    fprintf(out, "Problems:   %u finished", summary->rows->len - unfinished - unanswered);
+    fprintf(out, "Problems:   %u %s", summary->rows->len - unfinished - unanswered,
+            summary->narrowed ? "answered by a narrowed search" : "finished");
     if (unanswered)
         fprintf(out, ", %u without a result", unanswered);
     if (unfinished)

@@ -24,7 +24,7 @@ struct db_key tuning_key(const struct lab *lab, const struct tt_problem *problem
     return (struct db_key){lab_device(lab)->gpu, *problem, lab_options(lab)->timing};
 }
 
-static bool is_narrowed(const struct tuner *tuner)
+bool tuner_is_narrowed(const struct tuner *tuner)
 {
     return tuner->pins.knobs || tuner->max_candidates;
 }
@@ -431,7 +431,7 @@ bool tuning_decide(struct tuning *tuning, struct tt_error *error)
     if (!final->best)
         return fail_without_winner(tuning, error);
     tuning->standing.decided = true;
-    const bool complete = tuning->standing.finished && !is_narrowed(tuner);
+    const bool complete = tuning->standing.finished && !tuner_is_narrowed(tuner);
     const enum effort reached = complete ? tuner->effort : EFFORT_NONE;
     return store_winner(tuning, final->best, MAX(reached, finished_effort(tuner, &tuning->stored)),
                         final->contenders->len, error);

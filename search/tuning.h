@@ -40,6 +40,9 @@ struct tuner {
     void *data;
 };
 
+/* Whether it leaves out part of the search, and so marks no problem as finished. */
+bool tuner_is_narrowed(const struct tuner *tuner);
+
 /* A limited piece of a search. All that it finds is stored, and the next goes on from there. */
 struct stint {
     int candidates;

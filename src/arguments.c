@@ -47,6 +47,8 @@ static bool read_word(struct invocation *call, struct intake *intake, unsigned t
                       const char *word, struct tt_error *error)
 {
     const enum word kind = classify(word);
+    if (kind == WORD_PIN && (takes & PINS_BY_SET))
+        return tt_fail(error, TT_BAD_INPUT, "to pin a knob, give '--set %s'", word);
     if (!(takes & (kind == WORD_PIN ? TAKES_PINS : TAKES_PROBLEMS))) {
         return tt_fail(error, TT_BAD_INPUT, "unexpected argument '%s'; see 'tiletune %s --help'",
                        word, call->argv[0]);

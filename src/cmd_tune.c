@@ -59,7 +59,7 @@ static const struct usage usage = {
            "  tiletune tune model.csv --timing separated\n"
            "  tiletune tune model.csv --device all --effort exhaustive --budget 8h\n"
            "  tiletune tune 512x4096x4096 --dtype f16 --layout nn --set swizzle=64",
-    .takes = NEEDS_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON,
+    .takes = NEEDS_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON | PINS_BY_SET,
     .options =
         (const struct argp_option[]){
             {"effort", OPTION_EFFORT, "LEVEL", 0, "quick, default or exhaustive", 0},
@@ -67,7 +67,8 @@ static const struct usage usage = {
              "Stop after this long, such as 20m or 8h. Every problem gets an answer first, and the "
              "rest goes where most is to be gained",
              0},
-            {"max-candidates", OPTION_MAX_CANDIDATES, "N", 0, "Try at most N configs a problem", 0},
+            {"max-candidates", OPTION_MAX_CANDIDATES, "N", 0,
+             "Stop at N configs a problem, counting those that earlier runs tried", 0},
             {"set", OPTION_SET, "KEY=VALUE", 0, "Pin a knob; 'tiletune space --help' lists them",
              0},
             {"shard", OPTION_SHARD, "I/N", 0,

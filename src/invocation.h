@@ -17,6 +17,7 @@ enum takes {
     TAKES_TIMING = 1 << 5,
     TAKES_JSON = 1 << 6,
     TAKES_WORDS = 1 << 7, /* any arguments, which the command reads itself */
+    PINS_BY_SET = 1 << 8, /* key=value is refused, with a pointer to --set */
 };
 
 /* A command's own options have a letter as their key, or count up from here. */

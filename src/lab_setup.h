@@ -15,7 +15,13 @@ enum {
 /* For a command's list of options. */
 #define LAB_OPTIONS                                                                                 \
     {"jobs", OPTION_JOBS, "N", 0, "Build N kernels at a time (default: one a core)", 0},            \
-        {"timeout", OPTION_TIMEOUT, "S", 0, "Seconds that one launch may take (default: 10)", 0},   \
+        {"timeout",                                                                                 \
+         OPTION_TIMEOUT,                                                                            \
+         "S",                                                                                       \
+         0,                                                                                         \
+         "Seconds that one launch may take, beyond 1,000 times the problem's time at the GPU's "    \
+         "peak rates (default: 10)",                                                                \
+         0},                                                                                        \
         {"memory", OPTION_MEMORY, "SIZE", 0, "Allocate at most this much on a GPU, such as 4G", 0}, \
         {"allow-busy",                                                                              \
          OPTION_ALLOW_BUSY,                                                                         \

@@ -95,6 +95,7 @@ static void summarise(const struct tune_run *run, const GArray *rows,
     struct summary summary = {
         .rows = rows,
         .tried = counts->tried,
+        .narrowed = tuner_is_narrowed(&run->tuner),
         .seconds = clock_seconds() - run->started,
         .compiling_s = builder_seconds(fleet->builder),
         .verifying_s = fleet_seconds(fleet, JOB_VERIFY),

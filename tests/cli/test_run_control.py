@@ -218,7 +218,7 @@ def test_retuning_under_a_budget_ends(tiletune: Tiletune) -> None:
 
 def test_the_summary_names_the_worst_loss(tiletune: Tiletune) -> None:
     said = Machine(tiletune)("tune", "8x64x64", "8x8192x8192", *FEW).stderr
-    assert "Problems:   2 finished\n" in said
+    assert "Problems:   2 answered by a narrowed search\n" in said
     assert "the vendor is faster on 1, most on 8x64x64" in said
     assert "Candidates: 8 tried, none failed" in said
     assert "\r" not in said

@@ -30,6 +30,7 @@ def test_version(tiletune: Tiletune) -> None:
         (["shapes"], "shapes needs problems"),
         (["shapes", "--frobnicate"], "'--frobnicate'; see 'tiletune shapes --help'"),
         (["shapes", "--dtype"], "'--dtype' requires an argument"),
+        (["tune", "1x1x1", "stages=4"], "'--set stages=4'"),
         (["shapes", "1x1x1", "stages=4"], "unexpected argument 'stages=4'"),
         (["shapes", "1x1\nx1"], "n is '1 '"),
         (["query", "--timing", "cold"], "chained, separated, hot"),
