@@ -3,13 +3,13 @@
 #include "kernels/runtime/integers.h"
 #include "kernels/version.h"
 #include "search/agenda.h"
+#include "search/final.h"
 #include "search/halt.h"
 #include "search/model.h"
 #include "search/parallel.h"
 
 enum {
     MOST_SEARCHERS = 6,
-    WAVE = 64, /* postponed finals that make a series */
     LEAST_BATCH = 8,
 };
 
@@ -139,7 +139,7 @@ static struct task *take(struct station *station, struct stint *stint)
 {
     struct running *running = station->running;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
-    while (!station->lost && station->postponed->len < WAVE && halt_check(NULL)) {
+    while (!station->lost && station->postponed->len < FINAL_WAVE && halt_check(NULL)) {
         struct task *task = agenda_take(&running->agenda, clock_seconds(), stint);
         station->visits += task != NULL;
         if (task || !agenda_expects_more(&running->agenda))
@@ -203,7 +203,7 @@ static void list_tasks(const struct station *station, GArray *tasks)
         }
         task.floor_us = model_floor_us(gpu, problem);
         task.intensity = tt_problem_flops(problem) / tt_problem_bytes(problem);
-        task.heavy = model_draws_full_power(gpu, problem);
+        task.heavy = final_is_heavy(lab, problem);
         g_array_append_val(tasks, task);
     }
 }

@@ -1,5 +1,12 @@
 #include "search/final.h"
 
+#include "search/model.h"
+
+bool final_is_heavy(const struct lab *lab, const struct tt_problem *problem)
+{
+    return model_draws_full_power(&lab_device(lab)->gpu, problem);
+}
+
 bool final_run(struct final *final, struct lab *lab, struct tt_error *error)
 {
     GPtrArray *contenders = final->contenders;

@@ -3,6 +3,13 @@
 
 #include "search/lab.h"
 
+/*
+ * Heavy finals draw full power, so the clocks must settle first. Up to a wave of them waits until
+ * the light ones are done, and then runs back to back.
+ */
+enum { FINAL_WAVE = 64 };
+bool final_is_heavy(const struct lab *lab, const struct tt_problem *problem);
+
 struct final {
     GPtrArray *contenders; /* ours, which are certified, and then the vendor's */
     struct vendor_offer offer;

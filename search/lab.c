@@ -249,8 +249,12 @@ bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scru
 
 bool lab_certify(struct lab *lab, struct contender *contender, struct tt_error *error)
 {
-    return lab_verify(lab, contender, SCRUTINY_EXACT, error) &&
-           lab_verify(lab, contender, SCRUTINY_RANDOM, error);
+    if (!lab_verify(lab, contender, SCRUTINY_EXACT, error))
+        return false;
+    const uint64_t digest = contender->verdict.digest;
+    const bool answered = lab_verify(lab, contender, SCRUTINY_RANDOM, error);
+    contender->verdict.digest = digest;
+    return answered;
 }
 
 static bool ask_race(struct lab *lab, enum race_kind kind, struct contender *const *runners,

@@ -77,7 +77,7 @@ struct contender *lab_enter(struct lab *lab, GPtrArray *contenders, const struct
 bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
                 struct tt_error *error);
 
-/* Both scrutinies: what a kernel must pass to win. */
+/* Both scrutinies: what a kernel must pass to win. The digest is that of the exact result. */
 bool lab_certify(struct lab *lab, struct contender *contender, struct tt_error *error);
 
 /*

@@ -25,15 +25,12 @@ static const struct usage usage = {
     .parse = parse_option,
 };
 
-/* Problems whose kernels are built and verified ahead, so that their finals run back to back. */
-enum { WAVE = 64 };
-
 struct bench {
     const struct invocation *call;
     struct db *db; /* NULL if the config is given */
     struct lab *lab;
     struct results results;
-    enum timing tuned_for[WAVE]; /* the regime of each winner in the present wave */
+    enum timing tuned_for[FINAL_WAVE]; /* the regime of each winner in the present wave */
 };
 
 /* The winner for this timing regime, or else for another; `tuned_for` says which. */
@@ -66,9 +63,10 @@ static bool enter(struct bench *bench, size_t index, struct final *final, struct
     if (!plan_supports(space.target, problem, error))
         return false;
     const bool planned =
-        bench->db ? find_winner(bench, problem, &config, &bench->tuned_for[index % WAVE], error) &&
-                        plan_make_or_fail(&plan, space.target, problem, &config, error)
-                  : space_first_choice(&space, &plan, error);
+        bench->db
+            ? find_winner(bench, problem, &config, &bench->tuned_for[index % FINAL_WAVE], error) &&
+                  plan_make_or_fail(&plan, space.target, problem, &config, error)
+            : space_first_choice(&space, &plan, error);
     return planned && lab_enter(bench->lab, final->contenders, &plan);
 }
 
@@ -100,7 +98,7 @@ static bool time_final(struct bench *bench, size_t index, struct final *final,
     const struct winner timed = {
         .config = ours->config, .time = ours->time, .vendor = final->vendor};
     struct row row = row_of_winner(&key, &timed);
-    const enum timing tuned_for = bench->tuned_for[index % WAVE];
+    const enum timing tuned_for = bench->tuned_for[index % FINAL_WAVE];
     if (bench->db && tuned_for != key.timing)
         g_snprintf(row.reason, sizeof row.reason, "tuned for %s timing", timing_name(tuned_for));
     results_set(&bench->results, index, row);
@@ -117,13 +115,13 @@ static bool take_step(struct bench *bench, enum step step, size_t index, struct 
         return enter(bench, index, final, error);
     if (step == STEP_QUALIFY)
         return qualify(bench, final, error);
-    const bool heavy = model_draws_full_power(&lab_device(bench->lab)->gpu, problem);
+    const bool heavy = final_is_heavy(bench->lab, problem);
     return heavy != (step == STEP_TIME_HEAVY) || time_final(bench, index, final, error);
 }
 
 static bool run_wave(struct bench *bench, size_t first, size_t count, struct tt_error *error)
 {
-    struct final finals[WAVE] = {0}; /* one without contenders has failed */
+    struct final finals[FINAL_WAVE] = {0}; /* one without contenders has failed */
     for (size_t i = 0; i < count; i++)
         finals[i].contenders = contenders_new();
     bool healthy = true;
@@ -147,8 +145,8 @@ static bool run(struct bench *bench, struct tt_error *error)
     const size_t count = workload_count(bench->call->workload);
     bench->results = results_begin(bench->call, 1);
     bool healthy = true;
-    for (size_t first = 0; healthy && first < count; first += WAVE)
-        healthy = run_wave(bench, first, MIN(WAVE, count - first), error);
+    for (size_t first = 0; healthy && first < count; first += FINAL_WAVE)
+        healthy = run_wave(bench, first, MIN(FINAL_WAVE, count - first), error);
     return results_end(&bench->results, healthy, error);
 }
 

@@ -69,12 +69,12 @@ static bool draw_case(struct selftest *test, struct tt_error *error)
 }
 
 /* `digest` stands for the result on exact inputs, which is the same on every device. */
-static void report_case(struct selftest *test, const struct contender *tested, uint64_t digest)
+static void report_case(struct selftest *test, const struct contender *tested)
 {
     const struct verdict *verdict = &tested->verdict;
     test->failed += !contender_is_good(tested);
     if (test->call->json) {
-        g_autofree char *hex = g_strdup_printf("%016" PRIx64, digest);
+        g_autofree char *hex = g_strdup_printf("%016" PRIx64, verdict->digest);
         json_t *row =
             json_pack("{s:o, s:o, s:s, s:s}", "problem", problem_to_json(&tested->problem),
                       "config", config_to_json(&tested->config), "outcome",
@@ -92,12 +92,9 @@ static void report_case(struct selftest *test, const struct contender *tested, u
 static bool verify_oldest(struct selftest *test, struct tt_error *error)
 {
     struct contender *oldest = test->ahead->pdata[0];
-    if (!lab_verify(test->lab, oldest, SCRUTINY_EXACT, error))
+    if (!lab_certify(test->lab, oldest, error))
         return false;
-    const uint64_t digest = oldest->verdict.digest;
-    if (!lab_verify(test->lab, oldest, SCRUTINY_RANDOM, error))
-        return false;
-    report_case(test, oldest, digest);
+    report_case(test, oldest);
     g_ptr_array_remove_index(test->ahead, 0);
     return true;
 }
