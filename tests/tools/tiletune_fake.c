@@ -323,7 +323,9 @@ bool __wrap_verify_device(G_GNUC_UNUSED struct verifier *verifier, const struct 
 
 /* ---- Timing */
 
-__typeof__(race) __real_race;
+bool __real_race(struct track *track, const struct rig *rig, enum race_kind kind,
+                 enum timing timing, const struct runner *runners, int count,
+                 struct race_result *result, struct tt_error *error);
 
 bool __wrap_race(struct track *track, const struct rig *rig, enum race_kind kind,
                  enum timing timing, const struct runner *runners, int count,

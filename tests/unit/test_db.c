@@ -9,8 +9,13 @@ static void commit(struct scratch *scratch, const struct db_key *key, struct db_
 
 static struct winner sample_winner(void)
 {
-    return (struct winner){sample_trial(1).config, sample_run.id, EFFORT_QUICK,    {12.5, 0.01},
-                           {14.25, 0.02},          "cuBLASLt 13", INT64_C(1) << 31};
+    return (struct winner){.config = sample_trial(1).config,
+                           .run = sample_run.id,
+                           .finished = EFFORT_QUICK,
+                           .time = {12.5, 0.01},
+                           .vendor = {14.25, 0.02},
+                           .vendor_library = "cuBLASLt 13",
+                           .rotation_bytes = INT64_C(1) << 31};
 }
 
 static void everything_comes_back_after_reopening(void **state)
