@@ -16,11 +16,13 @@ struct lab {
     GBytes *checks[TYPE_TRIPLES]; /* by the types of A, B and C */
 };
 
-/* Fails if the user has named a library. Otherwise it says, once, that there is none. */
+/* Fails if the user has named a library. Otherwise it says so once, unless they asked for none. */
 static bool do_without_vendor(struct tt_error *error)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
     const char *named = g_getenv("TILETUNE_CUBLASLT");
+    if (g_strcmp0(named, "none") == 0)
+        return true;
     if (named && *named)
         return tt_fail(error, TT_ENVIRONMENT,
                        "TILETUNE_CUBLASLT is '%s', which does not load as cuBLASLt 12 or 13; "

@@ -104,3 +104,8 @@ def test_bench_says_whose_winner_it_times(machine: Machine) -> None:
     machine(*ONE)
     assert "tuned for chained timing" in machine("bench", SHAPE, "--timing", "hot").stdout
     assert "tuned for" not in machine("bench", SHAPE).stdout
+
+
+def test_the_vendor_can_be_left_out(machine: Machine) -> None:
+    said = machine(*ONE, env={"TILETUNE_CUBLASLT": "none", "FAKE_VENDORS": "0"}).stderr
+    assert "cuBLASLt" not in said
