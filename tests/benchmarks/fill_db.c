@@ -35,7 +35,7 @@ static bool commit_some(struct db *db, const struct db_key *key, GRand *random,
     struct trial trials[TRIALS_PER_COMMIT];
     for (int i = 0; i < TRIALS_PER_COMMIT; i++)
         trials[i] = random_trial(random, run.id);
-    const struct winner winner = {trials[0].config, run.id, EFFORT_DEFAULT, trials[0].time,
+    const struct winner winner = {trials[0].config, run.id, EFFORT_DEFAULT, .time = trials[0].time,
                                   .vendor = trials[1].time};
     const struct db_update update = {&run, trials, TRIALS_PER_COMMIT, .winner = &winner};
     return db_commit(db, key, &update, error);
