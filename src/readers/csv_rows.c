@@ -82,6 +82,20 @@ static char *trim(char *cell)
     }
 }
 
+/* Files that were joined keep their byte-order marks, and one hides a quote from the parser. */
+static char *skip_byte_order_mark(char *cell)
+{
+    static const char mark[] = "\ufeff";
+    if (!g_str_has_prefix(cell, mark))
+        return cell;
+    cell += strlen(mark);
+    if (*cell == '"' && g_str_has_suffix(cell + 1, "\"")) {
+        cell[strlen(cell) - 1] = '\0';
+        cell++;
+    }
+    return cell;
+}
+
 static bool handle_row(struct csv_rows *rows)
 {
     size_t count = 0;
@@ -89,7 +103,7 @@ static bool handle_row(struct csv_rows *rows)
     for (size_t at = 0; at < rows->text->len;) {
         char *cell = &rows->text->str[at];
         at += strlen(cell) + 1;
-        cell = trim(cell);
+        cell = trim(skip_byte_order_mark(cell));
         g_ptr_array_add(rows->cells, cell);
         count = *cell ? rows->cells->len : count;
     }

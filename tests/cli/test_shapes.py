@@ -93,6 +93,18 @@ def test_saved_forms_read_alike(tiletune: Tiletune, form: str) -> None:
     assert tiletune.json("shapes", "saved.csv") == tiletune.json("shapes", "-", input=CLEAN)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("header", ["m,n,k,group", '"m","n","k","group"'])
+def test_joined_files_keep_their_byte_order_marks(
+    tiletune: Tiletune, encoding: str, header: str
+) -> None:
+    files = [f"{header}\r\n{row}\r\n".encode(encoding) for row in ("1,2,3,a", "4,5,6,b")]
+    (tiletune.folder / "joined.csv").write_bytes(b"".join(files))
+    assert read(tiletune, "joined.csv") == Reading(
+        ["a 1x2x3 bf16 nt 1", "b 4x5x6 bf16 nt 1"], {}, []
+    )
+
+
 def test_the_longest_epilogue(tiletune: Tiletune) -> None:
     steps = "alpha+scale+row_scale+column_scale+beta+bias+silu+out_scale"
     assert read(tiletune, "1x1x1", "--epilogue", steps).rows == [
