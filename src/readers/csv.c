@@ -26,6 +26,7 @@ struct sheet {
 
     size_t width;              /* of the header; 0 until it is found */
     size_t places[ROLE_COUNT]; /* each role's column, counted from 1; 0 if it has none */
+    bool begins_with_label;    /* the first column is the group, or is ignored */
 };
 
 static int role_of(const char *heading)
@@ -54,11 +55,16 @@ static int role_of(const char *heading)
     return ROLE_NONE;
 }
 
+static bool is_number(const char *cell)
+{
+    return cell && g_ascii_isdigit(*cell);
+}
+
 static bool is_header(char **cells, size_t count)
 {
     uint32_t roles = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!g_ascii_isdigit(*cells[i]))
+        if (!is_number(cells[i]))
             roles |= FIELD_BIT(role_of(cells[i]));
     }
     return (roles & FIELDS_SHAPE) == FIELDS_SHAPE || (roles & ROLES_EXPERTS) == ROLES_EXPERTS;
@@ -68,6 +74,7 @@ static bool read_header(struct sheet *sheet, char **cells, size_t count, struct 
 {
     g_autoptr(GString) ignored = g_string_new(NULL);
     sheet->width = count;
+    sheet->begins_with_label = role_of(cells[0]) == ROLE_GROUP || role_of(cells[0]) == ROLE_NONE;
     memset(sheet->places, 0, sizeof sheet->places);
     for (size_t i = 0; i < count; i++) {
         const int role = role_of(cells[i]);
@@ -143,26 +150,97 @@ static bool read_problem(struct sheet *sheet, char **cells, size_t count, struct
     return add_row(sheet->intake, row, error);
 }
 
-/* A spreadsheet's #N/A, #REF! or #NAME? stands where a value should, and must not hide its row. */
-static bool is_comment(const char *cell)
+/* Whether the text has three numbers, whatever sets them apart. A date or a time is none. */
+static bool looks_like_sizes(const char *text)
 {
-    return *cell == '#' && !g_regex_match_simple("^#(N/A|[A-Z/0]+[!?])$", cell, G_REGEX_RAW, 0);
+    static const char separators[] = " \t\r\n,;|\"xX*\u00d7";
+    int numbers = 0;
+    for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+        const size_t length = strcspn(text, separators);
+        numbers += g_ascii_isdigit(*text) && strspn(text, "0123456789.") == length;
+        text += length;
+    }
+    return numbers >= 3;
+}
+
+/* Two stray quotation marks make one cell of all the rows between them. */
+static bool check_quotes(const struct sheet *sheet, char **cells, size_t count,
+                         struct tt_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *rest = strpbrk(cells[i], "\r\n");
+        if (rest && strchr(rest, sheet->delimiter) && looks_like_sizes(rest)) {
+            return tt_fail(error, TT_BAD_INPUT,
+                           "a quoted cell takes in the next row; close its quotation mark");
+        }
+    }
+    return true;
+}
+
+/* A row with nothing under m, n and k is a title or a footnote, unless it has sizes elsewhere. */
+static bool skip_text(const struct sheet *sheet, char **cells, size_t count, struct tt_error *error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_c(g_string_append(text, cells[i]), ' ');
+    if (!looks_like_sizes(text->str))
+        return true;
+    if (sheet->width == 0) {
+        return tt_fail(error, TT_BAD_INPUT,
+                       "the row has sizes, but is above the header; move the header up, or begin "
+                       "the row with '# '");
+    }
+    return tt_fail(error, TT_BAD_INPUT,
+                   "the row has sizes, but not under m, n and k; separate its cells with %s as the "
+                   "header does, or begin it with '# '",
+                   sheet->delimiter == '\t' ? "tabs" : (char[]){'\'', sheet->delimiter, '\'', 0});
+}
+
+/* Values begin with # too: a spreadsheet's #N/A, #REF! or ####, and a label such as #1. */
+static bool is_comment(const struct sheet *sheet, char **cells, size_t count)
+{
+    if (*cells[0] != '#')
+        return false;
+    if (sheet->begins_with_label && is_number(cells[0] + 1))
+        return false;
+    const bool is_rule = count == 1 && cells[0][1] == '#';
+    return is_rule || !g_regex_match_simple("^#(#+|N/?[A-Z]|\\S+[!?])$", cells[0], G_REGEX_RAW, 0);
+}
+
+/* The reason why the row is not meant as a problem, or NULL. */
+static const char *reason_to_skip(const struct sheet *sheet, char **cells, size_t count)
+{
+    if (is_comment(sheet, cells, count))
+        return "rows that begin with #, which are comments";
+    if (g_ascii_strcasecmp(cells[0], "total") == 0)
+        return "rows that begin with Total, which are taken for sums";
+    return NULL;
 }
 
 static bool read_row(void *context, char **cells, size_t count, struct tt_error *error)
 {
     struct sheet *sheet = context;
     sheet->intake->line = csv_rows_line(sheet->rows);
+    if (count == 0)
+        return true;
+    if (!check_quotes(sheet, cells, count, error))
+        return false;
     const char *m = cell_of(sheet, cells, count, FIELD_M);
+    const char *n = cell_of(sheet, cells, count, FIELD_N);
+    const char *k = cell_of(sheet, cells, count, FIELD_K);
     /* Files that were joined have several headers. */
-    if (!(m && g_ascii_isdigit(*m)) && is_header(cells, count))
+    if (!is_number(m) && is_header(cells, count))
         return read_header(sheet, cells, count, error);
-    const bool has_sizes = m || cell_of(sheet, cells, count, FIELD_N) ||
-                           cell_of(sheet, cells, count, FIELD_K) ||
-                           cell_of(sheet, cells, count, ROLE_AITER + AITER_TOPK);
-    if (!has_sizes || is_comment(cells[0]) || g_ascii_strcasecmp(cells[0], "total") == 0)
-        return true; /* a title, a blank row, a comment, or a spreadsheet's sums */
-    return read_problem(sheet, cells, count, error);
+
+    const char *reason = reason_to_skip(sheet, cells, count);
+    if (reason) {
+        if (is_number(m) + is_number(n) + is_number(k) >= 2)
+            intake_leave_out(sheet->intake, 1, reason);
+        return true;
+    }
+    if (m || n || k || cell_of(sheet, cells, count, ROLE_AITER + AITER_TOPK))
+        return read_problem(sheet, cells, count, error);
+    return skip_text(sheet, cells, count, error);
 }
 
 static bool stop_at_header(void *found, char **cells, size_t count,

@@ -80,6 +80,9 @@ SAVED_FORMS = {
     "spaces": CLEAN.replace(",", "\u00a0, ").encode(),
     "title and blanks": ("Shapes, v2\n\n" + CLEAN.replace("\n", ",,\n,,,\n\n")).encode(),
     "comment and total": (CLEAN + "#old,1,2,3\nTotal,2064,5120,14848\n").encode(),
+    "prose": (
+        "# tokens 1, 16, 256\n" + CLEAN + "#####\n# a, b, c, d\nSaved 2024-01-02 10:30 on 8 GPUs\n"
+    ).encode(),
     "number formats": CLEAN.replace("4096", '"4,096"').replace("14336", "14 336.0").encode(),
     "other columns": b'K,Note,"N",DType,M,Group\n14336,"a, ""b""\nc",4096,FP16,16,decode\n'
     b"512,,1024,bfloat16,2048,large\n",
@@ -102,6 +105,18 @@ def test_joined_files_keep_their_byte_order_marks(
     (tiletune.folder / "joined.csv").write_bytes(b"".join(files))
     assert read(tiletune, "joined.csv") == Reading(
         ["a 1x2x3 bf16 nt 1", "b 4x5x6 bf16 nt 1"], {}, []
+    )
+
+
+def test_rows_with_sizes_are_read_or_counted(tiletune: Tiletune) -> None:
+    text = "group,m,n,k\n#1,1,2,3\n#old,4,5,6\ntotal,7,8,9\nm,n,k\n#16,8,8\n# 32,8,8\n"
+    assert read(tiletune, text=text) == Reading(
+        ["#1 1x2x3 bf16 nt 1"],
+        {
+            "rows that begin with #, which are comments": 3,
+            "rows that begin with Total, which are taken for sums": 1,
+        },
+        [],
     )
 
 
@@ -159,6 +174,16 @@ def test_ignored_columns_are_named(tiletune: Tiletune) -> None:
         ("m,n,k\n", "bad.csv has no problem in it"),
         ("m,n,k\n#N/A,2,3\n", "bad.csv:2: m is '#N/A'"),
         ("m,n,k\n#DIV/0!,2,3\n", "bad.csv:2: m is '#DIV/0!'"),
+        ("m,n,k\n1,2,3\n#REF!,,\n", "bad.csv:3: m is '#REF!'"),
+        ("m,n,k\n####,2,3\n", "bad.csv:2: m is '####'"),
+        ("m,n,k\n#NV,2,3\n", "bad.csv:2: m is '#NV'"),
+        ("m,n,k\n#¡REF!,2,3\n", "bad.csv:2: m is '#¡REF!'"),
+        ("group,m,n,k\na,1,2,3\nb;32;64;64\n", "bad.csv:3: the row has sizes, but not under"),
+        ("group,m,n,k\na,1,2,3\nb\t32\t64\t64\n", "separate its cells with ','"),
+        ("group\tm\tn\tk\na\t1\t2\t3\nb 32 64 64\n", "separate its cells with tabs"),
+        ("group,m,n,k\na,1,2,3\n32x64x64\n", "bad.csv:3: the row has sizes, but not under"),
+        ("1,2,3\nm,n,k\n4,5,6\n", "bad.csv:1: the row has sizes, but is above the header"),
+        ('m,n,k,group\n1,2,3,"a\n4,5,6,"b"\n', "bad.csv:2: a quoted cell takes in the next row"),
         ("m,n,k,weight\n1,2,3,0\n", "bad.csv:2: weight is '0'"),
         ("m,n,k,bias\n1,2,3,maybe\n", "bad.csv:2: bias is 'maybe'"),
         ("transA,transB,m,n,k\nT,N,1,2,3\n", "column-major"),
