@@ -112,6 +112,14 @@ def test_a_log_that_was_cut_off_keeps_its_other_calls(tiletune: Tiletune) -> Non
     assert "the last line has no end" in read(tiletune, text=CALL + CALL[:-2]).notes[0]
 
 
+def test_commands_that_ran_into_each_other_are_not_blended(tiletune: Tiletune) -> None:
+    blend = "hipblaslt-bench -m 1 -n 2 -k 3 --transA T hipblaslt-bench -m 4 -n 5 -k 6"
+    reading = read(tiletune, text=f"{CALL}\n{blend}\n")
+    assert reading.rows == read(tiletune, text=f"{CALL}\n").rows
+    (obstacle,) = reading.left_out
+    assert obstacle.startswith("commands that ran into each other")
+
+
 def test_options_do_not_change_calls(tiletune: Tiletune) -> None:
     reading = read(tiletune, "--dtype", "f16", text=CALL)
     assert reading.rows == ["8x96x64 f32 nn 1"]
@@ -127,6 +135,8 @@ def test_options_do_not_change_calls(tiletune: Tiletune) -> None:
         ("hipblaslt-bench -m 96 -n 8 -k 64 --transA X", "transA is 'X'"),
         ("hipblaslt-bench -m 96 -n 8 -k 64 --lda 64", "a leading dimension is 64"),
         ("hipblaslt-bench" + "".join(f" --o{i}" for i in range(129)), "more than 128 values"),
+        ("hipblaslt-bench -m 96 -n 8 -k 64 \\\n --transA T", "goes on in the next line"),
+        ("./rocblas-bench \\\n -m 96 -n 8 -k 64", "goes on in the next line"),
         ("GemmTunableOp_Half_TN,tn_96_8", "k is ''"),
         ("GemmTunableOp_Half_TN,96_8_64", "is not like tn_8_8_8"),
         ("GemmStridedBatchedTunableOp_Half_TN,tn_96_8_64", "B is missing"),

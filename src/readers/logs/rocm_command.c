@@ -21,7 +21,8 @@ static char *find_program(char *line, const char *name)
     if (!program || line[strspn(line, blanks)] == '#')
         return NULL;
     const char *after = program + strlen(name);
-    return is_option(after + strspn(after, blanks)) ? program : NULL;
+    after += strspn(after, blanks);
+    return is_option(after) || strcmp(after, "\\") == 0 ? program : NULL;
 }
 
 static char *find(char *line)
@@ -49,6 +50,12 @@ static void split_options(struct pairs *pairs, char *text)
 static bool parse(char *text, struct blas_call *call, struct tt_error *error)
 {
     const enum rocm_library library = g_str_has_prefix(text, "hip") ? ROCM_HIPBLASLT : ROCM_ROCBLAS;
+    /* Read as it stands, such a line would pass for a call with other values. */
+    if (g_str_has_suffix(g_strchomp(text), "\\"))
+        return tt_fail(error, TT_BAD_INPUT, "the command goes on in the next line; join its lines");
+    if (find(text + 1))
+        blas_call_exclude(call,
+                          "commands that ran into each other; log each process to its own file");
     struct pairs pairs;
     pairs_init(&pairs, error);
     split_options(&pairs, text);
