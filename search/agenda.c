@@ -15,6 +15,9 @@ static const double outranked = 16;
 static const double builds_a_second = 5; /* of one core, until the run's own rate is known */
 static const double settling_s = 3.2, shortest_stint_s = 0.3;
 
+/* Only the end of a stint stores an answer. On a GPU, one this long holds a default search. */
+static const double longest_stint_s = 30;
+
 /* Finals get at most half of the time after the first answers, or this if it is more. */
 static const double ample_finals_s = 8;
 
@@ -224,22 +227,29 @@ static struct task *take_in_time(struct agenda *agenda, double now, struct stint
     return strongest(agenda, &survey);
 }
 
-static struct task *take_in_order(const struct agenda *agenda, struct stint *stint)
+static struct task *first_waiting(const struct agenda *agenda, bool only_unanswered)
 {
-    *stint = (struct stint){INT_MAX, INFINITY, false};
     for (guint i = 0; i < agenda->tasks->len; i++) {
-        if (task_at(agenda, i)->state == TASK_WAITING)
-            return task_at(agenda, i);
+        struct task *task = task_at(agenda, i);
+        if (task->state == TASK_WAITING && (!only_unanswered || lacks_answer(task)))
+            return task;
     }
     return NULL;
+}
+
+static struct task *take_in_order(const struct agenda *agenda, double now, struct stint *stint)
+{
+    struct task *unanswered = agenda->answers_first ? first_waiting(agenda, true) : NULL;
+    *stint = (struct stint){unanswered ? FIRST_CANDIDATES : INT_MAX, now + longest_stint_s, false};
+    return unanswered ? unanswered : first_waiting(agenda, false);
 }
 
 struct task *agenda_take(struct agenda *agenda, double now, struct stint *stint)
 {
     if (now >= agenda->deadline)
         return NULL;
-    struct task *task =
-        isinf(agenda->deadline) ? take_in_order(agenda, stint) : take_in_time(agenda, now, stint);
+    struct task *task = isinf(agenda->deadline) ? take_in_order(agenda, now, stint)
+                                                : take_in_time(agenda, now, stint);
     if (task)
         task->state = stint->to_final ? TASK_DECIDING : TASK_SEARCHING;
     return task;

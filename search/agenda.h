@@ -1,8 +1,8 @@
 /*
  * Which problem gets the next stint of work, and how long a one. It needs no GPU, clock or lock.
  *
- * Without a deadline, each problem gets one stint that finishes it, from light to heavy.
- * With one, a run has three phases:
+ * Without a deadline, the problems are finished one after another, from light to heavy; with
+ * `answers_first`, only once all have an answer. With a deadline, a run has three phases:
  *
  * 1. Answers. Each problem without a winner gets a few candidates; fewer if time is short.
  * 2. Gains. A search gains about as much from each doubling of its trials, and at most the gap to
@@ -37,6 +37,7 @@ struct agenda {
     GArray *tasks;   /* of struct task; the caller's */
     double deadline; /* INFINITY for none */
     int gpus, jobs;
+    bool answers_first; /* even without a deadline */
 
     /* The agenda keeps these. */
     double started, gains_started;

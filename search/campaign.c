@@ -226,7 +226,8 @@ static void run_stations(struct running *running, struct station *stations)
     running->agenda = (struct agenda){.tasks = tasks,
                                       .deadline = campaign->deadline,
                                       .gpus = (int)campaign->labs->len,
-                                      .jobs = campaign->jobs};
+                                      .jobs = campaign->jobs,
+                                      .answers_first = campaign->tuner.effort > EFFORT_DEFAULT};
     list_tasks(stations, tasks);
     agenda_begin(&running->agenda, clock_seconds());
     /* A lost GPU may hand its tasks back after the others have gone home. */

@@ -69,6 +69,15 @@ def test_a_signal_to_the_whole_group_stops_cleanly(tiletune: Tiletune, number: i
     assert not processes_of(machine)
 
 
+def test_a_stopped_exhaustive_run_has_answered_every_problem(tiletune: Tiletune) -> None:
+    machine = Machine(tiletune)
+    with running(machine, "tune", *SHAPES, "--effort", "exhaustive") as run:
+        wait_until(lambda: len(machine.verifications()) > 20 * len(SHAPES))
+        run.send_signal(signal.SIGINT)
+        run.finish(-signal.SIGINT)
+    assert ["provisional" in row["note"] for row in machine.json("query")] == [True] * len(SHAPES)
+
+
 def test_a_hung_worker_dies_with_its_parent(tiletune: Tiletune) -> None:
     machine = Machine(tiletune, fault="hang")
     with running(machine, "tune", SHAPE, "--timeout", "1d"):

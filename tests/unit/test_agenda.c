@@ -103,6 +103,30 @@ static void test_with_time_enough_all_finish(void **state G_GNUC_UNUSED)
     }
 }
 
+static void test_long_efforts_answer_all_first(void **state G_GNUC_UNUSED)
+{
+    struct night night = plan_night(10);
+    struct agenda agenda = {.tasks = night.tasks, .deadline = INFINITY, .answers_first = true};
+    struct stint stint;
+    for (struct task *task; (task = agenda_take(&agenda, night.now, &stint));) {
+        assert_true(task->visited || night.now < 1);
+        work(&night, &agenda, task, stint);
+    }
+    assert_false(night.deepened_early);
+    assert_int_equal(agenda_count(&agenda, TASK_CLOSED), 10);
+    g_array_unref(night.tasks);
+}
+
+static void test_only_a_long_search_pauses_for_an_answer(void **state G_GNUC_UNUSED)
+{
+    struct night night = plan_night(1);
+    struct agenda agenda = {.tasks = night.tasks, .deadline = INFINITY};
+    struct stint stint;
+    assert_non_null(agenda_take(&agenda, 100, &stint));
+    assert_true(stint.candidates >= WHOLE_SEARCH && stint.until == 130);
+    g_array_unref(night.tasks);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +134,8 @@ int main(void)
         cmocka_unit_test(test_trials_follow_weight_and_gap),
         cmocka_unit_test(test_a_tight_budget_still_answers_all),
         cmocka_unit_test(test_with_time_enough_all_finish),
+        cmocka_unit_test(test_long_efforts_answer_all_first),
+        cmocka_unit_test(test_only_a_long_search_pauses_for_an_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
