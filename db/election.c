@@ -22,8 +22,22 @@ static bool displaces(const struct claimant *earlier, const struct claimant *lea
            earlier->winner.finished > leader->winner.finished;
 }
 
+/* A time from a heat was taken on higher clocks than one from a final. */
+static void prefer_finals(GArray *claimants)
+{
+    guint finals = 0;
+    for (guint i = 0; i < claimants->len; i++) {
+        const struct claimant claimant = g_array_index(claimants, struct claimant, i);
+        if (!claimant.winner.provisional)
+            g_array_index(claimants, struct claimant, finals++) = claimant;
+    }
+    if (finals)
+        g_array_set_size(claimants, finals);
+}
+
 const struct claimant *elect(GArray *claimants)
 {
+    prefer_finals(claimants);
     g_array_sort(claimants, latest_first);
     const struct claimant *leader = &g_array_index(claimants, struct claimant, 0);
     for (guint i = 1; i < claimants->len; i++) {

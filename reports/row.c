@@ -26,6 +26,7 @@ struct row row_of_winner(const struct db_key *key, const struct winner *winner)
 {
     struct row row = row_of_config(key, &winner->config, winner->time);
     row.vendor = winner->vendor;
+    row.provisional = winner->provisional;
     return row;
 }
 
@@ -77,6 +78,8 @@ static char *row_note(const struct row *row)
     g_string_append(note, row->reason);
     if (row->source > SOURCE_MEASURED)
         add_remark(note, source_names[row->source]);
+    if (row->provisional)
+        add_remark(note, "provisional");
     if (row_vendor_is_faster(row))
         add_remark(note, "vendor is faster");
     if (row->stale)

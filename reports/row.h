@@ -21,8 +21,9 @@ struct row {
     enum source source;
     struct config config;
     struct duration time, vendor;
-    int trials; /* configs that were tried for the problem */
-    bool stale; /* timed with another generator, LLVM or driver */
+    int trials;       /* configs that were tried for the problem */
+    bool stale;       /* timed with another generator, LLVM or driver */
+    bool provisional; /* it has not won a final */
     enum outcome outcome;
     char reason[256]; /* why the config failed, or why there is none */
 };

@@ -62,6 +62,19 @@ static void effort_counts_unless_it_is_stale(void **state)
     assert_int_equal(elect_of_two(*state, runs, winners), 1);
 }
 
+static void a_final_outranks_a_provisional_winner(void **state)
+{
+    struct run runs[] = {{1, .date = 1}, {2, .date = 2}};
+    for (int i = 0; i < 4; i++) {
+        struct winner winners[] = {{.time.us = 9}, {.time.us = 9}};
+        winners[i % 2] = (struct winner){.provisional = true, .time.us = 8};
+        runs[1].driver[0] = i < 2 ? '\0' : '2';
+        assert_int_equal(elect_of_two(*state, runs, winners), 1 - i % 2);
+    }
+    struct winner both[] = {{.provisional = true}, {.provisional = true}};
+    assert_int_equal(elect_of_two(*state, runs, both), 1);
+}
+
 static void a_beaten_winner_does_not_return(void **state)
 {
     struct scratch *scratch = *state;
@@ -159,6 +172,7 @@ int main(void)
         scratch_test(under_the_same_conditions_the_faster_wins),
         scratch_test(a_time_from_other_conditions_dethrones_nobody),
         scratch_test(effort_counts_unless_it_is_stale),
+        scratch_test(a_final_outranks_a_provisional_winner),
         scratch_test(a_beaten_winner_does_not_return),
         scratch_test(forgetting_spares_other_problems_and_databases),
         scratch_test(more_than_a_parcel_is_merged),
