@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -93,15 +94,37 @@ static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const 
     abort();
 }
 
+/*
+ * LMDB would create the file and then write its header, and a kill in between would leave what
+ * passes for a truncated database. If this fails, LMDB has its own try, and finds the reason.
+ */
+static void create_data_file(const char *path)
+{
+    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    MDB_env *env = NULL;
+    if (mdb_env_create(&env) != 0)
+        return;
+    unlink(draft);
+    if (mdb_env_open(env, draft, MDB_NOSUBDIR | MDB_NOLOCK, 0666) == 0 &&
+        mdb_env_sync(env, true) == 0)
+        renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE);
+    mdb_env_close(env);
+    unlink(draft);
+}
+
 static int open_in_turn(const char *folder, enum store_access access, unsigned trees, MDB_env **env)
 {
     g_autofree char *path = g_build_filename(folder, "data.mdb", NULL);
     struct stat status = {0};
-    if (stat(path, &status) != 0 && errno != ENOENT)
+    const bool is_new = stat(path, &status) != 0;
+    if (is_new && errno != ENOENT)
         return errno;
-    const bool is_new = status.st_size == 0;
+    if (!is_new && status.st_size == 0)
+        return ENVIRONMENT_TRUNCATED;
     if (is_new && access != STORE_WRITE)
         return ENVIRONMENT_ABSENT;
+    if (is_new)
+        create_data_file(path);
 
     int code = mdb_env_create(env);
     if (code)

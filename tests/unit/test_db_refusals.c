@@ -47,6 +47,8 @@ static void a_truncated_file_is_refused(void **state)
         assert_int_equal(truncate(scratch->data_file, size), 0);
         assert_refused_untouched(scratch, "is damaged");
     }
+    assert_int_equal(truncate(scratch->data_file, 0), 0);
+    assert_refused_untouched(scratch, "data.mdb is truncated");
 }
 
 static void a_newer_format_is_refused(void **state)
