@@ -189,3 +189,55 @@ bool parcel_unpack(void *recipient, struct span parcel, struct tt_error *error)
     to->changed += changed;
     return true;
 }
+
+/* ---- Taking a census */
+
+GHashTable *census_new(void)
+{
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
+/* A share's value counts its commits, so it stands for its trials too. */
+static GBytes *fingerprint(struct span problem, struct entry share)
+{
+    g_autoptr(GByteArray) all = span_append(g_byte_array_new(), problem);
+    entry_append(all, share);
+    const struct digest digest = digest_of(span_of(all));
+    return g_bytes_new(&digest, sizeof digest);
+}
+
+bool census_add(void *census, struct span parcel, G_GNUC_UNUSED struct tt_error *error)
+{
+    for (struct entry problem, share; entry_take(&parcel, &problem);) {
+        while (problem.tree == TREE_PROBLEMS && entry_take(&problem.value, &share) &&
+               share.tree == TREE_SHARES)
+            g_hash_table_add(census, fingerprint(problem.key, share));
+    }
+    return true;
+}
+
+static bool census_covers(GHashTable *census, struct txn *txn, struct span problem)
+{
+    bool covered = true;
+    struct scan scan = scan_begin(txn, TREE_SHARES, problem);
+    while (covered && scan_next(&scan)) {
+        g_autoptr(GBytes) share =
+            fingerprint(problem, (struct entry){TREE_SHARES, scan.key, scan.value});
+        covered = g_hash_table_contains(census, share);
+    }
+    scan_end(&scan);
+    return covered;
+}
+
+void census_mark_missing(GHashTable *census, struct txn *txn)
+{
+    g_autoptr(GByteArray) missing = g_byte_array_new();
+    struct scan scan = scan_begin(txn, TREE_CHANGES, (struct span){0});
+    while (scan_next(&scan)) {
+        if (!census_covers(census, txn, scan.key))
+            sized_append(missing, scan.key);
+    }
+    scan_end(&scan);
+    for (struct span rest = span_of(missing), problem; rest.size && sized_take(&rest, &problem);)
+        table_note_change(txn, problem);
+}

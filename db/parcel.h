@@ -33,3 +33,12 @@ struct recipient {
 
 /* A parcel_sink whose context is a struct recipient. Each parcel is one transaction. */
 bool parcel_unpack(void *recipient, struct span parcel, struct tt_error *error);
+
+/* A census tells which shares some parcels hold. The caller unrefs it. */
+GHashTable *census_new(void);
+
+/* A parcel_sink whose context is a census. */
+bool census_add(void *census, struct span parcel, struct tt_error *error);
+
+/* Counts the problems as changed that have a share which the census lacks. */
+void census_mark_missing(GHashTable *census, struct txn *txn);

@@ -20,6 +20,12 @@ enum {
 static const char note_absorbed[] = "absorbed";       /* names, each followed by a newline */
 static const char note_unpublished[] = "unpublished"; /* CHANGE: where the next snapshot begins */
 
+/*
+ * The files that the replica has read or written, and so trusts to hold its results: names, each
+ * followed by a newline. This note is only ever amended, within one transaction.
+ */
+static const char note_trusted[] = "trusted";
+
 struct replica {
     char *folder, *snapshots;
     struct store *store;
@@ -56,66 +62,114 @@ static GByteArray *read_note(struct store *store, const char *name, struct tt_er
     return store_end_read(&txn, error) ? g_steal_pointer(&copy) : NULL;
 }
 
-struct note {
-    const char *name;
-    const GByteArray *value;
-};
-
-static void put_note(struct txn *txn, const void *context)
+static void put_note(struct txn *txn, const char *name, const GByteArray *value)
 {
-    const struct note *note = context;
-    txn_put(txn, TREE_NOTES, span_of_text(note->name), span_of(note->value));
+    if (value->len)
+        txn_put(txn, TREE_NOTES, span_of_text(name), span_of(value));
+    else
+        txn_delete(txn, TREE_NOTES, span_of_text(name));
+}
+
+/* ---- Lists of names */
+
+static bool names_have(const GByteArray *names, struct span name)
+{
+    return names->len && memmem(names->data, names->len, name.data, name.size);
+}
+
+static void names_add(GByteArray *names, struct span name)
+{
+    span_append(span_append(names, name), span_of_text("\n"));
+}
+
+/* Adds those of `more` that are not in `except`. */
+static void names_add_all(GByteArray *names, struct span more, const GByteArray *except)
+{
+    for (const uint8_t *end; more.size && (end = memchr(more.data, '\n', more.size));) {
+        const struct span name = {more.data, (size_t)(end - more.data)};
+        if (!names_have(except, name))
+            names_add(names, name);
+        span_take(&more, name.size + 1);
+    }
+}
+
+static GByteArray *names_of(const GArray *snapshots)
+{
+    GByteArray *names = g_byte_array_new();
+    for (guint i = 0; i < snapshots->len; i++)
+        names_add(names, span_of_text(g_array_index(snapshots, struct snapshot, i).name));
+    return names;
+}
+
+static void amend_trust(struct txn *txn, const GByteArray *added, const GByteArray *dropped)
+{
+    g_autoptr(GByteArray) names = g_byte_array_new();
+    struct span before;
+    if (txn_get(txn, TREE_NOTES, span_of_text(note_trusted), &before))
+        names_add_all(names, before, dropped);
+    names_add_all(names, span_of(added), names);
+    put_note(txn, note_trusted, names);
 }
 
 /* ---- Taking in */
 
-struct intake {
+struct absorption {
     struct recipient recipient;
     GByteArray *before, *now; /* the names of what the replica holds */
 };
 
-static bool was_absorbed(const struct intake *intake, const char *name)
+static bool was_absorbed(const struct absorption *absorption, const char *name)
 {
-    return intake->before->len &&
-           memmem(intake->before->data, intake->before->len, name, strlen(name));
+    return names_have(absorption->before, span_of_text(name));
 }
 
-static void list_as_absorbed(struct intake *intake, const char *name)
+static void list_as_absorbed(struct absorption *absorption, const char *name)
 {
-    span_append(span_append(intake->now, span_of_text(name)), span_of_text("\n"));
+    names_add(absorption->now, span_of_text(name));
+}
+
+static void record_absorption(struct txn *txn, const void *context)
+{
+    const struct absorption *absorption = context;
+    g_autoptr(GByteArray) none = g_byte_array_new();
+    g_autoptr(GByteArray) fresh = g_byte_array_new();
+    names_add_all(fresh, span_of(absorption->now), absorption->before);
+    amend_trust(txn, fresh, none);
+    put_note(txn, note_absorbed, absorption->now);
 }
 
 /* An ordinary database that was copied into the folder is one more source, and is left as it is. */
-static bool absorb_lmdb(const struct replica *replica, struct intake *intake,
+static bool absorb_lmdb(const struct replica *replica, struct absorption *absorption,
                         struct tt_error *error)
 {
     g_autofree char *path = g_build_filename(replica->folder, "data.mdb", NULL);
     struct stat status;
-    if (stat(path, &status) != 0 || status.st_size == 0)
+    if (stat(path, &status) != 0)
         return true;
     g_autofree char *name =
         g_strdup_printf("data.mdb of %jd.%09ld", (intmax_t)status.st_mtime, status.st_mtim.tv_nsec);
-    list_as_absorbed(intake, name);
-    if (was_absorbed(intake, name))
+    list_as_absorbed(absorption, name);
+    if (was_absorbed(absorption, name))
         return true;
     struct store *source = store_open(replica->folder, STORE_READ_UNLOCKED, error);
-    const bool done =
-        source && parcels_pack(source, &(uint64_t){0}, parcel_unpack, &intake->recipient, error);
+    const bool done = source && parcels_pack(source, &(uint64_t){0}, parcel_unpack,
+                                             &absorption->recipient, error);
     g_clear_pointer(&source, store_close);
     return done;
 }
 
 /* Fails with TT_NEGATIVE if a snapshot is gone, but only after taking in all the others. */
-static bool absorb_snapshots(const struct replica *replica, struct intake *intake,
+static bool absorb_snapshots(const struct replica *replica, struct absorption *absorption,
                              struct tt_error *error)
 {
     g_autoptr(GArray) snapshots = snapshots_list(replica->snapshots, error);
     bool complete = snapshots != NULL;
     for (guint i = 0; snapshots && i < snapshots->len; i++) {
         const struct snapshot *snapshot = &g_array_index(snapshots, struct snapshot, i);
-        if (was_absorbed(intake, snapshot->name) ||
-            snapshot_read(replica->snapshots, snapshot, &intake->recipient, error))
-            list_as_absorbed(intake, snapshot->name);
+        if (was_absorbed(absorption, snapshot->name) ||
+            snapshot_read(replica->snapshots, snapshot, parcel_unpack, &absorption->recipient,
+                          error))
+            list_as_absorbed(absorption, snapshot->name);
         else if (error->status == TT_NEGATIVE)
             complete = false;
         else
@@ -129,14 +183,14 @@ static bool absorb(struct replica *replica, struct tt_error *error)
 {
     g_autoptr(GByteArray) before = read_note(replica->store, note_absorbed, error);
     g_autoptr(GByteArray) now = g_byte_array_new();
-    struct intake intake = {{replica->store, UNPACK_PUBLISHED, 0}, before, now};
-    if (!before || !absorb_lmdb(replica, &intake, error))
+    struct absorption absorption = {{replica->store, UNPACK_PUBLISHED, 0}, before, now};
+    if (!before || !absorb_lmdb(replica, &absorption, error))
         return false;
-    const bool complete = absorb_snapshots(replica, &intake, error);
+    const bool complete = absorb_snapshots(replica, &absorption, error);
     if (!complete && error->status != TT_NEGATIVE)
         return false;
     return (span_equal(span_of(before), span_of(now)) || now->len == 0 ||
-            store_write(replica->store, put_note, &(struct note){note_absorbed, now}, error)) &&
+            store_write(replica->store, record_absorption, &absorption, error)) &&
            complete;
 }
 
@@ -159,17 +213,68 @@ static bool catch_up(struct replica *replica, struct tt_error *error)
 
 /* ---- Publishing */
 
-static bool write_changes(struct replica *replica, struct tt_error *error)
+struct audit {
+    GHashTable *census;
+    const GByteArray *present, *gone;
+};
+
+static void record_audit(struct txn *txn, const void *context)
+{
+    const struct audit *audit = context;
+    census_mark_missing(audit->census, txn);
+    amend_trust(txn, audit->present, audit->gone);
+}
+
+/*
+ * A trusted file that is not among the snapshots was folded, or lost, or is a data.mdb. Whichever
+ * it is, what the snapshots lack becomes part of our next one. A snapshot that cannot be read just
+ * now counts as empty, which at worst publishes something twice.
+ */
+static bool audit_snapshots(struct replica *replica, struct tt_error *error)
+{
+    g_autoptr(GByteArray) trusted = read_note(replica->store, note_trusted, error);
+    g_autoptr(GArray) snapshots = trusted ? snapshots_list(replica->snapshots, error) : NULL;
+    if (!snapshots)
+        return false;
+    g_autoptr(GByteArray) present = names_of(snapshots);
+    g_autoptr(GByteArray) gone = g_byte_array_new();
+    names_add_all(gone, span_of(trusted), present);
+    if (gone->len == 0)
+        return true;
+    g_autoptr(GHashTable) census = census_new();
+    for (guint i = 0; i < snapshots->len; i++)
+        snapshot_read(replica->snapshots, &g_array_index(snapshots, struct snapshot, i), census_add,
+                      census, NULL);
+    return store_write(replica->store, record_audit, &(struct audit){census, present, gone}, error);
+}
+
+struct publication {
+    uint64_t since;
+    struct snapshot written;
+    const GArray *folded;
+};
+
+static void record_publication(struct txn *txn, const void *context)
+{
+    const struct publication *publication = context;
+    g_autoptr(GByteArray) since = record_new(RECORD_CHANGE, &publication->since);
+    g_autoptr(GByteArray) written = g_byte_array_new();
+    g_autoptr(GByteArray) folded = names_of(publication->folded);
+    if (publication->written.bytes)
+        names_add(written, span_of_text(publication->written.name));
+    amend_trust(txn, written, folded);
+    put_note(txn, note_unpublished, since);
+}
+
+static bool write_changes(struct replica *replica, const GArray *folded, struct tt_error *error)
 {
     g_autoptr(GByteArray) before = read_note(replica->store, note_unpublished, error);
     if (!before)
         return false;
-    uint64_t since = 1; /* 0 marks what came from snapshots */
-    record_take(&(struct span){before->data, before->len}, RECORD_CHANGE, &since);
-    if (!snapshot_write(replica->snapshots, replica->store, &since, error))
-        return false;
-    g_autoptr(GByteArray) now = record_new(RECORD_CHANGE, &since);
-    return store_write(replica->store, put_note, &(struct note){note_unpublished, now}, error);
+    struct publication next = {.since = 1, .folded = folded}; /* 0 marks what came from snapshots */
+    record_take(&(struct span){before->data, before->len}, RECORD_CHANGE, &next.since);
+    return snapshot_write(replica->snapshots, replica->store, &next.since, &next.written, error) &&
+           store_write(replica->store, record_publication, &next, error);
 }
 
 /*
@@ -195,7 +300,7 @@ static void adopt(struct replica *replica, GArray *snapshots)
     struct recipient recipient = {replica->store, UNPACK_ADOPTED, 0};
     for (guint i = snapshots->len; i-- > 0;) {
         if (!snapshot_read(replica->snapshots, &g_array_index(snapshots, struct snapshot, i),
-                           &recipient, NULL))
+                           parcel_unpack, &recipient, NULL))
             g_array_remove_index(snapshots, i);
     }
 }
@@ -210,7 +315,7 @@ static bool publish(struct replica *replica, struct tt_error *error)
         return false;
     choose_for_folding(folded);
     adopt(replica, folded);
-    if (!write_changes(replica, error))
+    if (!write_changes(replica, folded, error))
         return false;
     for (guint i = 0; i < folded->len; i++)
         snapshot_delete(replica->snapshots, &g_array_index(folded, struct snapshot, i));
@@ -285,7 +390,8 @@ static bool attach(struct replica *replica, bool writable, struct tt_error *erro
     if (!replica->store)
         return tt_error_prefix(error, "this host's copy of %s, which you can delete, failed",
                                replica->folder);
-    return catch_up(replica, error) && (!writable || publish(replica, error));
+    return catch_up(replica, error) &&
+           (!writable || (audit_snapshots(replica, error) && publish(replica, error)));
 }
 
 struct replica *replica_open(const char *folder, bool writable, struct tt_error *error)

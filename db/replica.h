@@ -2,7 +2,7 @@
  * A database that hosts share. LMDB cannot be, so each host works in a replica: a store of its own,
  * which takes in the folder's snapshots and publishes its changes as new ones. Hosts take no locks
  * and need not agree on the time. A replica outlives its process, so the next command on that host
- * reads only new snapshots, and publishes what a killed one could not.
+ * reads only new snapshots, and publishes what a killed one could not, or a lost snapshot held.
  */
 #pragma once
 

@@ -63,15 +63,15 @@ static bool append_frame(void *file, struct span parcel, struct tt_error *error)
 }
 
 /* With a generator of its own: forked processes would draw the same names from GLib's. */
-static char *fresh_path(const char *folder)
+static void name_afresh(struct snapshot *snapshot)
 {
     g_autoptr(GRand) random = g_rand_new();
-    return g_strdup_printf("%s/%08x%08x%08x" SUFFIX, folder, g_rand_int(random), g_rand_int(random),
-                           g_rand_int(random));
+    g_snprintf(snapshot->name, sizeof snapshot->name, "%08x%08x%08x" SUFFIX, g_rand_int(random),
+               g_rand_int(random), g_rand_int(random));
 }
 
 bool snapshot_write(const char *folder, struct store *store, uint64_t *since,
-                    struct tt_error *error)
+                    struct snapshot *written, struct tt_error *error)
 {
     g_autoptr(GByteArray) file = g_byte_array_new();
     g_byte_array_append(file, signature, sizeof signature);
@@ -82,7 +82,9 @@ bool snapshot_write(const char *folder, struct store *store, uint64_t *since,
         return true;
     digest_append(file, digest_of(span_of(file)));
 
-    g_autofree char *path = fresh_path(folder);
+    name_afresh(written);
+    written->bytes = file->len;
+    g_autofree char *path = g_build_filename(folder, written->name, NULL);
     g_autoptr(GError) failure = NULL;
     return g_file_set_contents_full(path, (const char *)file->data, file->len,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
@@ -117,7 +119,7 @@ static bool unwrap(struct span *file, const char *path, struct tt_error *error)
     return true;
 }
 
-static bool unpack_frames(struct span frames, const char *path, struct recipient *recipient,
+static bool unpack_frames(struct span frames, const char *path, parcel_sink *sink, void *context,
                           struct tt_error *error)
 {
     for (struct span frame; sized_take(&frames, &frame);) {
@@ -125,14 +127,14 @@ static bool unpack_frames(struct span frames, const char *path, struct recipient
         g_autofree uint8_t *parcel = g_try_malloc(size);
         if (!parcel || ZSTD_decompress(parcel, size, frame.data, frame.size) != size)
             return fail_damaged(path, error);
-        if (!parcel_unpack(recipient, (struct span){parcel, size}, error))
+        if (!sink(context, (struct span){parcel, size}, error))
             return false;
     }
     return true;
 }
 
-bool snapshot_read(const char *folder, const struct snapshot *snapshot, struct recipient *recipient,
-                   struct tt_error *error)
+bool snapshot_read(const char *folder, const struct snapshot *snapshot, parcel_sink *sink,
+                   void *context, struct tt_error *error)
 {
     /* Not mapped: if another host deleted it meanwhile, reading would raise SIGBUS. */
     g_autofree char *path = g_build_filename(folder, snapshot->name, NULL);
@@ -145,7 +147,7 @@ bool snapshot_read(const char *folder, const struct snapshot *snapshot, struct r
                        failure->message);
     }
     struct span file = {(const uint8_t *)data, size};
-    return unwrap(&file, path, error) && unpack_frames(file, path, recipient, error);
+    return unwrap(&file, path, error) && unpack_frames(file, path, sink, context, error);
 }
 
 static void delete_file(const char *folder, const char *name)

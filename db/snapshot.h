@@ -17,13 +17,16 @@ struct snapshot {
 /* The folder's snapshots, largest first: a GArray of struct snapshot. */
 GArray *snapshots_list(const char *folder, struct tt_error *error);
 
-/* Writes what parcels_pack() gives, unless that is nothing. It is on disk when this returns. */
+/*
+ * Writes what parcels_pack() gives, and describes the file in `written`, unless there is nothing.
+ * It is on disk when this returns.
+ */
 bool snapshot_write(const char *folder, struct store *store, uint64_t *since,
-                    struct tt_error *error);
+                    struct snapshot *written, struct tt_error *error);
 
-/* Fails with TT_NEGATIVE if it is gone. Nothing of a damaged or newer file is unpacked. */
-bool snapshot_read(const char *folder, const struct snapshot *snapshot, struct recipient *recipient,
-                   struct tt_error *error);
+/* Fails with TT_NEGATIVE if it is gone. Nothing of a damaged or newer file reaches the sink. */
+bool snapshot_read(const char *folder, const struct snapshot *snapshot, parcel_sink *sink,
+                   void *context, struct tt_error *error);
 
 /* These two leave what they cannot delete. The second deletes what killed writers left behind. */
 void snapshot_delete(const char *folder, const struct snapshot *snapshot);

@@ -1,4 +1,5 @@
 /* A database on a network file system, among hosts that share nothing else. */
+#include "db/snapshot.h"
 #include "tests/unit/support_db.h"
 
 #include <linux/magic.h>
@@ -125,6 +126,64 @@ static void forgetting_and_restoring_reach_every_host(void **state)
     assert_int_equal(count_trials_on(scratch, 2, 1) + count_trials_on(scratch, 4, 1), 2);
 }
 
+static void lose_snapshots(const struct scratch *scratch)
+{
+    g_autofree char *folder = make_folder(scratch, "nfs-home/not/yet/snapshots");
+    g_autoptr(GArray) snapshots = snapshots_list(folder, NULL);
+    for (guint i = 0; i < snapshots->len; i++)
+        snapshot_delete(folder, &g_array_index(snapshots, struct snapshot, i));
+}
+
+static void a_lost_snapshot_is_published_again(void **state)
+{
+    struct db *db = open_on(*state, 1, DB_WRITE);
+    commit_final(db, 1, 1, 5);
+    db_close(db);
+    for (int host = 1; host <= 2; host++) { /* one that wrote it, then one that read it */
+        lose_snapshots(*state);
+        assert_int_equal(count_trials_on(*state, host, 1), 1);
+        assert_int_equal(count_trials_on(*state, host + 1, 1), 0);
+        db_close(open_on(*state, host, DB_WRITE));
+        assert_int_equal(count_trials_on(*state, host + 1, 1), 1);
+    }
+}
+
+static void a_folded_snapshot_is_not_published_again(void **state)
+{
+    struct db *db = open_on(*state, 1, DB_WRITE);
+    commit_final(db, 1, 1, 5);
+    db_close(db);
+    db = open_on(*state, 2, DB_WRITE);
+    for (int m = 2; m <= 40; m++) {
+        commit_final(db, m, 2, 5);
+        assert_true(db_publish(db, NULL));
+    }
+    const int snapshots = footprint_of(db).snapshots;
+    assert_in_range(snapshots, 1, 20);
+    db_close(db);
+    db = open_on(*state, 1, DB_WRITE);
+    assert_int_equal(footprint_of(db).snapshots, snapshots);
+    db_close(db);
+}
+
+static void a_data_file_that_is_copied_in_is_published(void **state)
+{
+    struct scratch *scratch = *state;
+    commit_final(scratch->db, 1, 1, 5);
+    scratch_close(scratch);
+    db_close(open_on(scratch, 1, DB_WRITE));
+    g_autofree char *copy = g_build_filename(scratch->folder, "nfs-home/not/yet/data.mdb", NULL);
+    assert_int_equal(rename(scratch->data_file, copy), 0);
+    assert_int_equal(count_trials_on(scratch, 1, 1), 1);
+    for (int host = 1; host <= 2; host++) {
+        struct db *db = open_on(scratch, host, DB_WRITE);
+        assert_int_equal(footprint_of(db).snapshots, 1);
+        db_close(db);
+    }
+    assert_int_equal(unlink(copy), 0);
+    assert_int_equal(count_trials_on(scratch, 3, 1), 1);
+}
+
 enum { HOSTS = 8, ROUNDS = 25 };
 
 /* Publishes often, and looks from new hosts at whether anything it published has gone. */
@@ -169,6 +228,9 @@ int main(void)
         scratch_test(a_commit_publishes_once_the_interval_is_over),
         scratch_test(the_next_writer_on_a_host_publishes_what_a_killed_one_left),
         scratch_test(forgetting_and_restoring_reach_every_host),
+        scratch_test(a_lost_snapshot_is_published_again),
+        scratch_test(a_folded_snapshot_is_not_published_again),
+        scratch_test(a_data_file_that_is_copied_in_is_published),
         scratch_test(hosts_fold_snapshots_at_once_and_lose_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
