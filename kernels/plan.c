@@ -12,18 +12,11 @@ enum {
     MAX_SEPARATE_PARTIALS = 20 * 1024,
 };
 
-static bool is_one_of(enum tt_dtype dtype, unsigned dtypes)
-{
-    return (DTYPE_BIT(dtype) & dtypes) != 0;
-}
-
 bool plan_supports(const struct target *target, const struct tt_problem *problem,
                    struct tt_error *error)
 {
     const enum tt_dtype *types = problem->dtype;
-    const bool integers = problem->accumulator == TT_S32;
-    const unsigned outputs =
-        integers ? DTYPE_BIT(TT_S32) : DTYPE_BIT(TT_F16) | DTYPE_BIT(TT_BF16) | DTYPE_BIT(TT_F32);
+    const unsigned floats = DTYPE_BIT(TT_F16) | DTYPE_BIT(TT_BF16) | DTYPE_BIT(TT_F32);
     if (!target_is(target, ISA_SM90))
         return tt_fail(error, TT_NEGATIVE, "kernels are generated only for sm_90, not for %s",
                        target->name);
@@ -32,14 +25,11 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
         return tt_fail(error, TT_NEGATIVE,
                        "kernels are generated only for bf16, f16, tf32, e4m3 and e5m2 inputs with "
                        "f32 sums, and for s8 and u8");
-    if (!is_one_of(types[TT_C], outputs))
+    if (!(DTYPE_BIT(types[TT_C]) & floats) &&
+        (types[TT_C] != TT_S32 || problem->accumulator != TT_S32 || problem->epilogue))
         return tt_fail(error, TT_NEGATIVE,
-                       "for %s inputs, kernels are generated only with an output of %s",
-                       tt_dtype_name(types[TT_A]), integers ? "s32" : "bf16, f16 or f32");
-    if (problem->batch != 1)
-        return tt_fail(error, TT_NEGATIVE, "kernels are generated only for a batch of 1");
-    if (problem->epilogue)
-        return tt_fail(error, TT_NEGATIVE, "kernels are generated only without an epilogue");
+                       "kernels are generated only with an output of bf16, f16 or f32, or of s32 "
+                       "for integers without an epilogue");
     return true;
 }
 
@@ -166,7 +156,7 @@ static bool check_index_range(struct plan *plan, struct rejection *why)
     const int64_t end = INT64_C(1) << 31;
     if (tiles_m * recipe->tile_m > end || tiles_n * recipe->tile_n > end ||
         (int64_t)plan->k_tiles * plan->config.block[AXIS_K] > end ||
-        MAX(tiles_m, plan->config.group_m) * tiles_n >= end / recipe->cluster)
+        MAX(tiles_m, plan->config.group_m) * tiles_n >= end / recipe->cluster / plan->problem.batch)
         return reject(why, RULE_INDEX_RANGE, "the tiles' coordinates or their number exceed 2^31");
     return true;
 }

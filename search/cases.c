@@ -11,7 +11,7 @@ static int64_t draw_extent(GRand *random, int least, int most)
     return g_rand_int_range(random, 0, 4) ? extent : tt_round_up(extent, 64);
 }
 
-/* Half the inputs have 16 bits, and a quarter of the outputs are not the usual one. */
+/* Half the inputs have 16 bits, and some outputs are not the usual one. */
 static void draw_types(GRand *random, struct tt_problem *problem)
 {
     static const enum tt_dtype inputs[][2] = {
@@ -25,8 +25,16 @@ static void draw_types(GRand *random, struct tt_problem *problem)
     memcpy(problem->dtype, inputs[pair], sizeof inputs[pair]);
     problem->accumulator = tt_dtype_default_accumulator(problem->dtype[TT_A]);
     problem->dtype[TT_C] = tt_dtype_default_output(problem->dtype[TT_A]);
-    if (problem->accumulator == TT_F32 && g_rand_int_range(random, 0, 4) == 0)
+    if (g_rand_int_range(random, 0, problem->accumulator == TT_F32 ? 4 : 2) == 0)
         problem->dtype[TT_C] = outputs[g_rand_int_range(random, 0, G_N_ELEMENTS(outputs))];
+}
+
+static uint32_t draw_epilogue(GRand *random)
+{
+    static const uint32_t activations[] = {0, 0, TT_RELU, TT_GELU, TT_SILU};
+    const uint32_t steps = g_rand_int_range(random, 0, 1 << TT_STEP_COUNT);
+    return (steps & ~(uint32_t)TT_ACTIVATIONS) |
+           activations[g_rand_int_range(random, 0, G_N_ELEMENTS(activations))];
 }
 
 struct tt_problem cases_draw_problem(GRand *random)
@@ -40,6 +48,10 @@ struct tt_problem cases_draw_problem(GRand *random)
     struct tt_problem problem =
         tt_problem_dense(m, n, k, TT_BF16, layouts[g_rand_int_range(random, 0, 4)]);
     draw_types(random, &problem);
+    if (!many_tiles && g_rand_int_range(random, 0, 6) == 0)
+        problem.batch = g_rand_int_range(random, 2, 6);
+    if (problem.dtype[TT_C] != TT_S32 && g_rand_int_range(random, 0, 3) == 0)
+        problem.epilogue = draw_epilogue(random);
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const int aligned = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(problem.dtype[operand]);
         const int64_t padding = g_rand_boolean(random) ? 0 : g_rand_int_range(random, 0, 40);

@@ -3,7 +3,7 @@
 #include "kernels/emit/checks.h"
 #include "kernels/runtime/integers.h"
 
-enum { KEPT_TILES_M = 3, KEPT_TILES_N = 2, KEPT_PADDING = 64 };
+enum { KEPT_TILES_M = 3, KEPT_TILES_N = 2, KEPT_BATCH = 2, KEPT_PADDING = 64 };
 
 /* The reference takes most of the time, and it computes whole tiles. */
 bool cut_down_is_needed(const struct tt_problem *problem)
@@ -16,7 +16,7 @@ bool cut_down_is_needed(const struct tt_problem *problem)
     }
     const int64_t outputs =
         tt_round_up(problem->m, REFERENCE_TILE) * tt_round_up(problem->n, REFERENCE_TILE);
-    return (double)outputs * (double)problem->k > most_multiplications;
+    return (double)problem->batch * (double)outputs * (double)problem->k > most_multiplications;
 }
 
 /* Takes off whole periods, until at most `kept` are begun. */
@@ -30,6 +30,7 @@ struct plan cut_down(const struct plan *plan)
     const struct config *config = &plan->config;
     const struct tt_problem *real = &plan->problem;
     struct tt_problem small = *real;
+    small.batch = MIN(real->batch, KEPT_BATCH);
     small.m = shorten(real->m, plan->recipe.tile_m, KEPT_TILES_M);
     small.n = shorten(real->n, plan->recipe.tile_n, KEPT_TILES_N);
     small.k =

@@ -24,8 +24,8 @@ struct workshare model_workshare(const struct gpu *gpu, const struct plan *plan)
         .tiles_n = tt_ceil_div(plan->problem.n, plan->recipe.tile_n),
         .steps = (int)tt_ceil_div(plan->k_tiles, plan->config.split_k),
     };
-    share.waves = tt_ceil_div(share.tiles_m * share.tiles_n,
-                              MAX(gpu->resident_clusters[plan->recipe.cluster], 1));
+    share.tiles = share.tiles_m * share.tiles_n * plan->problem.batch;
+    share.waves = tt_ceil_div(share.tiles, MAX(gpu->resident_clusters[plan->recipe.cluster], 1));
     return share;
 }
 
@@ -84,7 +84,14 @@ static double step_cycles(const struct model *model, const struct plan *plan,
                     model->step_sharpness);
 }
 
-static double epilogue_cycles(const struct model *model, const struct plan *plan)
+/* For each output. A multiprocessor does 128 additions or 16 special functions a cycle. */
+static double finishing_cycles(uint32_t steps)
+{
+    return (2.0 * __builtin_popcount(steps) + (steps & (TT_GELU | TT_SILU | TT_BETA) ? 16 : 0)) /
+           128;
+}
+
+static double store_cycles(const struct model *model, const struct plan *plan)
 {
     const struct config *config = &plan->config;
     const double outputs = (double)config->block[AXIS_M] * config->block[AXIS_N];
@@ -95,6 +102,14 @@ static double epilogue_cycles(const struct model *model, const struct plan *plan
         return outputs * width * model->plain_store_cycles;
     const bool by_tma = plan->recipe.map_count > TT_C;
     return outputs * width * model->tma_store_cycles * (by_tma ? 1 : 2);
+}
+
+static double epilogue_cycles(const struct model *model, const struct plan *plan)
+{
+    const struct config *config = &plan->config;
+    return store_cycles(model, plan) + finishing_cycles(plan->problem.epilogue) *
+                                           config->block[AXIS_M] * config->block[AXIS_N] /
+                                           config->split_k;
 }
 
 /* The busiest multiprocessor, up to its last epilogue. */
@@ -112,7 +127,7 @@ static double l2_cycles(const struct model *model, const struct gpu *gpu, const 
 {
     const struct tt_recipe *recipe = &plan->recipe;
     const double m = (double)plan->problem.m, n = (double)plan->problem.n;
-    const double tiles = (double)(share->tiles_m * share->tiles_n);
+    const double tiles = (double)share->tiles;
     const int *block = plan->config.block;
     const double filled_m = fmin(1, m / block[AXIS_M]), filled_n = fmin(1, n / block[AXIS_N]);
     const double real_rows = tiles * (recipe->tile_m * filled_m + recipe->tile_n * filled_n);
@@ -123,7 +138,8 @@ static double l2_cycles(const struct model *model, const struct gpu *gpu, const 
                          (model->l2_cycles * real_rows + model->empty_line_cycles * empty_rows);
     const double pieces =
         recipe->map_count > TT_C ? line_bytes / swizzle_row_bytes(recipe->boxes[TT_C].swizzle) : 1;
-    const double stores = m * n * model->narrow_store_cycles * (pieces - 1) * plan->output_bytes;
+    const double stores = (double)plan->problem.batch * m * n * model->narrow_store_cycles *
+                          (pieces - 1) * plan->output_bytes;
     return (loads * plan->element_bytes + stores) / line_bytes / gpu->multiprocessors;
 }
 
@@ -138,15 +154,15 @@ static double memory_us(const struct model *model, const struct gpu *gpu, const 
     const double elements =
         read * (model->memory_slowdown + model->short_run_slowdown / run_lines) +
         m * n * model->write_weight;
-    return 1e6 * elements * plan->element_bytes / gpu->bytes_per_second;
+    return 1e6 * (double)plan->problem.batch * elements * plan->element_bytes /
+           gpu->bytes_per_second;
 }
 
 static double fixed_us(const struct model *model, const struct plan *plan,
                        const struct workshare *share)
 {
     const double waves = (double)share->waves;
-    const double clusters =
-        (double)(share->tiles_m * share->tiles_n) / (plan->recipe.persistent ? waves : 1);
+    const double clusters = (double)share->tiles / (plan->recipe.persistent ? waves : 1);
     return model->launch_us + (plan_residency(plan) < 2) * model->exclusive_us +
            (plan->recipe.cluster > 1) * model->cluster_us +
            (plan->config.split_k > 1) * waves * model->split_us +

@@ -46,6 +46,7 @@ extern const struct model model_fitted;
 /* How a plan's work spreads over a GPU. */
 struct workshare {
     int64_t tiles_m, tiles_n; /* of whole clusters */
+    int64_t tiles;            /* in the whole batch */
     int64_t waves;            /* tiles that the busiest multiprocessor computes */
     int steps;                /* K tiles that a CTA takes for one of them */
 };

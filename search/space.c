@@ -220,17 +220,17 @@ static bool is_promising(const struct space *space, const struct config *config,
         return true;
     const int64_t down = tt_ceil_div(space->problem.m, config->block[AXIS_M]);
     const int64_t across = tt_ceil_div(space->problem.n, config->block[AXIS_N]);
+    const double tiles = (double)space->problem.batch * (double)(down * across);
     switch (knob) {
     case KNOB_BLOCK:
         return block_is_promising(space, config) &&
-               (!config->pingpong || down * across > space->gpu->multiprocessors);
+               (!config->pingpong || tiles > space->gpu->multiprocessors);
     case KNOB_SWIZZLE:
         return !could_swizzle_wider(space, config);
     case KNOB_CLUSTER:
         return config->cluster[AXIS_M] <= down && config->cluster[AXIS_N] <= across;
     default:
-        return config->split_k == 1 ||
-               down * across <= 2 * space->gpu->multiprocessors / config->split_k;
+        return config->split_k == 1 || tiles * config->split_k <= 2 * space->gpu->multiprocessors;
     }
 }
 

@@ -1,8 +1,10 @@
 #include "kernels/emit/checks.h"
 
+#include "kernels/emit/check_epilogue.h"
 #include "kernels/emit/element.h"
 #include "kernels/emit/ptx.h"
 
+#include <float.h>
 #include <stddef.h>
 
 static void begin(struct ir *ir, enum check_kernel kernel, int words)
@@ -41,16 +43,6 @@ static void accumulate(struct ir *ir, ir_value variable, ir_value term)
     ir_set(ir, variable, element_add(ir, sum, ir_convert(ir, term, LLVMTypeOf(sum))));
 }
 
-/* Every input bit affects every output bit. The multiplier is 2^64 over the golden ratio. */
-static ir_value scramble(struct ir *ir, ir_value bits)
-{
-    for (int round = 0; round < 3; round++) {
-        bits = ir_mul(ir, bits, (int64_t)UINT64_C(0x9e3779b97f4a7c15));
-        bits = ir_xor(ir, bits, ir_shr(ir, bits, 29 + round));
-    }
-    return bits;
-}
-
 /* fill */
 
 /* Exact integers are -1, 0 or 1, or one more if unsigned. Random ones take any value. */
@@ -82,12 +74,22 @@ static void fill_matrix(struct ir *ir, int words, enum tt_dtype dtype)
         ir_value index = ir_variable(ir, "index", element.index);
         IR_IF (ir, ir_ne(ir, padding, 0))
             accumulate(ir, index, ir_mul(ir, ir_div(ir, element.index, columns), padding));
-        ir_value bits = scramble(ir, ir_add(ir, element.index, (int64_t)words << 48));
-        ir_value value = draw(ir, bits, word(ir, FILL_DATA), dtype);
+        ir_value bits = ir_hash(ir, ir_add(ir, element.index, (int64_t)words << 48));
+        ir_value value = words == FILL_C
+                             ? element_round(ir, check_old_output(ir, element.index), dtype)
+                             : draw(ir, bits, word(ir, FILL_DATA), dtype);
         ir_store(ir,
                  element_address(ir, word(ir, words + MATRIX_ADDRESS), ir_get(ir, index), dtype),
                  value);
     }
+}
+
+static void fill_array(struct ir *ir, enum tt_array array, enum tt_dtype dtype)
+{
+    IR_FOR (ir, element, thread_in_grid(ir), word(ir, FILL_LENGTHS + (int)array),
+            threads_in_grid(ir))
+        ir_store(ir, element_address(ir, word(ir, FILL_ARRAYS + (int)array), element.index, dtype),
+                 element_round(ir, check_array_value(ir, array, element.index), dtype));
 }
 
 static void emit_fill(struct ir *ir, const struct tt_problem *problem)
@@ -99,6 +101,9 @@ static void emit_fill(struct ir *ir, const struct tt_problem *problem)
     ir_until(ir, delay, ir_ge(ir, ir_sub(ir, ptx_nanoseconds(ir), start), word(ir, FILL_DELAY)));
     fill_matrix(ir, FILL_A, problem->dtype[TT_A]);
     fill_matrix(ir, FILL_B, problem->dtype[TT_B]);
+    fill_matrix(ir, FILL_C, problem->dtype[TT_C]);
+    for (enum tt_array array = 0; array < TT_ARRAY_COUNT; array++)
+        fill_array(ir, array, tt_problem_array(problem, array).dtype);
     ir_function_end(ir);
 }
 
@@ -114,21 +119,31 @@ enum {
 _Static_assert(SQUARES *SQUARES == CHECK_THREADS, "one square a thread");
 _Static_assert(2 * PANEL_BYTES <= REFERENCE_SHARED_BYTES, "room for both inputs");
 
+struct reference_tile {
+    ir_value matrix;    /* in the batch */
+    ir_value origin[2]; /* its first row in A, and its first column in B */
+};
+
 /* Copies DEPTH x REFERENCE_TILE of an input to shared memory, with zeros beyond its edges. */
-static void stage_input(struct ir *ir, int words, enum tt_dtype dtype, ir_value extent,
-                        ir_value origin, ir_value k_origin, ir_value panel)
+static void stage_input(struct ir *ir, enum tt_operand input, enum tt_dtype dtype,
+                        const struct reference_tile *tile, ir_value k_origin, ir_value panel)
 {
+    const int words = input == TT_A ? REFERENCE_A : REFERENCE_B;
+    ir_value extent = word(ir, input == TT_A ? REFERENCE_M : REFERENCE_N);
+    ir_value start =
+        element_address(ir, word(ir, words + INPUT_ADDRESS),
+                        ir_mul(ir, tile->matrix, word(ir, words + INPUT_BATCH_STRIDE)), dtype);
     ir_value line = ir_rem(ir, ptx_thread_index(ir), DEPTH);
     ir_value k = ir_add(ir, k_origin, wide(ir, line));
     for (int step = 0; step < REFERENCE_TILE; step += CHECK_THREADS / DEPTH) {
         ir_value place = ir_add(ir, ir_div(ir, ptx_thread_index(ir), DEPTH), step);
-        ir_value along = ir_add(ir, origin, wide(ir, place));
+        ir_value along = ir_add(ir, tile->origin[input], wide(ir, place));
         ir_value inside = ir_and(ir, ir_lt(ir, along, extent), ir_lt(ir, k, word(ir, REFERENCE_K)));
         ir_value index = ir_add(ir, ir_mul(ir, along, word(ir, words + INPUT_STRIDE)),
                                 ir_mul(ir, k, word(ir, words + INPUT_K_STRIDE)));
         /* Loading element 0 instead of branching lets all the loads overlap. */
         index = ir_select(ir, inside, index, ir_i64(ir, 0));
-        ir_value address = element_address(ir, word(ir, words + INPUT_ADDRESS), index, dtype);
+        ir_value address = element_address(ir, start, index, dtype);
         ir_value value = element_widen(ir, ir_load(ir, element_type(ir, dtype), address), dtype);
         ir_store(
             ir, element_address(ir, ir_add(ir, panel, ir_mul(ir, line, LINE_BYTES)), place, TT_F32),
@@ -161,20 +176,21 @@ static void multiply_panels(struct ir *ir, const ir_value lines[2], ir_value sum
         accumulate(ir, sums[i / SQUARE][i % SQUARE], parts[i / SQUARE][i % SQUARE]);
 }
 
-static void store_square(struct ir *ir, ir_value top, ir_value left, ir_value sums[SQUARE][SQUARE])
+static void store_square(struct ir *ir, ir_value matrix, ir_value top, ir_value left,
+                         ir_value sums[SQUARE][SQUARE])
 {
     ir_value m = word(ir, REFERENCE_M), n = word(ir, REFERENCE_N);
     for (int i = 0; i < SQUARE * SQUARE; i++) {
         ir_value row = ir_add(ir, top, i / SQUARE), column = ir_add(ir, left, i % SQUARE);
-        ir_value index = ir_add(ir, ir_mul(ir, row, n), column);
+        ir_value index = ir_add(ir, ir_mul(ir, ir_add(ir, ir_mul(ir, matrix, m), row), n), column);
         IR_IF (ir, ir_and(ir, ir_lt(ir, row, m), ir_lt(ir, column, n)))
             ir_store(ir, element_address(ir, word(ir, REFERENCE_OUTPUT), index, TT_F32),
                      ir_get(ir, sums[i / SQUARE][i % SQUARE]));
     }
 }
 
-static void reference_tile(struct ir *ir, const struct tt_problem *problem, ir_value top,
-                           ir_value left)
+static void compute_tile(struct ir *ir, const struct tt_problem *problem,
+                         const struct reference_tile *tile)
 {
     ir_value row = ir_mul(ir, ir_div(ir, ptx_thread_index(ir), SQUARES), SQUARE);
     ir_value column = ir_mul(ir, ir_rem(ir, ptx_thread_index(ir), SQUARES), SQUARE);
@@ -186,15 +202,14 @@ static void reference_tile(struct ir *ir, const struct tt_problem *problem, ir_v
         sums[i / SQUARE][i % SQUARE] =
             ir_variable(ir, "sum", LLVMConstNull(element_sum_type(ir, problem->accumulator)));
     IR_FOR (ir, k, ir_i64(ir, 0), word(ir, REFERENCE_K), ir_i64(ir, DEPTH)) {
-        stage_input(ir, REFERENCE_A, problem->dtype[TT_A], word(ir, REFERENCE_M), top, k.index,
-                    panels[TT_A]);
-        stage_input(ir, REFERENCE_B, problem->dtype[TT_B], word(ir, REFERENCE_N), left, k.index,
-                    panels[TT_B]);
+        for (enum tt_operand input = TT_A; input <= TT_B; input++)
+            stage_input(ir, input, problem->dtype[input], tile, k.index, panels[input]);
         ptx_sync_cta(ir);
         multiply_panels(ir, lines, sums);
         ptx_sync_cta(ir);
     }
-    store_square(ir, ir_add(ir, top, wide(ir, row)), ir_add(ir, left, wide(ir, column)), sums);
+    store_square(ir, tile->matrix, ir_add(ir, tile->origin[TT_A], wide(ir, row)),
+                 ir_add(ir, tile->origin[TT_B], wide(ir, column)), sums);
 }
 
 static void emit_reference(struct ir *ir, const struct tt_problem *problem)
@@ -204,10 +219,16 @@ static void emit_reference(struct ir *ir, const struct tt_problem *problem)
         ir_div(ir, ir_add(ir, word(ir, REFERENCE_M), REFERENCE_TILE - 1), REFERENCE_TILE);
     ir_value across =
         ir_div(ir, ir_add(ir, word(ir, REFERENCE_N), REFERENCE_TILE - 1), REFERENCE_TILE);
-    IR_FOR (ir, tile, wide(ir, ptx_cta_index(ir)), ir_mul(ir, down, across),
-            wide(ir, ptx_cta_count(ir)))
-        reference_tile(ir, problem, ir_mul(ir, ir_div(ir, tile.index, across), REFERENCE_TILE),
-                       ir_mul(ir, ir_rem(ir, tile.index, across), REFERENCE_TILE));
+    ir_value tiles = ir_mul(ir, ir_mul(ir, down, across), word(ir, REFERENCE_BATCH));
+    IR_FOR (ir, number, wide(ir, ptx_cta_index(ir)), tiles, wide(ir, ptx_cta_count(ir))) {
+        ir_value band = ir_div(ir, number.index, across);
+        const struct reference_tile tile = {
+            .matrix = ir_div(ir, band, down),
+            .origin = {ir_mul(ir, ir_rem(ir, band, down), REFERENCE_TILE),
+                       ir_mul(ir, ir_rem(ir, number.index, across), REFERENCE_TILE)},
+        };
+        compute_tile(ir, problem, &tile);
+    }
     ir_function_end(ir);
 }
 
@@ -215,31 +236,71 @@ static void emit_reference(struct ir *ir, const struct tt_problem *problem)
 
 /* Variables that mirror a struct check_tally. */
 struct tally {
-    ir_value different, trampled, digest, error, rounding;
+    ir_value different, trampled, digest, error, rounding, energy;
 };
 
-static ir_value squared_distance(struct ir *ir, ir_value a, ir_value b)
+static ir_value square(struct ir *ir, ir_value value)
 {
-    ir_value distance = ir_fsub(ir, a, b);
-    return ir_convert(ir, ir_fmul(ir, distance, distance), ir->f64);
+    return ir_convert(ir, ir_fmul(ir, value, value), ir->f64);
 }
 
-static void compare_output(struct ir *ir, const struct tally *tally, ir_value output,
-                           enum tt_dtype dtype, ir_value index)
+/* Infinities of one sign are 0 apart. */
+static ir_value distance(struct ir *ir, ir_value a, ir_value b, enum tt_dtype dtype)
 {
-    ir_value address = element_address(ir, word(ir, COMPARE_REFERENCE), index, TT_F32);
-    ir_value exact = ir_load(ir, element_sum_type(ir, dtype), address);
-    ir_value rounded = element_widen(ir, element_round(ir, exact, dtype), dtype);
-    ir_value found = element_widen(ir, output, dtype);
-    ir_value bits = wide(ir, ir_bitcast(ir, found, ir->i32));
-    accumulate(ir, tally->digest, scramble(ir, ir_xor(ir, ir_shl(ir, bits, 32), index)));
-    if (!tt_dtype_precision(dtype)) {
-        accumulate(ir, tally->different, ir_ne(ir, found, exact));
-        return;
+    ir_value most = LLVMConstReal(ir->f32, dtype == TT_F16 ? 65504 : FLT_MAX), finite[] = {a, b};
+    for (int i = 0; i < 2; i++) {
+        finite[i] = ir_intrinsic(ir, "llvm.minimum.f32", ir->f32, IR_ARGS(finite[i], most));
+        finite[i] = ir_intrinsic(ir, "llvm.maximum.f32", ir->f32,
+                                 IR_ARGS(finite[i], LLVMBuildFNeg(ir->builder, most, "")));
     }
-    accumulate(ir, tally->different, LLVMBuildFCmp(ir->builder, LLVMRealUNE, found, rounded, ""));
-    accumulate(ir, tally->error, squared_distance(ir, found, exact));
-    accumulate(ir, tally->rounding, squared_distance(ir, rounded, exact));
+    return ir_fsub(ir, finite[0], finite[1]);
+}
+
+static struct check_expectation expect(struct ir *ir, struct check_output output)
+{
+    output.sum = element_float(ir, output.sum);
+    ir_value value = ir_variable(ir, "value", output.sum),
+             size = ir_variable(ir, "size", output.sum);
+    IR_IF (ir, ir_ne(ir, word(ir, COMPARE_STEPS), 0)) {
+        output.row = ir_rem(ir, output.row, word(ir, COMPARE_M));
+        const struct check_expectation expected =
+            check_epilogue(ir, word(ir, COMPARE_STEPS), &output);
+        ir_set(ir, value, expected.value);
+        ir_set(ir, size, expected.size);
+    }
+    return (struct check_expectation){ir_get(ir, value), ir_get(ir, size)};
+}
+
+static void compare_float(struct ir *ir, const struct tally *tally, ir_value found,
+                          struct check_expectation expected, enum tt_dtype dtype)
+{
+    const double smooth_tolerance = 0x1p-7; /* a last bit of bf16 */
+    ir_value rounded = element_widen(ir, element_round(ir, expected.value, dtype), dtype);
+    ir_value smooth = ir_ne(ir, ir_and(ir, word(ir, COMPARE_STEPS), TT_GELU | TT_SILU), 0);
+    ir_value share =
+        ir_select(ir, smooth, LLVMConstReal(ir->f32, smooth_tolerance), LLVMConstNull(ir->f32));
+    accumulate(ir, tally->different,
+               LLVMBuildFCmp(ir->builder, LLVMRealUGT,
+                             square(ir, distance(ir, found, rounded, dtype)),
+                             square(ir, ir_fmul(ir, share, expected.size)), ""));
+    accumulate(ir, tally->error, square(ir, distance(ir, found, expected.value, dtype)));
+    accumulate(ir, tally->rounding, square(ir, distance(ir, rounded, expected.value, dtype)));
+    accumulate(ir, tally->energy, square(ir, expected.size));
+}
+
+static void compare_output(struct ir *ir, const struct tt_problem *problem,
+                           const struct tally *tally, ir_value stored, struct check_output output)
+{
+    const enum tt_dtype dtype = problem->dtype[TT_C];
+    output.sum = ir_load(ir, element_sum_type(ir, problem->accumulator),
+                         element_address(ir, word(ir, COMPARE_REFERENCE), output.index, TT_F32));
+    ir_value found = element_widen(ir, stored, dtype);
+    ir_value bits = wide(ir, ir_bitcast(ir, found, ir->i32));
+    accumulate(ir, tally->digest, ir_hash(ir, ir_xor(ir, ir_shl(ir, bits, 32), output.index)));
+    if (dtype == TT_S32)
+        accumulate(ir, tally->different, ir_ne(ir, found, output.sum));
+    else
+        compare_float(ir, tally, found, expect(ir, output), dtype);
 }
 
 /* CTAs spread over several tallies, since atomics on one address take turns. */
@@ -266,6 +327,7 @@ static void emit_compare(struct ir *ir, const struct tt_problem *problem)
         .digest = ir_variable(ir, "digest", ir_i64(ir, 0)),
         .error = ir_variable(ir, "error", LLVMConstNull(ir->f64)),
         .rounding = ir_variable(ir, "rounding", LLVMConstNull(ir->f64)),
+        .energy = ir_variable(ir, "energy", LLVMConstNull(ir->f64)),
     };
     ir_value columns = word(ir, COMPARE_C + MATRIX_COLUMNS), ld = word(ir, COMPARE_C + MATRIX_LD);
     ir_value count = ir_mul(ir, word(ir, COMPARE_C + MATRIX_ROWS), ld);
@@ -275,7 +337,9 @@ static void emit_compare(struct ir *ir, const struct tt_problem *problem)
             element_address(ir, word(ir, COMPARE_C + MATRIX_ADDRESS), element.index, dtype);
         ir_value output = ir_load(ir, element_type(ir, dtype), address);
         IR_IF (ir, ir_lt(ir, column, columns)) {
-            compare_output(ir, &tally, output, dtype, ir_add(ir, ir_mul(ir, row, columns), column));
+            ir_value index = ir_add(ir, ir_mul(ir, row, columns), column);
+            compare_output(ir, problem, &tally, output,
+                           (struct check_output){.row = row, .column = column, .index = index});
             ir_else(ir);
             ir_value bits =
                 ir_bitcast(ir, output, LLVMIntTypeInContext(ir->context, tt_dtype_bits(dtype)));
@@ -287,6 +351,7 @@ static void emit_compare(struct ir *ir, const struct tt_problem *problem)
     report(ir, tally.digest, offsetof(struct check_tally, digest));
     report(ir, tally.error, offsetof(struct check_tally, error));
     report(ir, tally.rounding, offsetof(struct check_tally, rounding));
+    report(ir, tally.energy, offsetof(struct check_tally, energy));
     ir_function_end(ir);
 }
 

@@ -20,24 +20,33 @@ static inline const char *check_kernel_name(enum check_kernel kernel)
 /* Values from {-1, 0, 1}, whose product is exact; or roughly normal ones. */
 enum check_data { CHECK_EXACT, CHECK_RANDOM, CHECK_DATA_COUNT };
 
-/* The words that describe one stored matrix. */
+#define CHECK_ALPHA 1.25F
+#define CHECK_BETA (-0.5F)
+
+/* The words that describe one stored matrix, with the rows of a whole batch. */
 enum { MATRIX_ADDRESS, MATRIX_ROWS, MATRIX_COLUMNS, MATRIX_LD, MATRIX_WORDS };
 
-/* Lets the next kernel start, waits FILL_DELAY nanoseconds, and fills A and B but not padding. */
+/* Lets the next kernel start, waits FILL_DELAY nanoseconds, and fills A, B, C and the epilogue's
+ * arrays, but not padding. Any of them may be empty. */
 enum {
     FILL_DATA,
     FILL_DELAY,
     FILL_A,
     FILL_B = FILL_A + MATRIX_WORDS,
-    FILL_WORDS = FILL_B + MATRIX_WORDS
+    FILL_C = FILL_B + MATRIX_WORDS,
+    FILL_ARRAYS = FILL_C + MATRIX_WORDS, /* the addresses */
+    FILL_LENGTHS = FILL_ARRAYS + TT_ARRAY_COUNT,
+    FILL_WORDS = FILL_LENGTHS + TT_ARRAY_COUNT
 };
 
-/* Writes the product as dense sums. An input is an address, and strides along M or N and K. */
-enum { INPUT_ADDRESS, INPUT_STRIDE, INPUT_K_STRIDE, INPUT_WORDS };
+/* Writes the product as dense sums. An input is an address, and strides along M or N, K and the
+ * batch. */
+enum { INPUT_ADDRESS, INPUT_STRIDE, INPUT_K_STRIDE, INPUT_BATCH_STRIDE, INPUT_WORDS };
 enum {
     REFERENCE_M,
     REFERENCE_N,
     REFERENCE_K,
+    REFERENCE_BATCH,
     REFERENCE_OUTPUT,
     REFERENCE_A,
     REFERENCE_B = REFERENCE_A + INPUT_WORDS,
@@ -45,19 +54,31 @@ enum {
 };
 enum { REFERENCE_TILE = 64, REFERENCE_SHARED_BYTES = 16 * 1024 };
 
-/* Adds what it finds in C to CHECK_TALLIES tallies, which start as zeros. */
-enum { COMPARE_REFERENCE, COMPARE_TALLIES, COMPARE_C, COMPARE_WORDS = COMPARE_C + MATRIX_WORDS };
+/*
+ * Applies the epilogue's steps to the reference, and adds what it finds in C to CHECK_TALLIES
+ * tallies, which start as zeros.
+ */
+enum {
+    COMPARE_REFERENCE,
+    COMPARE_TALLIES,
+    COMPARE_STEPS,
+    COMPARE_M,
+    COMPARE_C,
+    COMPARE_WORDS = COMPARE_C + MATRIX_WORDS
+};
 enum {
     CHECK_TALLIES = 64,
     CHECK_POISON = 0xff /* in every byte: not a number in any float type */
 };
 
 struct check_tally {
-    uint64_t different; /* outputs that are not the rounded reference */
-    uint64_t trampled;  /* elements of padding that are no longer poison */
-    uint64_t digest;    /* of every output's bits and place */
-    double error;       /* the sum of squared differences from the reference */
-    double rounding;    /* the same for the rounded reference */
+    uint64_t
+        different; /* outputs that are not the rounded reference; or near it, for GELU and SiLU */
+    uint64_t trampled; /* elements of padding that are no longer poison */
+    uint64_t digest;   /* of every output's bits and place */
+    double error;      /* the sum of squared differences from the reference */
+    double rounding;   /* the same for the rounded reference */
+    double energy;     /* the sum of the reference's squares, without the activation */
 };
 
 /* Reads memory, to push everything else out of L2. */

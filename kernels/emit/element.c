@@ -67,6 +67,11 @@ ir_value element_round(struct ir *ir, ir_value sums, enum tt_dtype dtype)
     return ir_convert(ir, sums, vector ? LLVMVectorType(type, ir_vector_length(sums)) : type);
 }
 
+ir_value element_float(struct ir *ir, ir_value sum)
+{
+    return LLVMTypeOf(sum) == ir->f32 ? sum : LLVMBuildSIToFP(ir->builder, sum, ir->f32, "");
+}
+
 /* The types that LLVM lacks drop the bits that they have no room for. */
 ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype)
 {

@@ -13,6 +13,9 @@ ir_value element_widen(struct ir *ir, ir_value element, enum tt_dtype dtype);
 /* From a sum, or a vector of them, to an output's type, rounding to nearest. */
 ir_value element_round(struct ir *ir, ir_value sums, enum tt_dtype dtype);
 
+/* From a sum to the nearest f32. */
+ir_value element_float(struct ir *ir, ir_value sum);
+
 /* From an f32 of modest size to a floating-point input near it. */
 ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype);
 

@@ -139,6 +139,16 @@ ir_value ir_bitcast(struct ir *ir, ir_value value, ir_type type)
     return LLVMBuildBitCast(ir->builder, value, type, "");
 }
 
+/* The multiplier is 2^64 over the golden ratio. */
+ir_value ir_hash(struct ir *ir, ir_value bits)
+{
+    for (int round = 0; round < 3; round++) {
+        bits = ir_mul(ir, bits, (int64_t)UINT64_C(0x9e3779b97f4a7c15));
+        bits = ir_xor(ir, bits, ir_shr(ir, bits, 29 + round));
+    }
+    return bits;
+}
+
 ir_value ir_vector(struct ir *ir, const ir_value *elements, int count)
 {
     ir_value vector = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(elements[0]), count));

@@ -83,6 +83,9 @@ ir_value ir_vector(struct ir *ir, const ir_value *elements, int count);
 int ir_vector_length(ir_value vector);
 ir_value ir_element(struct ir *ir, ir_value vector, int index);
 
+/* Of an i64. Every input bit affects every output bit. */
+ir_value ir_hash(struct ir *ir, ir_value bits);
+
 /* linear_apply() at run time, on an i32. */
 ir_value ir_linear_apply(struct ir *ir, const struct linear_map *map, ir_value input);
 

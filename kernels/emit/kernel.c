@@ -15,9 +15,7 @@ struct kernel kernel_begin(struct ir *ir, const struct plan *plan, const char *n
     struct kernel kernel = {.ir = ir, .plan = plan, .shared = ir_shared_base(ir)};
     for (int i = 0; i < MIN(recipe->map_count, TT_OPERAND_COUNT); i++)
         kernel.maps[i] = ir_parameter(ir, i, map_names[i]);
-    kernel.output = ir_parameter(ir, recipe->map_count + TT_WORD_C, "c");
-    kernel.extent[AXIS_M] =
-        ir_convert(ir, ir_parameter(ir, recipe->map_count + TT_WORD_M, "m"), ir->i32);
+    kernel.extent[AXIS_M] = ir_convert(ir, kernel_word(&kernel, TT_WORD_M, "m"), ir->i32);
     kernel.extent[AXIS_N] = ir_i32(ir, plan->problem.n);
     kernel.thread = ir_name(ptx_thread_index(ir), "thread");
     kernel.group = ir_name(ptx_uniform(ir, ir_div(ir, kernel.thread, WARPGROUP_THREADS)), "group");
@@ -41,13 +39,9 @@ ir_value kernel_barrier(const struct kernel *kernel, int offset, ir_value index)
     return ir_add(ir, kernel_shared(kernel, offset), ir_mul(ir, index, PLAN_BARRIER_BYTES));
 }
 
-ir_value kernel_output_address(const struct kernel *kernel, const ir_value at[2])
+ir_value kernel_word(const struct kernel *kernel, int word, const char *name)
 {
-    struct ir *ir = kernel->ir;
-    const struct plan *plan = kernel->plan;
-    ir_value row = ir_mul(ir, ir_convert(ir, at[AXIS_M], ir->i64), plan->problem.ld[TT_C]);
-    ir_value index = ir_add(ir, row, ir_convert(ir, at[AXIS_N], ir->i64));
-    return ir_add(ir, kernel->output, ir_mul(ir, index, plan->output_bytes));
+    return ir_parameter(kernel->ir, kernel->plan->recipe.map_count + word, name);
 }
 
 bool kernel_stores_runs(const struct kernel *kernel, int length)

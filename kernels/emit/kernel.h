@@ -10,7 +10,6 @@ struct kernel {
     const struct plan *plan;
 
     ir_value maps[TT_OPERAND_COUNT];
-    ir_value output;    /* the address of C */
     ir_value extent[2]; /* M and N */
     ir_value shared;    /* the address from which the plan's offsets count */
     ir_value thread;
@@ -27,8 +26,8 @@ struct kernel kernel_begin(struct ir *ir, const struct plan *plan, const char *n
 ir_value kernel_shared(const struct kernel *kernel, int offset);
 ir_value kernel_barrier(const struct kernel *kernel, int offset, ir_value index);
 
-/* The address of a row and a column of C. */
-ir_value kernel_output_address(const struct kernel *kernel, const ir_value at[2]);
+/* One of the TT_PRODUCT_WORDS, as an i64. */
+ir_value kernel_word(const struct kernel *kernel, int word, const char *name);
 
 /* Whether C's rows consist of aligned runs of so many elements, each of which one store writes. */
 bool kernel_stores_runs(const struct kernel *kernel, int length);

@@ -47,20 +47,23 @@ static void emit_consumer(const struct kernel *kernel, const struct schedule *sc
         ptx_acquire_registers(ir, plan->consumer_registers);
     const struct consumer consumer = consumer_begin(kernel);
     const struct wgmma_loop loop = wgmma_loop_begin(kernel, &consumer);
+    const struct epilogue epilogue = epilogue_begin(kernel);
 
     if (plan->config.split_k > 1) {
         const struct tile tile = schedule_tile(kernel, schedule, schedule->first);
+        epilogue_prefetch(&epilogue, &consumer, &tile);
         wgmma_loop_emit(&loop, schedule);
-        split_k_emit(kernel, &consumer, &tile);
+        split_k_emit(kernel, &consumer, &epilogue, &tile);
         return;
     }
     ir_value first = ir_add(ir, schedule->first, ir_mul(ir, schedule->step, consumer.team));
     ir_value step = ir_mul(ir, schedule->step, plan->groups / plan->team_groups);
     IR_FOR (ir, number, first, schedule->end, step) {
         const struct tile tile = schedule_tile(kernel, schedule, number.index);
+        epilogue_prefetch(&epilogue, &consumer, &tile);
         wgmma_loop_emit(&loop, schedule);
         (plan->config.store_slots ? slot_store_tile : register_store_tile)(kernel, &consumer,
-                                                                           &tile);
+                                                                           &epilogue, &tile);
     }
     if (plan->config.store_slots)
         slot_store_finish(kernel, &consumer);

@@ -67,6 +67,21 @@ ir_value ptx_cta_count(struct ir *ir)
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.nctaid.x", ir->i32, IR_NO_ARGS);
 }
 
+ir_value ptx_exp2(struct ir *ir, ir_value x)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.ex2.approx.ftz.f32", ir->f32, IR_ARGS(x));
+}
+
+ir_value ptx_reciprocal(struct ir *ir, ir_value x)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.rcp.approx.ftz.f", ir->f32, IR_ARGS(x));
+}
+
+void ptx_prefetch(struct ir *ir, ir_value address)
+{
+    effect(ir, "prefetch.global.L1 [$0];", "l", IR_ARGS(address));
+}
+
 ir_value ptx_nanoseconds(struct ir *ir)
 {
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.globaltimer", ir->i64, IR_NO_ARGS);
@@ -186,31 +201,57 @@ void ptx_tma_prefetch_map(struct ir *ir, ir_value map)
     effect(ir, "prefetch.tensormap [$0];", "l", IR_ARGS(map));
 }
 
-void ptx_tma_prefetch(struct ir *ir, struct ptx_box box)
+/* Appends "{$first, ...}". */
+static void append_operands(GString *text, int first, int count)
 {
-    effect(ir, "cp.async.bulk.prefetch.tensor.2d.L2.global [$0, {$1, $2}];", "l,r,r",
-           IR_ARGS(box.map, box.column, box.row));
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(text, "%s$%d", i ? ", " : "{", first + i);
+    g_string_append_c(text, '}');
 }
 
-#define TMA_LOAD "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+/* In `text`, # stands for the box's dimensions, and @ for its operands, which follow `args`. */
+static void box_effect(struct ir *ir, const char *text, struct ptx_box box, const char *constraints,
+                       ir_value *args, size_t count)
+{
+    ir_value all[8];
+    for (size_t i = 0; i < count; i++)
+        all[i] = args[i];
+    memcpy(all + count, (ir_value[]){box.map, box.column, box.row, box.matrix},
+           sizeof(ir_value[4]));
+    const int dimensions = box.matrix ? 3 : 2;
+    g_autoptr(GString) operands = g_string_new(NULL);
+    g_string_printf(operands, "$%zu, ", count);
+    append_operands(operands, (int)count + 1, dimensions);
+    g_autoptr(GString) whole = g_string_new(text);
+    g_string_replace(whole, "#", box.matrix ? "3" : "2", 1);
+    g_string_replace(whole, "@", operands->str, 1);
+    g_autofree char *kinds = g_strconcat(constraints, box.matrix ? "l,r,r,r" : "l,r,r", NULL);
+    effect(ir, whole->str, kinds, all, count + 1 + dimensions);
+}
+
+void ptx_tma_prefetch(struct ir *ir, struct ptx_box box)
+{
+    box_effect(ir, "cp.async.bulk.prefetch.tensor.#d.L2.global [@];", box, "", IR_NO_ARGS);
+}
+
+#define TMA_LOAD "cp.async.bulk.tensor.#d.shared::cluster.global.mbarrier::complete_tx::bytes"
 
 void ptx_tma_load(struct ir *ir, struct ptx_box box, ir_value address, ir_value barrier,
                   ir_value receivers)
 {
     if (!receivers) {
-        effect(ir, TMA_LOAD " [$0], [$1, {$2, $3}], [$4];", "r,l,r,r,r",
-               IR_ARGS(address, box.map, box.column, box.row, barrier));
+        box_effect(ir, TMA_LOAD " [$0], [@], [$1];", box, "r,r,", IR_ARGS(address, barrier));
         return;
     }
     ir_value mask = ir_convert(ir, receivers, LLVMInt16TypeInContext(ir->context));
-    effect(ir, TMA_LOAD ".multicast::cluster [$0], [$1, {$2, $3}], [$4], $5;", "r,l,r,r,r,h",
-           IR_ARGS(address, box.map, box.column, box.row, barrier, mask));
+    box_effect(ir, TMA_LOAD ".multicast::cluster [$0], [@], [$1], $2;", box, "r,r,h,",
+               IR_ARGS(address, barrier, mask));
 }
 
 void ptx_tma_store(struct ir *ir, struct ptx_box box, ir_value address)
 {
-    effect(ir, "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [$0, {$1, $2}], [$3];",
-           "l,r,r,r", IR_ARGS(box.map, box.column, box.row, address));
+    box_effect(ir, "cp.async.bulk.tensor.#d.global.shared::cta.bulk_group [@], [$0];", box, "r,",
+               IR_ARGS(address));
 }
 
 void ptx_tma_store_commit(struct ir *ir)
@@ -226,14 +267,6 @@ void ptx_tma_store_wait(struct ir *ir, int pending)
 void ptx_fence_for_tma(struct ir *ir)
 {
     effect(ir, "fence.proxy.async.shared::cta;", "", IR_NO_ARGS);
-}
-
-/* Appends "{$first, ...}". */
-static void append_operands(GString *text, int first, int count)
-{
-    for (int i = 0; i < count; i++)
-        g_string_append_printf(text, "%s$%d", i ? ", " : "{", first + i);
-    g_string_append_c(text, '}');
 }
 
 void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, int count,

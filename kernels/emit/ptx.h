@@ -15,6 +15,13 @@ ir_value ptx_cta_index(struct ir *ir);
 ir_value ptx_cta_count(struct ir *ir);
 ir_value ptx_nanoseconds(struct ir *ir);
 
+/* Of f32s, good to about 22 bits. */
+ir_value ptx_exp2(struct ir *ir, ir_value x);
+ir_value ptx_reciprocal(struct ir *ir, ir_value x);
+
+/* Starts fetching the line of a global address towards this multiprocessor. */
+void ptx_prefetch(struct ir *ir, ir_value address);
+
 /* As i64s, for CTAs of so many threads. */
 ir_value ptx_thread_in_grid(struct ir *ir, int threads);
 ir_value ptx_threads_in_grid(struct ir *ir, int threads);
@@ -57,6 +64,7 @@ void ptx_copy_to_peer(struct ir *ir, ir_value peer_address, ir_value address, in
 /* One box of a tensor map: the map, and the box's first column and row in the matrix. */
 struct ptx_box {
     ir_value map, column, row;
+    ir_value matrix; /* in a batch; NULL if the map has two dimensions */
 };
 
 void ptx_tma_prefetch_map(struct ir *ir, ir_value map);

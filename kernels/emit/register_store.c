@@ -1,13 +1,15 @@
 #include "kernels/emit/register_store.h"
 
-void register_store_run(const struct kernel *kernel, const ir_value at[2], ir_value sums,
-                        ir_value wanted)
+enum { SUMS_AT_ONCE = 32 };
+
+void register_store_run(const struct kernel *kernel, const struct tile *tile, const ir_value at[2],
+                        ir_value sums, ir_value wanted)
 {
     struct ir *ir = kernel->ir;
     const int length = ir_vector_length(sums);
     const bool whole = kernel_stores_runs(kernel, length);
     ir_value values = element_round(ir, sums, kernel->plan->problem.dtype[TT_C]),
-             address = kernel_output_address(kernel, at);
+             address = tile_output_address(kernel, tile, at);
     wanted = ir_and(ir, wanted, ir_lt(ir, at[AXIS_M], kernel->extent[AXIS_M]));
     for (int i = 0; i < (whole ? 1 : length); i++) {
         IR_IF (ir, ir_and(ir, wanted, ir_lt(ir, ir_add(ir, at[AXIS_N], i), kernel->extent[AXIS_N])))
@@ -19,7 +21,7 @@ void register_store_run(const struct kernel *kernel, const ir_value at[2], ir_va
 /* Each sum lies a constant away from the thread's first, so one address and two bounds serve all.
  */
 void register_store_tile(const struct kernel *kernel, const struct consumer *consumer,
-                         const struct tile *tile)
+                         const struct epilogue *epilogue, const struct tile *tile)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
@@ -33,15 +35,19 @@ void register_store_tile(const struct kernel *kernel, const struct consumer *con
         room[which] = ir_sub_or_zero(ir, block, consumer->corner[which]);
         at[side->axis] = ir_add(ir, origin, consumer->corner[which]);
     }
-    ir_value first = kernel_output_address(kernel, at);
+    ir_value first = tile_output_address(kernel, tile, at);
 
     /* Two sums go out together if they are neighbours in C, on one side of its edge. */
     const int width = !plan->config.swap && kernel_stores_runs(kernel, 2) ? 2 : 1;
+    struct consumer finished;
     for (int i = 0; i < plan->accumulators; i += width) {
+        if (i % SUMS_AT_ONCE == 0)
+            finished = epilogue_apply(epilogue, consumer, tile, i,
+                                      MIN(SUMS_AT_ONCE, plan->accumulators - i));
         const struct spot spot = consumer_spot(plan, i);
         const int64_t distance = spot.along[down] * plan->problem.ld[TT_C] + spot.along[!down];
         ir_value values =
-            element_round(ir, consumer_sums(ir, consumer, i, width), plan->problem.dtype[TT_C]);
+            element_round(ir, consumer_sums(ir, &finished, i, width), plan->problem.dtype[TT_C]);
         IR_IF (ir, ir_and(ir, ir_ge(ir, room[SIDE_ROWS], spot.along[SIDE_ROWS] + 1),
                           ir_ge(ir, room[SIDE_COLUMNS], spot.along[SIDE_COLUMNS] + 1)))
             ir_store(ir, ir_add(ir, first, distance * plan->output_bytes), values);

@@ -6,12 +6,12 @@
 
 enum { WORD_BYTES = 4, VECTOR_WORDS = 4 };
 
-/* One input's copy. All values are i64s. */
+/* One input's copy. All values are i64s. Rows are numbered through the whole batch. */
 struct copy {
     struct ir *ir;
     int element_bytes;
     bool transposes;
-    ir_value from, to, rows, columns, from_ld, to_ld;
+    ir_value from, to, rows, matrix_rows, columns, from_ld, to_ld;
     ir_value lane;
 };
 
@@ -25,11 +25,16 @@ static ir_value gather_word(const struct copy *copy, ir_value row, ir_value colu
 {
     struct ir *ir = copy->ir;
     const int count = WORD_BYTES / copy->element_bytes;
-    ir_value elements[WORD_BYTES];
+    ir_value elements[WORD_BYTES], start = ir_mul(ir, row, copy->from_ld);
+    if (copy->transposes) {
+        ir_value matrix_size = ir_mul(ir, copy->columns, copy->from_ld);
+        start = ir_add(ir, ir_mul(ir, ir_div(ir, row, copy->matrix_rows), matrix_size),
+                       ir_rem(ir, row, copy->matrix_rows));
+    }
     for (int i = 0; i < count; i++) {
         ir_value inside = ir_min(ir, ir_add(ir, column, i), ir_sub(ir, copy->columns, 1));
-        ir_value index = copy->transposes ? ir_add(ir, ir_mul(ir, inside, copy->from_ld), row)
-                                          : ir_add(ir, ir_mul(ir, row, copy->from_ld), inside);
+        ir_value index =
+            ir_add(ir, start, copy->transposes ? ir_mul(ir, inside, copy->from_ld) : inside);
         elements[i] = ir_load(ir, LLVMIntTypeInContext(ir->context, 8 * copy->element_bytes),
                               ir_add(ir, copy->from, ir_mul(ir, index, copy->element_bytes)));
     }
@@ -108,13 +113,15 @@ void repack_emit(struct ir *ir, const struct tt_problem *problem)
         if (!tt_repack_is_needed(problem, input))
             continue;
         const int words = input == TT_A ? 0 : TT_REPACK_WORDS;
+        ir_value rows = ir_parameter(ir, words + TT_REPACK_ROWS, "rows");
         const struct copy copy = {
             .ir = ir,
             .element_bytes = tt_dtype_bits(problem->dtype[input]) / 8,
             .transposes = packed.transposed[input] != problem->transposed[input],
             .from = ir_parameter(ir, words + TT_REPACK_FROM, "from"),
             .to = ir_parameter(ir, words + TT_REPACK_TO, "to"),
-            .rows = ir_parameter(ir, words + TT_REPACK_ROWS, "rows"),
+            .rows = ir_mul(ir, rows, ir_parameter(ir, words + TT_REPACK_BATCH, "batch")),
+            .matrix_rows = rows,
             .columns = ir_parameter(ir, words + TT_REPACK_COLUMNS, "columns"),
             .from_ld = ir_parameter(ir, words + TT_REPACK_FROM_LD, "from_ld"),
             .to_ld = ir_parameter(ir, words + TT_REPACK_TO_LD, "to_ld"),

@@ -9,6 +9,12 @@ struct round {
     int first_column, columns;
 };
 
+/* A thread holds one sum for every two columns. */
+static int first_sum(const struct plan *plan, const struct round *round)
+{
+    return consumer_fragment(plan, round->row_tile, round->column_tile) + round->first_column / 2;
+}
+
 /* From a position in C's orientation to its byte in a slot. */
 static struct linear_map slot_map_of_c(const struct plan *plan)
 {
@@ -60,11 +66,10 @@ static void fill_by_matrices(const struct kernel *kernel, const struct consumer 
     const struct linear_map in_slot = slot_map(plan), starts = line_starts(plan);
     const struct linear_map from_thread = linear_then(&starts, &in_slot);
     ir_value line = ir_linear_apply(ir, &from_thread, consumer->thread);
-    const int fragment = consumer_fragment(plan, round->row_tile, round->column_tile);
 
     for (int column = 0; column < round->columns; column += STEP_COLUMNS) {
         const int matrices = MIN(STEP_COLUMNS, round->columns - column) / MATRIX_COLUMNS * 2;
-        const int first = fragment + (round->first_column + column) / 2;
+        const int first = first_sum(plan, round) + column / 2;
         ir_value pairs[4];
         for (int i = 0; i < matrices; i++)
             pairs[i] = ir_bitcast(ir, rounded_sums(kernel, consumer, first + 2 * i, 2), ir->i32);
@@ -84,8 +89,7 @@ static void fill_by_elements(const struct kernel *kernel, const struct consumer 
     const struct linear_map from_thread = linear_then(&fragment->thread, &in_slot);
     const struct linear_map from_element = linear_then(&fragment->element, &in_slot);
     ir_value mine = ir_linear_apply(ir, &from_thread, consumer->thread);
-    const int first =
-        consumer_fragment(plan, round->row_tile, round->column_tile) + round->first_column / 2;
+    const int first = first_sum(plan, round);
     const int width = plan->config.swap ? 1 : 2;
     for (int i = 0; i < round->columns / 2; i += width) {
         ir_value offset = ir_xor(ir, mine, linear_apply(&from_element, i));
@@ -95,6 +99,7 @@ static void fill_by_elements(const struct kernel *kernel, const struct consumer 
 
 /* The part of C that a filled slot holds, by axis. */
 struct patch {
+    const struct tile *tile;
     ir_value slot;
     ir_value origin[2];
     int extent[2];
@@ -109,7 +114,7 @@ static struct patch patch_of(const struct kernel *kernel, const struct consumer 
         consumer_tile_offset(&sides[SIDE_ROWS], round->row_tile),
         consumer_tile_offset(&sides[SIDE_COLUMNS], round->column_tile) + round->first_column,
     };
-    struct patch patch = {.slot = slot};
+    struct patch patch = {.tile = tile, .slot = slot};
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
         const enum axis axis = sides[which].axis;
         patch.origin[axis] =
@@ -126,9 +131,9 @@ static void send_by_tma(const struct kernel *kernel, const struct patch *patch)
     const struct linear_map in_slot = slot_map_of_c(kernel->plan);
     for (int row = 0; row < patch->extent[AXIS_M]; row += shape->rows) {
         for (int column = 0; column < patch->extent[AXIS_N]; column += shape->columns) {
-            const struct ptx_box box = {kernel->maps[TT_C],
-                                        ir_add(ir, patch->origin[AXIS_N], column),
-                                        ir_add(ir, patch->origin[AXIS_M], row)};
+            const struct ptx_box box = {
+                kernel->maps[TT_C], ir_add(ir, patch->origin[AXIS_N], column),
+                ir_add(ir, patch->origin[AXIS_M], row), patch->tile->matrix};
             ptx_tma_store(ir, box,
                           ir_add(ir, patch->slot, linear_apply(&in_slot, LINEAR_AT(row, column))));
         }
@@ -160,8 +165,8 @@ static void send_by_threads(const struct kernel *kernel, const struct consumer *
     IR_FOR (ir, row, ir_div(ir, consumer->thread, across), rows, ir_i32(ir, at_once)) {
         ir_value from = ir_linear_apply(ir, &in_slot,
                                         ir_or(ir, ir_shl(ir, row.index, LINEAR_ROW_SHIFT), column));
-        ir_value to = kernel_output_address(
-            kernel, (ir_value[]){ir_add(ir, patch->origin[AXIS_M], row.index), in_c});
+        ir_value to = tile_output_address(
+            kernel, patch->tile, (ir_value[]){ir_add(ir, patch->origin[AXIS_M], row.index), in_c});
         ir_value values[ROWS_AT_ONCE];
         for (int i = 0; i < at_once; i += down)
             values[i] = ir_load(
@@ -223,7 +228,7 @@ static void store_round(const struct kernel *kernel, const struct consumer *cons
 }
 
 void slot_store_tile(const struct kernel *kernel, const struct consumer *consumer,
-                     const struct tile *tile)
+                     const struct epilogue *epilogue, const struct tile *tile)
 {
     const struct plan *plan = kernel->plan;
     const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
@@ -237,7 +242,9 @@ void slot_store_tile(const struct kernel *kernel, const struct consumer *consume
             .first_column = first_column,
             .columns = MIN(PLAN_STORE_COLUMNS, columns->instruction - first_column),
         };
-        store_round(kernel, consumer, tile, &round);
+        const struct consumer finished =
+            epilogue_apply(epilogue, consumer, tile, first_sum(plan, &round), round.columns / 2);
+        store_round(kernel, &finished, tile, &round);
     }
 }
 

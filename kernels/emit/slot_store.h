@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "kernels/emit/schedule.h"
+#include "kernels/emit/epilogue.h"
 
 /* Writes all of the consumer's accumulators. */
 void slot_store_tile(const struct kernel *kernel, const struct consumer *consumer,
-                     const struct tile *tile);
+                     const struct epilogue *epilogue, const struct tile *tile);
 
 /* After the last tile: TMA must have read the slots before the CTA exits. */
 void slot_store_finish(const struct kernel *kernel, const struct consumer *consumer);

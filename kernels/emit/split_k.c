@@ -104,8 +104,9 @@ static void send_slices(const struct kernel *kernel)
 }
 
 /* Sums and writes the `number`th run of this CTA's slice, if there is one. */
-static void finish_run(const struct kernel *kernel, const struct tile *tile, ir_value number)
+static void finish_run(const struct epilogue *epilogue, const struct tile *tile, ir_value number)
 {
+    const struct kernel *kernel = epilogue->kernel;
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const int *block = plan->config.block;
@@ -129,11 +130,11 @@ static void finish_run(const struct kernel *kernel, const struct tile *tile, ir_
     }
     const ir_value at[] = {ir_add(ir, tile->origin[AXIS_M], in_block),
                            ir_add(ir, tile->origin[AXIS_N], column)};
-    register_store_run(kernel, at, sums, exists);
+    register_store_run(kernel, tile, at, epilogue_apply_run(epilogue, tile, at, sums), exists);
 }
 
 void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
-                  const struct tile *tile)
+                  const struct epilogue *epilogue, const struct tile *tile)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
@@ -148,7 +149,7 @@ void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
 
     const int runs = plan->slices.rows * plan->config.block[AXIS_N] / RUN;
     for (int first = 0; first < runs; first += compute_threads(plan))
-        finish_run(kernel, tile, ir_add(ir, kernel->thread, first));
+        finish_run(epilogue, tile, ir_add(ir, kernel->thread, first));
     /* A copy reads its source until it has arrived, which only the receiver learns. */
     wait_once(kernel, plan->shared.delivered);
 }

@@ -7,11 +7,11 @@
  */
 #pragma once
 
-#include "kernels/emit/schedule.h"
+#include "kernels/emit/epilogue.h"
 
 /* For one thread, before the CTAs synchronise. */
 void split_k_init_barriers(const struct kernel *kernel);
 
 /* Reduces the accumulators and writes this CTA's slice of the tile. Runs once in a kernel. */
 void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
-                  const struct tile *tile);
+                  const struct epilogue *epilogue, const struct tile *tile);

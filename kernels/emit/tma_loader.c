@@ -51,7 +51,7 @@ static void fetch(const struct kernel *kernel, const struct side_plan *side,
             ir_value row = ir_add(ir, slice, rows_done);
             const struct ptx_box box = {kernel->maps[side->operand],
                                         ir_add(ir, left, (int64_t)panel * shape->columns),
-                                        ir_add(ir, top, row)};
+                                        ir_add(ir, top, row), tile->matrix};
             if (!to.stage) {
                 ptx_tma_prefetch(ir, box);
                 continue;

@@ -46,16 +46,17 @@ static int element_kind(enum tt_dtype dtype)
 static int encode(const struct tt_cuda *cuda, const struct tt_tensor_map *map,
                   struct tt_cuda_tensor_map *encoded)
 {
-    const uint64_t extents[] = {map->matrix.columns, map->matrix.rows};
+    const uint64_t extents[] = {map->matrix.columns, map->matrix.rows, map->matrix.batch};
     const uint64_t row_bytes = map->matrix.ld * tt_dtype_bits(map->matrix.dtype) / 8;
-    const uint32_t box[] = {map->box.columns, map->box.rows}, steps[] = {1, 1};
+    const uint64_t strides[] = {row_bytes, row_bytes * map->matrix.rows};
+    const uint32_t box[] = {map->box.columns, map->box.rows, 1}, steps[] = {1, 1, 1};
     void *address = (void *)map->address; // NOLINT(performance-no-int-to-ptr): as the API takes it
     const int promotion = map->box.reads_ahead ? TT_CU_TENSOR_MAP_L2_PROMOTION_L2_256B
                                                : TT_CU_TENSOR_MAP_L2_PROMOTION_NONE;
     return cuda->cuTensorMapEncodeTiled(
-        encoded, element_kind(map->matrix.dtype), 2, address, extents, &row_bytes, box, steps,
-        TT_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(map->box.swizzle), promotion,
-        TT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+        encoded, element_kind(map->matrix.dtype), map->matrix.batch > 1 ? 3 : 2, address, extents,
+        strides, box, steps, TT_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(map->box.swizzle),
+        promotion, TT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
 static struct tt_cuda_launch_config configure(const struct tt_launch *launch, void *stream,

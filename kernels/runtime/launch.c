@@ -3,6 +3,8 @@
 #include "kernels/runtime/integers.h"
 #include "kernels/runtime/repack.h"
 
+#include <string.h>
+
 static int piece_elements(const struct tt_problem *problem, enum tt_operand operand)
 {
     return TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(problem->dtype[operand]);
@@ -23,8 +25,8 @@ int64_t tt_whole_columns(const struct tt_problem *problem)
 struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_problem *problem,
                                 const struct tt_call *call, int resident_clusters)
 {
-    int64_t clusters =
-        tt_ceil_div(problem->m, recipe->tile_m) * tt_ceil_div(problem->n, recipe->tile_n);
+    int64_t clusters = problem->batch * tt_ceil_div(problem->m, recipe->tile_m) *
+                       tt_ceil_div(problem->n, recipe->tile_n);
     if (recipe->persistent && clusters > resident_clusters)
         clusters = resident_clusters;
 
@@ -36,8 +38,13 @@ struct tt_launch tt_recipe_bind(const struct tt_recipe *recipe, const struct tt_
         .overlaps = true,
         .map_count = recipe->map_count,
         .word_count = TT_PRODUCT_WORDS,
-        .words = {[TT_WORD_C] = call->operands[TT_C], [TT_WORD_M] = (uint64_t)problem->m},
+        .words = {[TT_WORD_C] = call->operands[TT_C],
+                  [TT_WORD_M] = (uint64_t)problem->m,
+                  [TT_WORD_BATCH] = (uint64_t)problem->batch},
     };
+    memcpy(&launch.words[TT_WORD_ALPHA], &call->alpha, sizeof call->alpha);
+    memcpy(&launch.words[TT_WORD_BETA], &call->beta, sizeof call->beta);
+    memcpy(&launch.words[TT_WORD_ARRAYS], call->arrays, sizeof call->arrays);
     const struct tt_problem packed = tt_repacked(problem);
     for (int operand = 0; operand < recipe->map_count; operand++) {
         launch.maps[operand] = (struct tt_tensor_map){

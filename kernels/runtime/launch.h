@@ -9,7 +9,7 @@
 /* TMA needs addresses and strides that are multiples of this many bytes. */
 enum { TT_TMA_ALIGNMENT = 16 };
 
-enum { TT_MAX_CLUSTER = 8, TT_MAX_LAUNCH_WORDS = 16 };
+enum { TT_MAX_CLUSTER = 8, TT_MAX_LAUNCH_WORDS = 32 };
 
 /* The part of a stored matrix that one TMA instruction copies. */
 struct tt_box {
@@ -18,7 +18,7 @@ struct tt_box {
     bool reads_ahead; /* L2 fetches 256 bytes of a row where less is asked for */
 };
 
-/* What a TMA tensor map holds, before the driver encodes it. */
+/* What a TMA tensor map holds, before the driver encodes it. A batch adds a third dimension. */
 struct tt_tensor_map {
     uint64_t address;
     struct tt_matrix matrix;
@@ -38,7 +38,15 @@ struct tt_launch {
 #define TT_PRODUCT_KERNEL "tiletune_product"
 
 /* The words that follow the tensor maps in the parameters of a product. */
-enum tt_product_word { TT_WORD_C, TT_WORD_M, TT_PRODUCT_WORDS };
+enum {
+    TT_WORD_C,
+    TT_WORD_M,
+    TT_WORD_BATCH,
+    TT_WORD_ALPHA, /* the bits of an f32 */
+    TT_WORD_BETA,
+    TT_WORD_ARRAYS, /* an address for each tt_array */
+    TT_PRODUCT_WORDS = TT_WORD_ARRAYS + TT_ARRAY_COUNT
+};
 
 /* Whether TMA can step from one of the operand's rows to the next. */
 bool tt_rows_are_aligned(const struct tt_problem *problem, enum tt_operand operand);
@@ -53,6 +61,9 @@ int64_t tt_whole_columns(const struct tt_problem *problem);
 struct tt_call {
     uint64_t operands[TT_OPERAND_COUNT];
     uint64_t workspace; /* of tt_workspace_bytes(); see repack.h */
+    /* Of these, only what the problem's epilogue names is read. */
+    float alpha, beta;
+    uint64_t arrays[TT_ARRAY_COUNT];
 };
 
 struct tt_recipe {

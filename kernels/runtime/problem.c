@@ -44,7 +44,27 @@ struct tt_matrix tt_problem_matrix(const struct tt_problem *problem, enum tt_ope
         .columns = transposed ? rows : columns,
         .ld = problem->ld[operand],
         .dtype = problem->dtype[operand],
+        .batch = problem->batch,
     };
+}
+
+struct tt_matrix tt_problem_array(const struct tt_problem *problem, enum tt_array array)
+{
+    const struct {
+        uint32_t step;
+        int64_t length;
+    } arrays[TT_ARRAY_COUNT] = {
+        [TT_ARRAY_SCALE_A] = {TT_SCALE, 1},
+        [TT_ARRAY_SCALE_B] = {TT_SCALE, 1},
+        [TT_ARRAY_ROW_SCALE] = {TT_ROW_SCALE, problem->m},
+        [TT_ARRAY_COLUMN_SCALE] = {TT_COLUMN_SCALE, problem->n},
+        [TT_ARRAY_BIAS] = {TT_BIAS, problem->n},
+        [TT_ARRAY_OUT_SCALE] = {TT_OUT_SCALE, 1},
+    };
+    const int64_t length = problem->epilogue & arrays[array].step ? arrays[array].length : 0;
+    const enum tt_dtype dtype = array == TT_ARRAY_BIAS ? problem->dtype[TT_C] : TT_F32;
+    return (struct tt_matrix){
+        .rows = 1, .columns = length, .ld = length, .dtype = dtype, .batch = 1};
 }
 
 bool tt_problem_k_major(const struct tt_problem *problem, enum tt_operand operand)
@@ -63,7 +83,8 @@ double tt_problem_bytes(const struct tt_problem *problem)
     double bits = 0;
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const struct tt_matrix matrix = tt_problem_matrix(problem, operand);
-        bits += (double)matrix.rows * (double)matrix.columns * tt_dtype_bits(matrix.dtype);
+        const int passes = operand == TT_C && problem->epilogue & TT_BETA ? 2 : 1;
+        bits += passes * (double)matrix.rows * (double)matrix.columns * tt_dtype_bits(matrix.dtype);
     }
     return (double)problem->batch * bits / 8;
 }
@@ -73,5 +94,7 @@ uint64_t tt_matrix_bytes(struct tt_matrix matrix)
     const uint64_t row_bytes =
         ((uint64_t)matrix.ld * (uint64_t)tt_dtype_bits(matrix.dtype) + 7) / 8;
     uint64_t bytes = 0;
-    return __builtin_mul_overflow((uint64_t)matrix.rows, row_bytes, &bytes) ? UINT64_MAX : bytes;
+    return __builtin_mul_overflow((uint64_t)(matrix.rows * matrix.batch), row_bytes, &bytes)
+               ? UINT64_MAX
+               : bytes;
 }

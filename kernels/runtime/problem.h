@@ -55,10 +55,22 @@ struct tt_problem {
     uint32_t epilogue;  /* TT_BIAS and its like; 0 for none */
 };
 
-/* An operand as it lies in memory. */
+/* An operand as it lies in memory. The matrices of a batch follow each other without a gap. */
 struct tt_matrix {
     int64_t rows, columns, ld;
     enum tt_dtype dtype;
+    int64_t batch;
+};
+
+/* What an epilogue reads besides C. All products of a batch share these. */
+enum tt_array {
+    TT_ARRAY_SCALE_A,
+    TT_ARRAY_SCALE_B,
+    TT_ARRAY_ROW_SCALE,
+    TT_ARRAY_COLUMN_SCALE,
+    TT_ARRAY_BIAS,
+    TT_ARRAY_OUT_SCALE,
+    TT_ARRAY_COUNT
 };
 
 /* A problem with no padding and the default accumulator and output. `layout` is "nt" or the like.
@@ -73,6 +85,9 @@ const char *tt_problem_layout(const struct tt_problem *problem);
 
 struct tt_matrix tt_problem_matrix(const struct tt_problem *problem, enum tt_operand operand);
 
+/* One row, which is empty if the problem lacks the step. The bias has C's type; scales are f32. */
+struct tt_matrix tt_problem_array(const struct tt_problem *problem, enum tt_array array);
+
 /* Whether neighbours along K are neighbours in memory, for TT_A or TT_B. */
 bool tt_problem_k_major(const struct tt_problem *problem, enum tt_operand operand);
 
@@ -81,5 +96,5 @@ double tt_problem_flops(const struct tt_problem *problem);
 /* The least traffic that the product needs: every element once, without padding. */
 double tt_problem_bytes(const struct tt_problem *problem);
 
-/* Bytes of all rows with their padding; UINT64_MAX if that overflows. */
+/* Bytes of all rows of the batch, with their padding; UINT64_MAX if that overflows. */
 uint64_t tt_matrix_bytes(struct tt_matrix matrix);

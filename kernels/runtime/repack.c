@@ -55,10 +55,11 @@ uint64_t tt_workspace_bytes(const struct tt_problem *problem)
 static int64_t warps_for(const struct tt_problem *problem, enum tt_operand input,
                          struct tt_matrix copy)
 {
-    const int64_t row_bytes = copy.columns * element_bytes(problem, input);
+    const int64_t rows = copy.batch * copy.rows,
+                  row_bytes = copy.columns * element_bytes(problem, input);
     if (must_transpose(problem, input))
-        return tt_ceil_div(copy.rows, WARP_LANES) * tt_ceil_div(row_bytes, TT_REPACK_PIECE_BYTES);
-    return copy.rows * tt_ceil_div(row_bytes, TT_REPACK_STRETCH_BYTES);
+        return tt_ceil_div(rows, WARP_LANES) * tt_ceil_div(row_bytes, TT_REPACK_PIECE_BYTES);
+    return rows * tt_ceil_div(row_bytes, TT_REPACK_STRETCH_BYTES);
 }
 
 struct tt_launch tt_repack_bind(const struct tt_problem *problem, const struct tt_call *call)
@@ -74,6 +75,7 @@ struct tt_launch tt_repack_bind(const struct tt_problem *problem, const struct t
         words[TT_REPACK_FROM] = call->operands[input];
         words[TT_REPACK_TO] = tt_repacked_address(problem, call, input);
         words[TT_REPACK_ROWS] = copy.rows;
+        words[TT_REPACK_BATCH] = copy.batch;
         words[TT_REPACK_COLUMNS] = copy.columns;
         words[TT_REPACK_FROM_LD] = problem->ld[input];
         words[TT_REPACK_TO_LD] = copy.ld;

@@ -13,7 +13,8 @@
 enum {
     TT_REPACK_FROM,
     TT_REPACK_TO,
-    TT_REPACK_ROWS,
+    TT_REPACK_ROWS, /* of one matrix */
+    TT_REPACK_BATCH,
     TT_REPACK_COLUMNS,
     TT_REPACK_FROM_LD,
     TT_REPACK_TO_LD,

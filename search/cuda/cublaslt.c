@@ -56,11 +56,22 @@ static void forget_problem(struct cublaslt *library)
         g_clear_pointer(&library->layouts[i], library->api.cublasLtMatrixLayoutDestroy);
 }
 
+static bool set_number(const struct cublaslt *library, int attribute, int32_t value)
+{
+    return !library->api.cublasLtMatmulDescSetAttribute(library->operation, attribute, &value,
+                                                        sizeof value);
+}
+
+static bool set_address(const struct cublaslt *library, int attribute, uint64_t value)
+{
+    return !library->api.cublasLtMatmulDescSetAttribute(library->operation, attribute, &value,
+                                                        sizeof value);
+}
+
 static bool set_transpose(const struct cublaslt *library, int attribute, enum tt_operand operand)
 {
-    const int32_t value = library->problem.transposed[operand] ? TT_CUBLAS_OP_T : TT_CUBLAS_OP_N;
-    return library->api.cublasLtMatmulDescSetAttribute(library->operation, attribute, &value,
-                                                       sizeof value) == TT_CUBLAS_STATUS_SUCCESS;
+    return set_number(library, attribute,
+                      library->problem.transposed[operand] ? TT_CUBLAS_OP_T : TT_CUBLAS_OP_N);
 }
 
 static const int element_types[TT_DTYPE_COUNT] = {
@@ -77,20 +88,82 @@ static int compute_type(const struct tt_problem *problem)
                                            : TT_CUBLAS_COMPUTE_32F;
 }
 
+static bool describe_matrix(struct cublaslt *library, enum tt_operand operand)
+{
+    const struct cublaslt_api *api = &library->api;
+    const struct tt_matrix matrix = tt_problem_matrix(&library->problem, operand);
+    const int32_t batch = (int32_t)matrix.batch;
+    const int64_t stride = batch > 1 ? matrix.rows * matrix.ld : 0;
+    void **layout = &library->layouts[operand];
+    return !api->cublasLtMatrixLayoutCreate(layout, element_types[matrix.dtype], matrix.columns,
+                                            matrix.rows, matrix.ld) &&
+           !api->cublasLtMatrixLayoutSetAttribute(*layout, TT_CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
+                                                  &batch, sizeof batch) &&
+           !api->cublasLtMatrixLayoutSetAttribute(
+               *layout, TT_CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof stride);
+}
+
+enum { VECTOR_SCALES = TT_ROW_SCALE | TT_COLUMN_SCALE };
+
+/* It has no SiLU, and scales only for fp8: one for each input, or a vector for each. */
+static bool has_epilogue(const struct tt_problem *problem)
+{
+    const uint32_t scales = problem->epilogue & (TT_SCALE | VECTOR_SCALES);
+    const bool fp8 = tt_dtype_bits(problem->dtype[TT_A]) == 8 && problem->accumulator == TT_F32;
+    return !(problem->epilogue & (TT_SILU | TT_OUT_SCALE)) &&
+           (!scales || (fp8 && (scales == TT_SCALE || scales == VECTOR_SCALES)));
+}
+
+static bool point_at_arrays(const struct cublaslt *library, const uint64_t arrays[TT_ARRAY_COUNT])
+{
+    const uint32_t steps = library->problem.epilogue;
+    const bool vectors = steps & VECTOR_SCALES;
+    if (steps & TT_BIAS &&
+        !set_address(library, TT_CUBLASLT_MATMUL_DESC_BIAS_POINTER, arrays[TT_ARRAY_BIAS]))
+        return false;
+    return !(steps & (TT_SCALE | VECTOR_SCALES)) ||
+           (set_address(library, TT_CUBLASLT_MATMUL_DESC_A_SCALE_POINTER,
+                        arrays[vectors ? TT_ARRAY_COLUMN_SCALE : TT_ARRAY_SCALE_B]) &&
+            set_address(library, TT_CUBLASLT_MATMUL_DESC_B_SCALE_POINTER,
+                        arrays[vectors ? TT_ARRAY_ROW_SCALE : TT_ARRAY_SCALE_A]));
+}
+
+static bool describe_epilogue(const struct cublaslt *library)
+{
+    const struct tt_problem *problem = &library->problem;
+    const uint32_t steps = problem->epilogue;
+    const int fused = (steps & TT_BIAS ? TT_CUBLASLT_EPILOGUE_BIAS : 0) |
+                      (steps & TT_RELU ? TT_CUBLASLT_EPILOGUE_RELU : 0) |
+                      (steps & TT_GELU ? TT_CUBLASLT_EPILOGUE_GELU : 0);
+    if (fused && !set_number(library, TT_CUBLASLT_MATMUL_DESC_EPILOGUE, fused))
+        return false;
+    if (steps & TT_BIAS && !set_number(library, TT_CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE,
+                                       element_types[problem->dtype[TT_C]]))
+        return false;
+    const int mode = TT_CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F;
+    if (steps & VECTOR_SCALES &&
+        !(set_number(library, TT_CUBLASLT_MATMUL_DESC_A_SCALE_MODE, mode) &&
+          set_number(library, TT_CUBLASLT_MATMUL_DESC_B_SCALE_MODE, mode)))
+        return false;
+    /* The heuristics look only at whether an address is set, and at its alignment. */
+    uint64_t aligned[TT_ARRAY_COUNT];
+    for (int i = 0; i < TT_ARRAY_COUNT; i++)
+        aligned[i] = 1 << 20;
+    return point_at_arrays(library, aligned);
+}
+
 static bool describe_problem(struct cublaslt *library)
 {
     const struct cublaslt_api *api = &library->api;
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
-        const struct tt_matrix matrix = tt_problem_matrix(&library->problem, operand);
-        const int type = element_types[matrix.dtype];
-        if (api->cublasLtMatrixLayoutCreate(&library->layouts[operand], type, matrix.columns,
-                                            matrix.rows, matrix.ld))
+        if (!describe_matrix(library, operand))
             return false;
     }
     return !api->cublasLtMatmulDescCreate(&library->operation, compute_type(&library->problem),
                                           element_types[library->problem.accumulator]) &&
            set_transpose(library, TT_CUBLASLT_MATMUL_DESC_TRANSA, TT_B) &&
-           set_transpose(library, TT_CUBLASLT_MATMUL_DESC_TRANSB, TT_A);
+           set_transpose(library, TT_CUBLASLT_MATMUL_DESC_TRANSB, TT_A) &&
+           describe_epilogue(library);
 }
 
 struct vendor_offer cublaslt_offer(struct cublaslt *library, const struct tt_problem *problem)
@@ -100,7 +173,7 @@ struct vendor_offer cublaslt_offer(struct cublaslt *library, const struct tt_pro
     forget_problem(library);
     library->problem = *problem;
     void **layouts = library->layouts;
-    if (!describe_problem(library) ||
+    if (!has_epilogue(problem) || !describe_problem(library) ||
         library->api.cublasLtMatmulAlgoGetHeuristic(
             library->handle, library->operation, layouts[TT_B], layouts[TT_A], layouts[TT_C],
             layouts[TT_C], library->preference, MAX_CANDIDATES, library->candidates,
@@ -112,9 +185,13 @@ struct vendor_offer cublaslt_offer(struct cublaslt *library, const struct tt_pro
 bool cublaslt_launch(struct cublaslt *library, int candidate, const struct tt_call *call,
                      void *stream, struct tt_error *error)
 {
+    const uint32_t steps = library->problem.epilogue;
     const bool integers = library->problem.accumulator == TT_S32;
-    const void *alpha = integers ? (const void *)&(const int32_t){1} : &(const float){1};
-    const int32_t beta = 0; /* as a float too */
+    const void *alpha = integers ? (const void *)&(const int32_t){1}
+                                 : &(const float){steps & TT_ALPHA ? call->alpha : 1};
+    const float beta = steps & TT_BETA ? call->beta : 0; /* 0 as an integer too */
+    if (!point_at_arrays(library, call->arrays))
+        return tt_fail(error, TT_KERNEL, "cuBLASLt refused the epilogue's arrays");
     const uint64_t *addresses = call->operands;
     void **layouts = library->layouts;
     const int status = library->api.cublasLtMatmul(

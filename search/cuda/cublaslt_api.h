@@ -6,23 +6,36 @@
 #include <stdint.h>
 
 /* X(name in the headers, value). Here each has the prefix TT_. */
-#define CUBLASLT_CONSTANTS(X)           \
-    X(CUBLAS_STATUS_SUCCESS, 0)         \
-    X(CUBLAS_OP_N, 0)                   \
-    X(CUBLAS_OP_T, 1)                   \
-    X(CUBLAS_COMPUTE_32F, 68)           \
-    X(CUBLAS_COMPUTE_32F_FAST_TF32, 77) \
-    X(CUBLAS_COMPUTE_32I, 72)           \
-    X(CUDA_R_32I, 10)                   \
-    X(CUDA_R_8I, 3)                     \
-    X(CUDA_R_8U, 8)                     \
-    X(CUDA_R_8F_E4M3, 28)               \
-    X(CUDA_R_8F_E5M2, 29)               \
-    X(CUDA_R_32F, 0)                    \
-    X(CUDA_R_16F, 2)                    \
-    X(CUDA_R_16BF, 14)                  \
-    X(CUBLASLT_MATMUL_DESC_TRANSA, 3)   \
-    X(CUBLASLT_MATMUL_DESC_TRANSB, 4)   \
+#define CUBLASLT_CONSTANTS(X)                         \
+    X(CUBLAS_STATUS_SUCCESS, 0)                       \
+    X(CUBLAS_OP_N, 0)                                 \
+    X(CUBLAS_OP_T, 1)                                 \
+    X(CUBLAS_COMPUTE_32F, 68)                         \
+    X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)               \
+    X(CUBLAS_COMPUTE_32I, 72)                         \
+    X(CUDA_R_32I, 10)                                 \
+    X(CUDA_R_8I, 3)                                   \
+    X(CUDA_R_8U, 8)                                   \
+    X(CUDA_R_8F_E4M3, 28)                             \
+    X(CUDA_R_8F_E5M2, 29)                             \
+    X(CUDA_R_32F, 0)                                  \
+    X(CUDA_R_16F, 2)                                  \
+    X(CUDA_R_16BF, 14)                                \
+    X(CUBLASLT_MATMUL_DESC_TRANSA, 3)                 \
+    X(CUBLASLT_MATMUL_DESC_TRANSB, 4)                 \
+    X(CUBLASLT_MATMUL_DESC_EPILOGUE, 7)               \
+    X(CUBLASLT_MATMUL_DESC_BIAS_POINTER, 8)           \
+    X(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, 17)       \
+    X(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, 18)       \
+    X(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, 26)        \
+    X(CUBLASLT_MATMUL_DESC_A_SCALE_MODE, 31)          \
+    X(CUBLASLT_MATMUL_DESC_B_SCALE_MODE, 32)          \
+    X(CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F, 3)  \
+    X(CUBLASLT_EPILOGUE_RELU, 2)                      \
+    X(CUBLASLT_EPILOGUE_BIAS, 4)                      \
+    X(CUBLASLT_EPILOGUE_GELU, 32)                     \
+    X(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 5)          \
+    X(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, 6) \
     X(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 1)
 
 enum {
@@ -47,6 +60,7 @@ struct cublaslt_candidate {
     X(cublasLtMatmulDescSetAttribute, int, (void *, int, const void *, size_t))                  \
     X(cublasLtMatmulDescDestroy, int, (void *))                                                  \
     X(cublasLtMatrixLayoutCreate, int, (void **, int, uint64_t, uint64_t, int64_t))              \
+    X(cublasLtMatrixLayoutSetAttribute, int, (void *, int, const void *, size_t))                \
     X(cublasLtMatrixLayoutDestroy, int, (void *))                                                \
     X(cublasLtMatmulPreferenceCreate, int, (void **))                                            \
     X(cublasLtMatmulPreferenceSetAttribute, int, (void *, int, const void *, size_t))            \

@@ -5,34 +5,34 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Elements from one of an input's rows or columns to the next, and from one K to the next. */
+/* Elements from one of an input's rows or columns to the next; and likewise for K and the batch. */
 struct strides {
-    uint64_t outer, k;
+    uint64_t outer, k, batch;
 };
 
 static struct strides strides_of(const struct tt_problem *problem, enum tt_operand operand)
 {
-    const uint64_t ld = problem->ld[operand];
-    return tt_problem_k_major(problem, operand) ? (struct strides){ld, 1} : (struct strides){1, ld};
+    const uint64_t ld = problem->ld[operand], all = ld * tt_problem_matrix(problem, operand).rows;
+    return tt_problem_k_major(problem, operand) ? (struct strides){ld, 1, all}
+                                                : (struct strides){1, ld, all};
 }
 
 static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t output)
 {
     const struct tt_problem *problem = &rig->problem;
     uint64_t words[REFERENCE_WORDS] = {
-        [REFERENCE_M] = problem->m,
-        [REFERENCE_N] = problem->n,
-        [REFERENCE_K] = problem->k,
-        [REFERENCE_OUTPUT] = output,
+        [REFERENCE_M] = problem->m,         [REFERENCE_N] = problem->n,  [REFERENCE_K] = problem->k,
+        [REFERENCE_BATCH] = problem->batch, [REFERENCE_OUTPUT] = output,
     };
     for (enum tt_operand operand = TT_A; operand <= TT_B; operand++) {
         uint64_t *input = &words[operand == TT_A ? REFERENCE_A : REFERENCE_B];
         input[INPUT_ADDRESS] = inputs[operand];
         input[INPUT_STRIDE] = strides_of(problem, operand).outer;
         input[INPUT_K_STRIDE] = strides_of(problem, operand).k;
+        input[INPUT_BATCH_STRIDE] = strides_of(problem, operand).batch;
     }
-    const int64_t tiles =
-        tt_ceil_div(problem->m, REFERENCE_TILE) * tt_ceil_div(problem->n, REFERENCE_TILE);
+    const int64_t tiles = problem->batch * tt_ceil_div(problem->m, REFERENCE_TILE) *
+                          tt_ceil_div(problem->n, REFERENCE_TILE);
     rig_check(rig, CHECK_REFERENCE, tiles * CHECK_THREADS, words, REFERENCE_WORDS);
 }
 
@@ -53,8 +53,8 @@ static double decode(const uint8_t *elements, int64_t index, enum tt_dtype dtype
     return ldexp(negative ? -significand : significand, MAX(exponent, 1) - bias - fraction_bits);
 }
 
-/* One output, from the inputs as they lie on the device. `at` is its row and its column. */
-static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const int64_t at[2])
+/* One output, from the inputs as they lie on the device. `at` is its row, column and matrix. */
+static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const int64_t at[3])
 {
     enum { AT_ONCE = 8192 };
     const struct tt_problem *problem = &rig->problem;
@@ -65,7 +65,8 @@ static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const 
         const int64_t count = MIN(AT_ONCE, problem->k - k);
         for (enum tt_operand operand = TT_A; operand <= TT_B; operand++) {
             const struct strides strides = strides_of(problem, operand);
-            const uint64_t first = at[operand] * strides.outer + k * strides.k;
+            const uint64_t first =
+                at[2] * strides.batch + at[operand] * strides.outer + k * strides.k;
             rig->device->ops->read(rig->device, values[operand], inputs[operand] + first * size,
                                    size, strides.k * size, count);
         }
@@ -80,7 +81,7 @@ static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const 
 static bool spot_check(const struct rig *rig, enum check_data data, const uint64_t inputs[2],
                        uint64_t output, struct tt_error *error)
 {
-    static const double places[][2] = {{0, 0}, {1, 1}, {0.3, 0.9}, {0.8, 0.4}};
+    static const double places[][3] = {{0, 0, 0}, {1, 1, 1}, {0.3, 0.9, 0.6}, {0.8, 0.4, 0.2}};
     const struct tt_problem *problem = &rig->problem;
     const bool integers = problem->accumulator == TT_S32;
     /* Outputs are about sqrt(K), and each of the f32 sums may add a rounding error. */
@@ -88,13 +89,14 @@ static bool spot_check(const struct rig *rig, enum check_data data, const uint64
         data == CHECK_EXACT || integers ? 0 : 0x1p-21 * (double)(problem->k + 16);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         const int64_t at[] = {(int64_t)(places[i][0] * (double)(problem->m - 1)),
-                              (int64_t)(places[i][1] * (double)(problem->n - 1))};
+                              (int64_t)(places[i][1] * (double)(problem->n - 1)),
+                              (int64_t)(places[i][2] * (double)(problem->batch - 1))};
         double expected = dot_on_cpu(rig, inputs, at);
         if (integers)
             expected = (int32_t)(int64_t)expected; /* sums wrap around */
         uint8_t sum[sizeof(float)] = {0};
-        rig->device->ops->read(rig->device, sum, output + (at[0] * problem->n + at[1]) * sizeof sum,
-                               1, 1, sizeof sum);
+        const int64_t index = (at[2] * problem->m + at[0]) * problem->n + at[1];
+        rig->device->ops->read(rig->device, sum, output + index * sizeof sum, 1, 1, sizeof sum);
         const double found = decode(sum, 0, problem->accumulator);
         if (!device_finish(rig->device, error))
             return false;
@@ -122,7 +124,8 @@ uint64_t references_get(struct references *references, const struct rig *rig, en
     }
     oldest->last_use = 0;
     if (!buffer_reserve(rig->device, &oldest->buffer,
-                        rig->problem.m * rig->problem.n * sizeof(float), error))
+                        rig->problem.batch * rig->problem.m * rig->problem.n * sizeof(float),
+                        error))
         return 0;
     compute(rig, inputs, oldest->buffer.address);
     if (!spot_check(rig, data, inputs, oldest->buffer.address, error))

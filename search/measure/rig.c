@@ -47,6 +47,30 @@ uint64_t rig_workspace_bytes(const struct rig *rig)
     return tt_round_up((int64_t)tt_workspace_bytes(&rig->problem), RIG_ALIGNMENT);
 }
 
+static uint64_t array_bytes(const struct rig *rig, enum tt_array array)
+{
+    return tt_round_up((int64_t)tt_matrix_bytes(tt_problem_array(&rig->problem, array)),
+                       RIG_ALIGNMENT);
+}
+
+uint64_t rig_arrays_bytes(const struct rig *rig)
+{
+    uint64_t bytes = 0;
+    for (enum tt_array array = 0; array < TT_ARRAY_COUNT; array++)
+        bytes += array_bytes(rig, array);
+    return bytes;
+}
+
+struct tt_call rig_epilogue_call(const struct rig *rig, uint64_t address)
+{
+    struct tt_call call = {.alpha = CHECK_ALPHA, .beta = CHECK_BETA};
+    for (enum tt_array array = 0; array < TT_ARRAY_COUNT; array++) {
+        call.arrays[array] = address;
+        address += array_bytes(rig, array);
+    }
+    return call;
+}
+
 struct runner rig_load(const struct rig *rig, const struct entrant *entrant, GBytes *binary)
 {
     struct device *device = rig->device;
@@ -106,7 +130,7 @@ void rig_check(const struct rig *rig, enum check_kernel kernel, uint64_t items,
 void rig_matrix_words(uint64_t *words, uint64_t address, struct tt_matrix matrix)
 {
     words[MATRIX_ADDRESS] = address;
-    words[MATRIX_ROWS] = matrix.rows;
+    words[MATRIX_ROWS] = matrix.batch * matrix.rows;
     words[MATRIX_COLUMNS] = matrix.columns;
     words[MATRIX_LD] = matrix.ld;
 }

@@ -40,6 +40,13 @@ uint64_t rig_operand_bytes(const struct rig *rig, enum tt_operand operand);
 /* The same for the workspace of our kernels. */
 uint64_t rig_workspace_bytes(const struct rig *rig);
 
+/* The same for all of the epilogue's arrays. */
+uint64_t rig_arrays_bytes(const struct rig *rig);
+
+/* A call that has the epilogue's test values, with its arrays from `address` on, and nothing else.
+ */
+struct tt_call rig_epilogue_call(const struct rig *rig, uint64_t address);
+
 /* `binary` is ignored for the vendor's candidates. */
 struct runner rig_load(const struct rig *rig, const struct entrant *entrant, GBytes *binary);
 void rig_unload(const struct rig *rig, const struct runner *runner);

@@ -7,9 +7,10 @@ static const uint64_t wanted_bytes = UINT64_C(2) << 30;
 
 enum { WORKSPACES = 8, MOST_SETS = 1024, FLUSHES_OF_L2 = 4 };
 
+/* The epilogue's arrays, A and B. */
 static uint64_t input_bytes(const struct rig *rig)
 {
-    return rig_operand_bytes(rig, TT_A) + rig_operand_bytes(rig, TT_B);
+    return rig_arrays_bytes(rig) + rig_operand_bytes(rig, TT_A) + rig_operand_bytes(rig, TT_B);
 }
 
 /* C, and then our kernels' workspace. */
@@ -45,7 +46,7 @@ static void fill(struct rotation *rotation, const struct rig *rig)
     const int64_t count = (int64_t)rotation->inputs.bytes * 8 / tt_dtype_bits(dtype);
     uint64_t words[FILL_WORDS] = {[FILL_DATA] = CHECK_RANDOM};
     rig_matrix_words(&words[FILL_A], rotation->inputs.address,
-                     (struct tt_matrix){1, count, count, dtype});
+                     (struct tt_matrix){1, count, count, dtype, 1});
     rig_check(rig, CHECK_FILL, count, words, FILL_WORDS);
     rotation->filled = true;
     rotation->dtype = dtype;
@@ -80,10 +81,12 @@ void rotation_launch(const struct rotation *rotation, const struct rig *rig,
                      const struct runner *runner, int turn)
 {
     const uint64_t set = turn % rotation->sets;
-    const uint64_t a = rotation->inputs.address + set * input_bytes(rig);
-    const uint64_t c = rotation->outputs.address + set * output_bytes(rig);
-    struct tt_call call = {{a, a + rig_operand_bytes(rig, TT_A), c},
-                           c + rig_operand_bytes(rig, TT_C)};
+    const uint64_t inputs = rotation->inputs.address + set * input_bytes(rig);
+    struct tt_call call = rig_epilogue_call(rig, inputs);
+    call.operands[TT_A] = inputs + rig_arrays_bytes(rig);
+    call.operands[TT_B] = call.operands[TT_A] + rig_operand_bytes(rig, TT_A);
+    call.operands[TT_C] = rotation->outputs.address + set * output_bytes(rig);
+    call.workspace = call.operands[TT_C] + rig_operand_bytes(rig, TT_C);
     if (runner->entrant.vendor_candidate != ENTRANT_OURS)
         call.workspace = rotation->workspaces.address + set % WORKSPACES * VENDOR_WORKSPACE_BYTES;
     rig_launch(rig, runner, &call);

@@ -11,6 +11,7 @@ static const double error_allowance = 1.2;
 
 enum {
     WORKSPACE = TT_OPERAND_COUNT,
+    ARRAYS,
     REGIONS,
     LEAST_GUARD_BYTES = 16 << 10,
     MOST_GUARD_BYTES = 4 << 20,
@@ -33,13 +34,14 @@ static bool lay_out(struct check *check, struct tt_error *error)
 {
     const struct rig *rig = check->rig;
     struct verifier *verifier = check->verifier;
-    const int64_t row_bytes = (int64_t)rig_operand_bytes(rig, TT_C) / rig->problem.m;
+    const int64_t row_bytes = rig->problem.ld[TT_C] * tt_dtype_bits(rig->problem.dtype[TT_C]) / 8;
     check->guard_bytes =
         tt_round_up(CLAMP(row_bytes, LEAST_GUARD_BYTES, MOST_GUARD_BYTES), RIG_ALIGNMENT);
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
         check->sizes[operand] = tt_matrix_bytes(tt_problem_matrix(&rig->problem, operand));
     const bool vendor = check->runner->entrant.vendor_candidate != ENTRANT_OURS;
     check->sizes[WORKSPACE] = vendor ? VENDOR_WORKSPACE_BYTES : tt_workspace_bytes(&rig->problem);
+    check->sizes[ARRAYS] = rig_arrays_bytes(rig);
     check->total_bytes = check->guard_bytes;
     for (int region = 0; region < REGIONS; region++) {
         check->addresses[region] = check->total_bytes;
@@ -61,15 +63,32 @@ static void poison(const struct check *check)
     device->ops->set(device, check->verifier->operands.address, CHECK_POISON, check->total_bytes);
 }
 
-static void fill(const struct check *check, enum check_data data, uint64_t delay_ns)
+static struct tt_call call_of(const struct check *check)
+{
+    struct tt_call call = rig_epilogue_call(check->rig, check->addresses[ARRAYS]);
+    memcpy(call.operands, check->addresses, sizeof call.operands);
+    call.workspace = check->addresses[WORKSPACE];
+    return call;
+}
+
+/* Fills what the product reads, from the operand `first` on. */
+static void fill(const struct check *check, enum tt_operand first, enum check_data data,
+                 uint64_t delay_ns)
 {
     const struct rig *rig = check->rig;
-    uint64_t words[FILL_WORDS] = {[FILL_DATA] = data, [FILL_DELAY] = delay_ns};
-    rig_matrix_words(&words[FILL_A], check->addresses[TT_A],
-                     tt_problem_matrix(&rig->problem, TT_A));
-    rig_matrix_words(&words[FILL_B], check->addresses[TT_B],
-                     tt_problem_matrix(&rig->problem, TT_B));
-    uint64_t threads = MAX(rig->problem.m, rig->problem.n) * rig->problem.k;
+    const struct tt_problem *problem = &rig->problem;
+    const struct tt_call call = call_of(check);
+    uint64_t words[FILL_WORDS] = {[FILL_DATA] = data, [FILL_DELAY] = delay_ns}, threads = 0;
+    for (enum tt_operand operand = first; operand <= (problem->epilogue & TT_BETA ? TT_C : TT_B);
+         operand++) {
+        const struct tt_matrix matrix = tt_problem_matrix(problem, operand);
+        rig_matrix_words(&words[FILL_A + operand * MATRIX_WORDS], call.operands[operand], matrix);
+        threads += matrix.batch * matrix.rows * matrix.columns;
+    }
+    for (enum tt_array array = 0; array < TT_ARRAY_COUNT; array++) {
+        words[FILL_ARRAYS + array] = call.arrays[array];
+        words[FILL_LENGTHS + array] = tt_problem_array(problem, array).columns;
+    }
     /* A late fill leaves most multiprocessors empty, so that the entrant can start beside it. */
     if (delay_ns)
         threads = MIN(threads, (uint64_t)rig->device->info.gpu.multiprocessors / 2 * CHECK_THREADS);
@@ -81,7 +100,7 @@ static void fill(const struct check *check, enum check_data data, uint64_t delay
 static bool prepare(struct check *check, enum check_data data, struct tt_error *error)
 {
     poison(check);
-    fill(check, data, 0);
+    fill(check, TT_A, data, 0);
     check->reference =
         references_get(&check->verifier->references, check->rig, data, check->addresses, error);
     if (check->reference && device_finish(check->rig->device, error))
@@ -93,9 +112,8 @@ static bool prepare(struct check *check, enum check_data data, struct tt_error *
 
 static void launch(const struct check *check)
 {
-    const uint64_t *at = check->addresses;
-    rig_launch(check->rig, check->runner,
-               &(struct tt_call){{at[TT_A], at[TT_B], at[TT_C]}, at[WORKSPACE]});
+    const struct tt_call call = call_of(check);
+    rig_launch(check->rig, check->runner, &call);
 }
 
 /* The inputs are as the last run left them, so a kernel that writes to them gives other bits. */
@@ -103,6 +121,7 @@ static void launch_again(const struct check *check)
 {
     struct device *device = check->rig->device;
     device->ops->set(device, check->addresses[TT_C], CHECK_POISON, check->sizes[TT_C]);
+    fill(check, TT_C, CHECK_RANDOM, 0);
     launch(check);
 }
 
@@ -112,7 +131,7 @@ static void launch_behind_late_fill(const struct check *check)
     struct device *device = check->rig->device;
     poison(check);
     device->ops->begin_graph(device);
-    fill(check, CHECK_RANDOM, LATE_NANOSECONDS);
+    fill(check, TT_A, CHECK_RANDOM, LATE_NANOSECONDS);
     launch(check);
     struct device_graph *graph = device->ops->end_graph(device);
     device->ops->replay(device, graph);
@@ -144,13 +163,15 @@ static struct check_tally compare(const struct check *check)
     struct device *device = rig->device;
     struct check_tally tallies[CHECK_TALLIES] = {0}, sum = {0};
     uint64_t words[COMPARE_WORDS] = {[COMPARE_REFERENCE] = check->reference,
-                                     [COMPARE_TALLIES] = check->verifier->tallies.address};
+                                     [COMPARE_TALLIES] = check->verifier->tallies.address,
+                                     [COMPARE_STEPS] = rig->problem.epilogue,
+                                     [COMPARE_M] = rig->problem.m};
     rig_matrix_words(&words[COMPARE_C], check->addresses[TT_C],
                      tt_problem_matrix(&rig->problem, TT_C));
     device->ops->set(device, words[COMPARE_TALLIES], 0, sizeof tallies);
     /* Each thread ends with atomics, so it gets many outputs. */
-    rig_check(rig, CHECK_COMPARE, rig->problem.m * rig->problem.ld[TT_C] / 32, words,
-              COMPARE_WORDS);
+    rig_check(rig, CHECK_COMPARE, words[COMPARE_C + MATRIX_ROWS] * rig->problem.ld[TT_C] / 32,
+              words, COMPARE_WORDS);
     device->ops->read(device, tallies, words[COMPARE_TALLIES], 1, 1, sizeof tallies);
     for (int i = 0; i < CHECK_TALLIES; i++) {
         sum.different += tallies[i].different;
@@ -158,6 +179,7 @@ static struct check_tally compare(const struct check *check)
         sum.digest += tallies[i].digest;
         sum.error += tallies[i].error;
         sum.rounding += tallies[i].rounding;
+        sum.energy += tallies[i].energy;
     }
     sum.trampled = sum.trampled * tt_dtype_bits(rig->problem.dtype[TT_C]) / 8 +
                    count_trampled_guard_bytes(check);
@@ -216,7 +238,7 @@ static bool verify_exact(struct check *check, struct verdict *verdict, struct tt
     if (found.different)
         condemn(verdict, OUTCOME_WRONG,
                 "%" PRIu64 " of %" PRId64 " outputs are wrong on exact inputs", found.different,
-                problem->m * problem->n);
+                problem->batch * problem->m * problem->n);
     return true;
 }
 
@@ -228,6 +250,8 @@ static double summing_error(const struct tt_problem *problem)
 {
     enum { INSTRUCTION_BITS = 256, ALIGNING = 8 };
     const int bits = tt_dtype_bits(problem->dtype[TT_A]);
+    if (problem->accumulator == TT_S32)
+        return 0x1p-23 * ALIGNING;
     if (bits == 8)
         return problem->dtype[TT_C] == TT_BF16 ? 0 : 0x1p-11;
     return 0x1p-23 * ((double)problem->k * bits / INSTRUCTION_BITS + ALIGNING);
@@ -239,10 +263,12 @@ static double summing_error(const struct tt_problem *problem)
  */
 static double excess_error(const struct tt_problem *problem, const struct check_tally *found)
 {
-    const double energy = (double)problem->m * (double)problem->n * (double)problem->k; /* of C */
+    const double energy = fmax(found->energy, tt_problem_flops(problem) / 2);
     const double least = ldexp(energy, -2 * (tt_dtype_precision(problem->dtype[TT_C]) + 2));
+    /* The hardware's tanh, which libraries use, is good to 11 bits. */
+    const double activation_error = problem->epilogue & (TT_GELU | TT_SILU) ? 0x1p-11 : 0;
     const double allowed = pow(error_allowance, 2) * fmax(found->rounding, least) +
-                           pow(summing_error(problem), 2) * energy;
+                           pow(summing_error(problem) + activation_error, 2) * energy;
     return sqrt(found->error / allowed);
 }
 
@@ -254,7 +280,7 @@ static bool verify_random(struct check *check, struct verdict *verdict, struct t
     const double excess = excess_error(&check->rig->problem, &first);
     if (!(excess <= 1))
         condemn(verdict, OUTCOME_INACCURATE, "its RMS error is %.2f times what is allowed", excess);
-    if (check->rig->problem.accumulator == TT_S32 && first.different)
+    if (check->rig->problem.dtype[TT_C] == TT_S32 && first.different)
         condemn(verdict, OUTCOME_WRONG, "%" PRIu64 " outputs are wrong on random integers",
                 first.different);
     if (verdict->outcome != OUTCOME_OK)
@@ -269,7 +295,7 @@ static bool verify_random(struct check *check, struct verdict *verdict, struct t
         condemn(verdict, OUTCOME_UNREPEATABLE, "a second run gave different bits");
     if (late.digest != first.digest)
         condemn(verdict, OUTCOME_EARLY_READ,
-                "its result changes when the previous kernel writes A and B late");
+                "its result changes when the previous kernel writes its inputs late");
     return true;
 }
 

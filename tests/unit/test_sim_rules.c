@@ -218,7 +218,7 @@ static struct tt_tensor_map *add_map(struct bench *bench)
 {
     bench->launch.map_count = 1;
     bench->launch.maps[0] = (struct tt_tensor_map){
-        bench->launch.words[0], {4, 32, 32, TT_BF16}, {.columns = 32, .rows = 4, .swizzle = 64}};
+        bench->launch.words[0], {4, 32, 32, TT_BF16, 1}, {.columns = 32, .rows = 4, .swizzle = 64}};
     return &bench->launch.maps[0];
 }
 
@@ -269,7 +269,7 @@ static void tma_swizzles_and_fills_with_zeros(void **state)
 
 static void tma_stores_whole_units(void **state)
 {
-    add_map(*state)->matrix = (struct tt_matrix){.rows = 3, .columns = 9, .ld = 32, TT_BF16};
+    add_map(*state)->matrix = (struct tt_matrix){.rows = 3, .columns = 9, .ld = 32, TT_BF16, 1};
     memset(buffer_of(*state), 0, BUFFER_BYTES);
     assert_runs(*state, "call void asm \"cp.async.bulk.tensor.2d.global.shared::cta.bulk_group "
                         "[$0, {0, 0}], [1024];\", \"l\"(ptr %map)\n"

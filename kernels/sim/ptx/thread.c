@@ -1,5 +1,8 @@
-/* Special registers, exchanges within a warp, barriers, registers and dependent launches. */
+/* Special registers and functions, exchanges within a warp, barriers and dependent launches. */
+#include "kernels/sim/memory.h"
 #include "kernels/sim/operation.h"
+
+#include <math.h>
 
 static void read_thread_index(struct sim_thread *thread, union sim_word *operands)
 {
@@ -21,6 +24,22 @@ static void read_timer(struct sim_thread *thread, union sim_word *operands)
 {
     thread->sim->clock += 1000000;
     operands[0].u64 = thread->sim->clock;
+}
+
+/* These two are closer to the true result than the hardware's. */
+static void power_of_two(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
+{
+    operands[0].f32 = exp2f(operands[1].f32);
+}
+
+static void reciprocal(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
+{
+    operands[0].f32 = 1 / operands[1].f32;
+}
+
+static void prefetch(struct sim_thread *thread, union sim_word *operands)
+{
+    sim_global(thread, operands[0].u64, 1, SIM_READ);
 }
 
 static void require_whole_warp(const struct sim_thread *thread, uint32_t mask)
@@ -164,6 +183,9 @@ const struct sim_operation sim_ptx_thread_operations[] = {
     {"llvm.nvvm.read.ptx.sreg.ctaid.x", read_cta_index, SIM_BY_THREAD, 0},
     {"llvm.nvvm.read.ptx.sreg.nctaid.x", read_cta_count, SIM_BY_THREAD, 0},
     {"llvm.nvvm.read.ptx.sreg.globaltimer", read_timer, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.ex2.approx.ftz.f32", power_of_two, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.rcp.approx.ftz.f", reciprocal, SIM_BY_THREAD, 0},
+    {"prefetch.global.L1 [%]", prefetch, SIM_BY_THREAD, 0},
     {"llvm.nvvm.shfl.sync.idx.i32", shuffle_by_index, SIM_BY_WARP, 0},
     {"elect.sync _|%, %", elect, SIM_BY_WARP, 0},
     {"bar.sync %", sync_cta, SIM_BY_WARP, 0},

@@ -1,6 +1,7 @@
 /*
- * TMA copies of two-dimensional boxes. In shared memory a box is dense, row after row, and then
- * swizzled by address. A kernel's tensor map is a pointer to the launch's struct tt_tensor_map.
+ * TMA copies of flat boxes, from a matrix or a batch of them. In shared memory a box is dense, row
+ * after row, and then swizzled by address. A kernel's tensor map is a pointer to the launch's
+ * struct tt_tensor_map.
  */
 #include "kernels/sim/ptx/tma.h"
 
@@ -82,7 +83,8 @@ bool sim_tensor_map_check(const struct tt_tensor_map *map, struct tt_error *erro
 /* A box at its place in the matrix, which it may overhang on any side. */
 struct box {
     const struct tt_tensor_map *map;
-    int64_t left, top;
+    int64_t left, top, matrix;
+    int operands; /* that named it */
 };
 
 static const struct tt_tensor_map *map_of(const struct sim_thread *thread, union sim_word operand)
@@ -96,10 +98,14 @@ static const struct tt_tensor_map *map_of(const struct sim_thread *thread, union
     return NULL;
 }
 
-/* From the operands [map, {column, row}]. */
+/* From the operands [map, {column, row}], or [map, {column, row, matrix}]. */
 static struct box box_of(const struct sim_thread *thread, const union sim_word *operands)
 {
-    const struct box box = {map_of(thread, operands[0]), operands[1].s32, operands[2].s32};
+    const int dimensions = thread->site->numbers[0];
+    const struct box box = {map_of(thread, operands[0]), operands[1].s32, operands[2].s32,
+                            dimensions > 2 ? operands[3].s32 : 0, 1 + dimensions};
+    if (dimensions != (box.map->matrix.batch > 1 ? 3 : 2))
+        sim_fault(thread, "its tensor map does not have %d dimensions", dimensions);
     if (box.left * element_bytes(box.map) % GLOBAL_ALIGNMENT)
         sim_fault(thread, "the box starts at column %" PRId64 ", which is not aligned to %d bytes",
                   box.left, GLOBAL_ALIGNMENT);
@@ -119,10 +125,13 @@ static void copy_box(struct sim_thread *thread, struct box box, uint8_t *image,
         tt_round_up(map->matrix.columns, access == SIM_WRITE ? SIM_SHARED_UNIT / size : 1);
     const int64_t bytes = (MIN(box.left + map->box.columns, columns) - left) * size;
     const int64_t bottom = MIN(box.top + map->box.rows, map->matrix.rows);
+    if (box.matrix < 0 || box.matrix >= map->matrix.batch)
+        return;
+    const int64_t first = box.matrix * map->matrix.rows * map->matrix.ld + left;
     for (int64_t row = MAX(box.top, 0); bytes > 0 && row < bottom; row++) {
         uint8_t *line = image + (row - box.top) * row_bytes(map) + (left - box.left) * size;
         void *global =
-            sim_global(thread, map->address + (row * map->matrix.ld + left) * size, bytes, access);
+            sim_global(thread, map->address + (first + row * map->matrix.ld) * size, bytes, access);
         memcpy(access == SIM_WRITE ? global : line, access == SIM_WRITE ? line : global, bytes);
     }
 }
@@ -143,10 +152,12 @@ enum { TO_ONE, TO_MANY };
 
 static void load(struct sim_thread *thread, union sim_word *operands)
 {
-    enum { DESTINATION, BOX, BARRIER = BOX + 3, RECEIVERS };
+    enum { DESTINATION, BOX };
+    enum { BARRIER, RECEIVERS };
     const struct box box = box_of(thread, &operands[BOX]);
+    const union sim_word *rest = &operands[BOX + box.operands];
     const struct sim_place to = sim_cluster_place(thread, operands[DESTINATION].u32);
-    const struct sim_place barrier = sim_cluster_place(thread, operands[BARRIER].u32);
+    const struct sim_place barrier = sim_cluster_place(thread, rest[BARRIER].u32);
     const uint32_t bytes = box_bytes(box.map);
     sim_require_alignment(thread, to.address, SHARED_ALIGNMENT);
     sim_shared(thread, to, bytes, SIM_WRITE); /* which also keeps the image within the stack */
@@ -157,7 +168,7 @@ static void load(struct sim_thread *thread, union sim_word *operands)
         sim_mbarrier_send(thread, barrier, to, image, bytes, span(box.map));
         return;
     }
-    for (uint32_t mask = operands[RECEIVERS].u32; mask; mask &= mask - 1) {
+    for (uint32_t mask = rest[RECEIVERS].u32; mask; mask &= mask - 1) {
         const uint32_t rank = __builtin_ctz(mask);
         sim_mbarrier_send(thread, sim_peer_place(thread, barrier, rank),
                           sim_peer_place(thread, to, rank), image, bytes, span(box.map));
@@ -203,7 +214,7 @@ static void finish_store(struct sim_thread *issuer, struct sim_async *async)
 static void store(struct sim_thread *thread, union sim_word *operands)
 {
     const struct box box = box_of(thread, operands);
-    const uint32_t source = operands[3].u32, bytes = box_bytes(box.map);
+    const uint32_t source = operands[box.operands].u32, bytes = box_bytes(box.map);
     sim_require_alignment(thread, source, SHARED_ALIGNMENT);
     if (box.left < 0 || box.top < 0)
         sim_fault(thread, "a store cannot start before the matrix");
@@ -230,15 +241,15 @@ static void fence(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSE
     sim_shared_fence(thread);
 }
 
-#define LOAD "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-#define STORE "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"
+#define LOAD "cp.async.bulk.tensor.#d.shared::cluster.global.mbarrier::complete_tx::bytes"
+#define STORE "cp.async.bulk.tensor.#d.global.shared::cta.bulk_group"
 
 const struct sim_operation sim_ptx_tma_operations[] = {
     {"prefetch.tensormap [%]", prefetch_map, SIM_BY_THREAD, 0},
-    {"cp.async.bulk.prefetch.tensor.2d.L2.global [%, {%, %}]", prefetch_box, SIM_BY_THREAD, 0},
-    {LOAD " [%], [%, {%, %}], [%]", load, SIM_BY_THREAD, TO_ONE},
-    {LOAD ".multicast::cluster [%], [%, {%, %}], [%], %", load, SIM_BY_THREAD, TO_MANY},
-    {STORE " [%, {%, %}], [%]", store, SIM_BY_THREAD, 0},
+    {"cp.async.bulk.prefetch.tensor.#d.L2.global [%, {...}]", prefetch_box, SIM_BY_THREAD, 0},
+    {LOAD " [%], [%, {...}], [%]", load, SIM_BY_THREAD, TO_ONE},
+    {LOAD ".multicast::cluster [%], [%, {...}], [%], %", load, SIM_BY_THREAD, TO_MANY},
+    {STORE " [%, {...}], [%]", store, SIM_BY_THREAD, 0},
     {"cp.async.bulk.commit_group", commit_stores, SIM_BY_THREAD, 0},
     {"cp.async.bulk.wait_group.read %", wait_for_stores, SIM_BY_THREAD, 0},
     {"fence.proxy.async.shared::cta", fence, SIM_BY_THREAD, 0},
