@@ -154,11 +154,11 @@ def test_bad_calls(tiletune: Tiletune, line: str, cause: str) -> None:
 
 
 def test_tune_reports_calls_without_a_kernel(tiletune: Tiletune) -> None:
-    text = "GemmAndBiasTunableOp_Half_TN,tn_64_8_64\nGemmTunableOp_Half_TN,tn_64_8_64\n"
+    text = "GemmTunableOp_double_TN,tn_64_8_64\nGemmTunableOp_Half_TN,tn_64_8_64\n"
     options = ["--device", "sim:sm_90", "--max-candidates", "1"]
-    biased, plain = tiletune.json("tune", "-", *options, input=text, status=1)
-    assert "only without an epilogue" in biased["reason"]
-    assert "config" not in biased
+    doubles, plain = tiletune.json("tune", "-", *options, input=text, status=1)
+    assert "generated only for" in doubles["reason"]
+    assert "config" not in doubles
     assert plain["time_us"] > 0
     message = tiletune.error(
         "query", "8x64x64", "--dtype", "f16", "--epilogue", "bias", *options[:2], status=1

@@ -11,6 +11,7 @@ from conftest import Tiletune
 SIM = ("--device", "sim:sm_90")
 QUICK = (*SIM, "--effort", "quick")
 SMALL = "40x72x200"
+LINEAR_STEPS = "alpha+scale+row_scale+column_scale+beta+bias+out_scale"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -46,11 +47,29 @@ def test_an_unknown_target_is_refused(tiletune: Tiletune) -> None:
         "--seed 7 72x136x400 --layout nn --dtype e4m3,e5m2",
         "--seed 8 72x50x272 --dtype u8,s8",
         "--seed 9 136x40x70 --layout tn --dtype tf32",
+        f"--seed 10 70x77x150 --batch 2 --layout tn --epilogue {LINEAR_STEPS}+gelu",
+        "--seed 11 40x136x200 --batch 3 --layout nn --dtype s8 --out f16 --epilogue row_scale+bias",
     ],
 )
 def test_a_sample_of_the_space_verifies(tiletune: Tiletune, sample: str) -> None:
     rows = tiletune.json("selftest", *sample.split(), *SIM, "--count", 8)
     assert [(row["outcome"], row.get("reason")) for row in rows] == [("ok", None)] * 8
+
+
+@pytest.mark.parametrize(
+    ("fault", "steps"),
+    [
+        *((f"without-{step}", f"{LINEAR_STEPS}+gelu") for step in LINEAR_STEPS.split("+")),
+        *((f"without-{step}", step) for step in ("relu", "gelu", "silu")),
+        ("silu-for-gelu", "gelu"),
+    ],
+)
+def test_a_kernel_with_another_epilogue_fails(tiletune: Tiletune, fault: str, steps: str) -> None:
+    command = ["selftest", "24x40x32", "--epilogue", steps, *SIM, "--count", 1]
+    (row,) = tiletune.tool("tiletune_planted").json(
+        *command, env={"PLANTED_FAULT": fault}, status=1
+    )
+    assert row["outcome"] == "wrong"
 
 
 def test_all_configs_give_one_digest_for_a_problem(tiletune: Tiletune) -> None:

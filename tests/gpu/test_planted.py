@@ -16,7 +16,7 @@ KEYS = (
         ("short-k", 1, "wrong", "outputs are wrong"),
         ("out-of-bounds", 1, "out-of-bounds", "bytes outside the output"),
         ("bf16-sums", 2, "inaccurate", "RMS error"),
-        ("no-wait", 1, "early-read", "writes A and B late"),
+        ("no-wait", 1, "early-read", "writes its inputs late"),
         ("fault", 1, "fault", "illegal memory access"),
         ("spin", 1, "timeout", "time limit of 0.5 s"),
         ("compiler-abort", 1, "not-built", "the compiler"),

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 SHAPES = ["16x1024x1024", "200x328x520"]
 
 
@@ -22,6 +24,20 @@ def test_tune_query_export_bench(tiletune):
 
     extended = tiletune.json("tune", SHAPES[0])
     assert extended[0]["trials"] > tuned[0]["trials"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--batch 3 --epilogue alpha+beta+bias+gelu",
+        "--dtype e4m3 --epilogue scale+bias+relu",
+        "--dtype e4m3 --epilogue row_scale+column_scale",
+    ],
+)
+def test_the_vendor_means_the_same_by_an_epilogue(tiletune, options):
+    """It has a time only if it passes our verification."""
+    (row,) = tiletune.json("tune", SHAPES[0], *options.split(), "--max-candidates", 2)
+    assert row["vendor_us"] > 0
 
 
 def test_the_vendor_library_is_optional(tiletune):

@@ -50,6 +50,13 @@ static void spoil_plan(struct plan *plan, const char *fault)
         plan->k_tiles--;
     if (g_str_equal(fault, "out-of-bounds")) /* needs store_slots=0 */
         plan->problem.ld[TT_C] += 8;
+#define X(id, name)                          \
+    if (g_str_equal(fault, "without-" name)) \
+        plan->problem.epilogue &= ~(uint32_t)TT_##id;
+    TT_EPILOGUE_STEPS(X)
+#undef X
+    if (g_str_equal(fault, "silu-for-gelu"))
+        plan->problem.epilogue ^= TT_GELU | TT_SILU;
     if (g_str_equal(fault, "compiler-abort"))
         abort();
 }
