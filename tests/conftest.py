@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +13,9 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("TILETUNE", ROOT / "build/tiletune")).resolve()
 TOOLS = Path(os.environ.get("TILETUNE_TOOLS", ROOT / "build/tests/tools")).resolve()
+
+# A shell's background job ignores SIGINT, and the programs that it starts would do so too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Tiletune:

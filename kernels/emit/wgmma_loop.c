@@ -195,6 +195,11 @@ void wgmma_loop_emit(const struct wgmma_loop *loop, const struct schedule *sched
     if (plan->config.pingpong)
         wait_for_turn(loop);
 
+    /* Where ptxas 13.0 sees that a loop that promotes runs once, it drops some instructions. M is
+     * below 2^31, which ptxas does not know. */
+    ir_value end = schedule->k_end;
+    if (plan->promotes)
+        end = ir_add(ir, end, ir_shr(ir, loop->kernel->extent[AXIS_M], 31));
     ir_value previous = ir_variable(ir, "previous", ir_i32(ir, 0));
     ir_value k = ir_variable(ir, "k", schedule->k_begin);
     LLVMBasicBlockRef step = ir_repeat(ir, "k_step");
@@ -207,7 +212,7 @@ void wgmma_loop_emit(const struct wgmma_loop *loop, const struct schedule *sched
     ir_set(ir, previous, ir_get(ir, ring->stage));
     ring_advance(ring, 1);
     ir_set(ir, k, ir_add(ir, ir_get(ir, k), 1));
-    ir_until(ir, step, ir_eq(ir, ir_get(ir, k), schedule->k_end));
+    ir_until(ir, step, ir_eq(ir, ir_get(ir, k), end));
 
     if (plan->config.pingpong)
         pass_turn(loop);

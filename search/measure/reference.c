@@ -109,29 +109,61 @@ static bool spot_check(const struct rig *rig, enum check_data data, const uint64
     return true;
 }
 
+/* The one that was used longest ago, of all or of those that hold memory. */
+static struct reference *oldest_of(struct references *references, bool with_memory)
+{
+    struct reference *oldest = NULL;
+    for (struct reference *each = references->kept; each < references->kept + REFERENCES_KEPT;
+         each++) {
+        if ((each->buffer.bytes || !with_memory) && (!oldest || each->last_use < oldest->last_use))
+            oldest = each;
+    }
+    return oldest;
+}
+
+static uint64_t bytes_besides(const struct references *references, const struct reference *one)
+{
+    uint64_t bytes = 0;
+    for (int i = 0; i < REFERENCES_KEPT; i++)
+        bytes += references->kept[i].buffer.bytes;
+    return bytes - one->buffer.bytes;
+}
+
+/* Without a limit on the total, every buffer would in time grow to the largest problem's size. */
+static struct reference *make_room(struct references *references, struct device *device,
+                                   uint64_t bytes)
+{
+    const uint64_t most = MAX(UINT64_C(1) << 30, CHECK_DATA_COUNT * bytes);
+    struct reference *room = oldest_of(references, false);
+    room->last_use = 0;
+    while (bytes_besides(references, room) + MAX(room->buffer.bytes, bytes) > most) {
+        struct reference *victim = oldest_of(references, true);
+        buffer_release(device, &victim->buffer);
+        victim->last_use = 0;
+    }
+    return room;
+}
+
 uint64_t references_get(struct references *references, const struct rig *rig, enum check_data data,
                         const uint64_t inputs[2], struct tt_error *error)
 {
-    struct reference *oldest = references->kept;
-    for (struct reference *each = oldest; each < references->kept + REFERENCES_KEPT; each++) {
-        if (each->last_use && each->data == data &&
-            tt_problem_equal(&each->problem, &rig->problem)) {
+    const struct tt_problem *problem = &rig->problem;
+    for (struct reference *each = references->kept; each < references->kept + REFERENCES_KEPT;
+         each++) {
+        if (each->last_use && each->data == data && tt_problem_equal(&each->problem, problem)) {
             each->last_use = ++references->uses;
             return each->buffer.address;
         }
-        if (each->last_use < oldest->last_use)
-            oldest = each;
     }
-    oldest->last_use = 0;
-    if (!buffer_reserve(rig->device, &oldest->buffer,
-                        rig->problem.batch * rig->problem.m * rig->problem.n * sizeof(float),
-                        error))
+    const uint64_t bytes = problem->batch * problem->m * problem->n * sizeof(float);
+    struct reference *room = make_room(references, rig->device, bytes);
+    if (!buffer_reserve(rig->device, &room->buffer, bytes, error))
         return 0;
-    compute(rig, inputs, oldest->buffer.address);
-    if (!spot_check(rig, data, inputs, oldest->buffer.address, error))
+    compute(rig, inputs, room->buffer.address);
+    if (!spot_check(rig, data, inputs, room->buffer.address, error))
         return 0;
-    *oldest = (struct reference){rig->problem, data, ++references->uses, oldest->buffer};
-    return oldest->buffer.address;
+    *room = (struct reference){*problem, data, ++references->uses, room->buffer};
+    return room->buffer.address;
 }
 
 void references_release(struct references *references, struct device *device)

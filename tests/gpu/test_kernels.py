@@ -25,6 +25,12 @@ def test_more_than_2_to_the_32_outputs(tiletune, keys):
     assert case["outcome"] == "ok"
 
 
+def test_fp8_with_one_long_k_tile(tiletune):
+    """ptxas 13.0 miscompiles these if it can tell that the main loop runs once."""
+    keys = ["block=96,128,512", "instr_shape=64,48,32", "warps_per_cta=8,1", "swap=true"]
+    tiletune("selftest", "50x200x400", "--dtype", "e5m2", *keys, "--count", 10)
+
+
 def count_bad_accesses(program, *args, env):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not on PATH")
