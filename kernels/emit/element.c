@@ -84,7 +84,7 @@ ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype)
     if (dtype != TT_E4M3)
         return element_round(ir, value, dtype);
     ir_value bits =
-        to_f16_bits(ir, ir_fmul(ir, value, LLVMConstReal(ir->f32, 1.0 / E4M3_BIAS_FACTOR)));
+        to_f16_bits(ir, ir_fmul(ir, value, LLVMConstReal(ir->f32, 1 / (double)E4M3_BIAS_FACTOR)));
     return ir_convert(
         ir, ir_or(ir, ir_and(ir, ir_shr(ir, bits, E5M2_SHIFT), SIGN), ir_shr(ir, bits, E4M3_SHIFT)),
         ir->i8);

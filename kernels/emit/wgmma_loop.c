@@ -142,6 +142,7 @@ static void promoted_step(const struct wgmma_loop *loop, const ir_value *part)
     struct ir *ir = loop->kernel->ir;
     const struct plan *plan = loop->kernel->plan;
     const int depth = plan->config.block[AXIS_K], size = plan_fragment_size(plan);
+    g_assert(size > 0);
     for (int begin = 0; begin < depth; begin += PLAN_PROMOTION_K) {
         const int end = MIN(begin + PLAN_PROMOTION_K, depth);
         for (int first = 0; first < plan->accumulators; first += size) {

@@ -248,13 +248,13 @@ static bool verify_exact(struct check *check, struct verdict *verdict, struct tt
  */
 static double summing_error(const struct tt_problem *problem)
 {
-    enum { INSTRUCTION_BITS = 256, ALIGNING = 8 };
+    const double instruction_bits = 256, least_steps = 8;
     const int bits = tt_dtype_bits(problem->dtype[TT_A]);
     if (problem->accumulator == TT_S32)
-        return 0x1p-23 * ALIGNING;
+        return 0x1p-23 * least_steps;
     if (bits == 8)
         return problem->dtype[TT_C] == TT_BF16 ? 0 : 0x1p-11;
-    return 0x1p-23 * ((double)problem->k * bits / INSTRUCTION_BITS + ALIGNING);
+    return 0x1p-23 * ((double)problem->k * bits / instruction_bits + least_steps);
 }
 
 /*
