@@ -59,9 +59,9 @@ static ir_value draw(struct ir *ir, ir_value bits, ir_value data, enum tt_dtype 
 
     /* Four uniform numbers below 2^16 add up to nearly a normal one, with this mean and spread. */
     const double mean = 2 * 65535.0, deviation = 37837.2;
-    ir_value centred = ir_fsub(ir, ir_convert(ir, sum, ir->f32), LLVMConstReal(ir->f32, mean));
-    ir_value normal = ir_fmul(ir, centred, LLVMConstReal(ir->f32, 1 / deviation));
-    ir_value ternary = ir_fsub(ir, ir_convert(ir, third, ir->f32), LLVMConstReal(ir->f32, 1));
+    ir_value centred = ir_fsub(ir, ir_convert(ir, sum, ir->f32), ir_f32(ir, mean));
+    ir_value normal = ir_fmul(ir, centred, ir_f32(ir, 1 / deviation));
+    ir_value ternary = ir_fsub(ir, ir_convert(ir, third, ir->f32), ir_f32(ir, 1));
     return element_near(ir, ir_select(ir, exact, ternary, normal), dtype);
 }
 
@@ -215,10 +215,8 @@ static void compute_tile(struct ir *ir, const struct tt_problem *problem,
 static void emit_reference(struct ir *ir, const struct tt_problem *problem)
 {
     begin(ir, CHECK_REFERENCE, REFERENCE_WORDS);
-    ir_value down =
-        ir_div(ir, ir_add(ir, word(ir, REFERENCE_M), REFERENCE_TILE - 1), REFERENCE_TILE);
-    ir_value across =
-        ir_div(ir, ir_add(ir, word(ir, REFERENCE_N), REFERENCE_TILE - 1), REFERENCE_TILE);
+    ir_value down = ir_ceil_div(ir, word(ir, REFERENCE_M), REFERENCE_TILE);
+    ir_value across = ir_ceil_div(ir, word(ir, REFERENCE_N), REFERENCE_TILE);
     ir_value tiles = ir_mul(ir, ir_mul(ir, down, across), word(ir, REFERENCE_BATCH));
     IR_FOR (ir, number, wide(ir, ptx_cta_index(ir)), tiles, wide(ir, ptx_cta_count(ir))) {
         ir_value band = ir_div(ir, number.index, across);
@@ -247,7 +245,7 @@ static ir_value square(struct ir *ir, ir_value value)
 /* Infinities of one sign are 0 apart. */
 static ir_value distance(struct ir *ir, ir_value a, ir_value b, enum tt_dtype dtype)
 {
-    ir_value most = LLVMConstReal(ir->f32, dtype == TT_F16 ? 65504 : FLT_MAX), finite[] = {a, b};
+    ir_value most = ir_f32(ir, dtype == TT_F16 ? 65504 : FLT_MAX), finite[] = {a, b};
     for (int i = 0; i < 2; i++) {
         finite[i] = ir_intrinsic(ir, "llvm.minimum.f32", ir->f32, IR_ARGS(finite[i], most));
         finite[i] = ir_intrinsic(ir, "llvm.maximum.f32", ir->f32,
@@ -277,8 +275,7 @@ static void compare_float(struct ir *ir, const struct tally *tally, ir_value fou
     const double smooth_tolerance = 0x1p-7; /* a last bit of bf16 */
     ir_value rounded = element_widen(ir, element_round(ir, expected.value, dtype), dtype);
     ir_value smooth = ir_ne(ir, ir_and(ir, word(ir, COMPARE_STEPS), TT_GELU | TT_SILU), 0);
-    ir_value share =
-        ir_select(ir, smooth, LLVMConstReal(ir->f32, smooth_tolerance), LLVMConstNull(ir->f32));
+    ir_value share = ir_select(ir, smooth, ir_f32(ir, smooth_tolerance), LLVMConstNull(ir->f32));
     accumulate(ir, tally->different,
                LLVMBuildFCmp(ir->builder, LLVMRealUGT,
                              square(ir, distance(ir, found, rounded, dtype)),

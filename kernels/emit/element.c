@@ -41,9 +41,8 @@ static ir_value widen_e4m3(struct ir *ir, ir_value byte)
     ir_value magnitude = ir_and(ir, byte, SIGN - 1);
     ir_value bits = ir_or(ir, ir_shl(ir, ir_and(ir, byte, SIGN), E5M2_SHIFT),
                           ir_shl(ir, magnitude, E4M3_SHIFT));
-    ir_value value = ir_fmul(ir, from_f16_bits(ir, bits), LLVMConstReal(ir->f32, E4M3_BIAS_FACTOR));
-    return ir_select(ir, ir_eq(ir, magnitude, E4M3_NAN), LLVMConstReal(ir->f32, __builtin_nan("")),
-                     value);
+    ir_value value = ir_fmul(ir, from_f16_bits(ir, bits), ir_f32(ir, E4M3_BIAS_FACTOR));
+    return ir_select(ir, ir_eq(ir, magnitude, E4M3_NAN), ir_f32(ir, __builtin_nan("")), value);
 }
 
 ir_value element_widen(struct ir *ir, ir_value element, enum tt_dtype dtype)
@@ -83,8 +82,7 @@ ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype)
         return ir_convert(ir, ir_shr(ir, to_f16_bits(ir, value), E5M2_SHIFT), ir->i8);
     if (dtype != TT_E4M3)
         return element_round(ir, value, dtype);
-    ir_value bits =
-        to_f16_bits(ir, ir_fmul(ir, value, LLVMConstReal(ir->f32, 1 / (double)E4M3_BIAS_FACTOR)));
+    ir_value bits = to_f16_bits(ir, ir_fmul(ir, value, ir_f32(ir, 1 / (double)E4M3_BIAS_FACTOR)));
     return ir_convert(
         ir, ir_or(ir, ir_and(ir, ir_shr(ir, bits, E5M2_SHIFT), SIGN), ir_shr(ir, bits, E4M3_SHIFT)),
         ir->i8);

@@ -9,11 +9,6 @@ static bool has(const struct kernel *kernel, unsigned steps)
     return (kernel->plan->problem.epilogue & steps) != 0;
 }
 
-static ir_value real(struct ir *ir, double value)
-{
-    return LLVMConstReal(ir->f32, value);
-}
-
 /* A factor that is NULL is 1. */
 static ir_value times(struct ir *ir, ir_value a, ir_value b)
 {
@@ -154,14 +149,14 @@ static ir_value activate(const struct kernel *kernel, ir_value x)
 {
     struct ir *ir = kernel->ir;
     if (has(kernel, TT_RELU))
-        return ir_intrinsic(ir, "llvm.maximum.f32", ir->f32, IR_ARGS(x, real(ir, 0)));
+        return ir_intrinsic(ir, "llvm.maximum.f32", ir->f32, IR_ARGS(x, ir_f32(ir, 0)));
     if (!has(kernel, TT_GELU | TT_SILU))
         return x;
     const double to_power_of_2 = -1 / G_LN2, gelu = to_power_of_2 * 1.5957691216, cubic = 0.044715;
-    ir_value slope = real(ir, to_power_of_2);
+    ir_value slope = ir_f32(ir, to_power_of_2);
     if (has(kernel, TT_GELU))
-        slope = times_plus(ir, ir_fmul(ir, x, x), real(ir, gelu * cubic), real(ir, gelu));
-    ir_value divisor = ir_fadd(ir, ptx_exp2(ir, ir_fmul(ir, x, slope)), real(ir, 1));
+        slope = times_plus(ir, ir_fmul(ir, x, x), ir_f32(ir, gelu * cubic), ir_f32(ir, gelu));
+    ir_value divisor = ir_fadd(ir, ptx_exp2(ir, ir_fmul(ir, x, slope)), ir_f32(ir, 1));
     return ir_fmul(ir, x, ptx_reciprocal(ir, divisor));
 }
 

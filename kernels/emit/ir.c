@@ -93,6 +93,11 @@ static ir_value constant_like(ir_value model, int64_t value)
     return LLVMConstInt(LLVMTypeOf(model), (uint64_t)value, value < 0);
 }
 
+ir_value ir_f32(struct ir *ir, double value)
+{
+    return LLVMConstReal(ir->f32, value);
+}
+
 ir_value ir_binary(struct ir *ir, LLVMOpcode op, ir_value a, ir_value b)
 {
     return LLVMBuildBinOp(ir->builder, op, a, b, "");
@@ -111,6 +116,11 @@ ir_value ir_compare(struct ir *ir, LLVMIntPredicate op, ir_value a, ir_value b)
 ir_value ir_compare_constant(struct ir *ir, LLVMIntPredicate op, ir_value a, int64_t b)
 {
     return ir_compare(ir, op, a, constant_like(a, b));
+}
+
+ir_value ir_ceil_div(struct ir *ir, ir_value value, int divisor)
+{
+    return ir_div(ir, ir_add(ir, value, divisor - 1), divisor);
 }
 
 ir_value ir_min(struct ir *ir, ir_value a, ir_value b)

@@ -40,6 +40,7 @@ ir_value ir_name(ir_value value, const char *name);
 ir_value ir_true(struct ir *ir);
 ir_value ir_i32(struct ir *ir, int64_t value);
 ir_value ir_i64(struct ir *ir, int64_t value);
+ir_value ir_f32(struct ir *ir, double value);
 
 /* The second operand of these is a value, or a C integer that takes the first one's type. */
 #define ir_add(ir, a, b) IR_BINARY(ir, LLVMAdd, a, b)
@@ -71,6 +72,7 @@ ir_value ir_binary_constant(struct ir *ir, LLVMOpcode op, ir_value a, int64_t b)
 ir_value ir_compare(struct ir *ir, LLVMIntPredicate op, ir_value a, ir_value b);
 ir_value ir_compare_constant(struct ir *ir, LLVMIntPredicate op, ir_value a, int64_t b);
 
+ir_value ir_ceil_div(struct ir *ir, ir_value value, int divisor);
 ir_value ir_min(struct ir *ir, ir_value a, ir_value b);
 ir_value ir_sub_or_zero(struct ir *ir, ir_value a, ir_value b);
 ir_value ir_select(struct ir *ir, ir_value condition, ir_value yes, ir_value no);

@@ -15,11 +15,6 @@ struct copy {
     ir_value lane;
 };
 
-static ir_value ceil_div(struct ir *ir, ir_value value, int divisor)
-{
-    return ir_div(ir, ir_add(ir, value, divisor - 1), divisor);
-}
-
 /* A word of the copy. Elements beyond the row's end repeat its last one, and nothing reads them. */
 static ir_value gather_word(const struct copy *copy, ir_value row, ir_value column)
 {
@@ -87,14 +82,14 @@ static void copy_input(const struct copy *copy)
     ir_value warps = ir_div(ir, ptx_threads_in_grid(ir, TT_REPACK_THREADS), WARP_THREADS);
     ir_value row_bytes = ir_mul(ir, copy->columns, copy->element_bytes);
     if (!copy->transposes) {
-        ir_value stretches = ceil_div(ir, row_bytes, TT_REPACK_STRETCH_BYTES);
+        ir_value stretches = ir_ceil_div(ir, row_bytes, TT_REPACK_STRETCH_BYTES);
         IR_FOR (ir, task, warp, ir_mul(ir, copy->rows, stretches), warps)
             copy_stretch(copy, ir_div(ir, task.index, stretches),
                          ir_rem(ir, task.index, stretches));
         return;
     }
-    ir_value bands = ceil_div(ir, copy->rows, WARP_THREADS);
-    IR_FOR (ir, task, warp, ir_mul(ir, bands, ceil_div(ir, row_bytes, TT_REPACK_PIECE_BYTES)),
+    ir_value bands = ir_ceil_div(ir, copy->rows, WARP_THREADS);
+    IR_FOR (ir, task, warp, ir_mul(ir, bands, ir_ceil_div(ir, row_bytes, TT_REPACK_PIECE_BYTES)),
             warps) {
         ir_value row =
             ir_add(ir, ir_mul(ir, ir_rem(ir, task.index, bands), WARP_THREADS), copy->lane);

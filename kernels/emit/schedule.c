@@ -35,8 +35,7 @@ struct schedule schedule_begin(const struct kernel *kernel)
 {
     struct ir *ir = kernel->ir;
     const struct tt_recipe *recipe = &kernel->plan->recipe;
-    ir_value tiles_m =
-        ir_div(ir, ir_add(ir, kernel->extent[AXIS_M], recipe->tile_m - 1), recipe->tile_m);
+    ir_value tiles_m = ir_ceil_div(ir, kernel->extent[AXIS_M], recipe->tile_m);
     ir_value tiles_n = ir_i32(ir, tt_ceil_div(kernel->plan->problem.n, recipe->tile_n));
     ir_value tiles = ir_mul(ir, tiles_m, tiles_n);
     if (is_batched(kernel->plan))
@@ -58,7 +57,7 @@ static ir_value last_origin(const struct kernel *kernel, enum axis axis)
     const struct plan *plan = kernel->plan;
     const bool contiguous = axis == AXIS_N || !plan_side_along(plan, AXIS_M)->k_major;
     const int step = contiguous ? ORIGIN_STEP : 1;
-    ir_value end = ir_mul(ir, ir_div(ir, ir_add(ir, kernel->extent[axis], step - 1), step), step);
+    ir_value end = ir_mul(ir, ir_ceil_div(ir, kernel->extent[axis], step), step);
     return ir_sub_or_zero(ir, end, ir_i32(ir, plan->config.block[axis]));
 }
 
