@@ -41,7 +41,7 @@ GENERATOR_DIGEST := $(shell cat $(GENERATOR) | sha256sum | cut -c1-12)
 # ---- Compiling
 
 PACKAGES := glib-2.0 gio-2.0 jansson libxxhash libzstd zlib yaml-0.1
-LLVM_COMPONENTS := nvptx passes irreader orcjit native
+LLVM_COMPONENTS := nvptx amdgpucodegen amdgpuasmparser passes irreader orcjit native
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wwrite-strings -Wpointer-arith
@@ -160,7 +160,9 @@ dist:
 dist-native: $(BUILD)/tiletune
 	@$(TOOLCHAIN) scripts/package.sh archive $(DIST) $<
 
-dist-tests: $(BUILD)/tiletune $(filter-out %/tiletune_fake,$(TEST_TOOLS))
+# LLVM makes each tiletune large, so the one that plants faults on request serves as both.
+dist-tests: $(BUILD)/tests/tools/tiletune_planted \
+            $(filter-out $(BUILD)/tests/tools/tiletune_%,$(TEST_TOOLS))
 	@$(TOOLCHAIN) scripts/package.sh test-archive $(BUILD)/tiletune-dist-tests.tar.gz $^
 
 # Keeps what the set-up downloaded.

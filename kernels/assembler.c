@@ -1,5 +1,6 @@
 #include "kernels/assembler.h"
 
+#include "kernels/code_object.h"
 #include "kernels/runtime/library.h"
 
 #include <gio/gio.h>
@@ -122,9 +123,11 @@ static GBytes *run_ptxas(const struct target *target, const char *ptx, struct tt
     return binary;
 }
 
-GBytes *assembler_run(const struct target *target, GBytes *ptx, struct tt_error *error)
+GBytes *assembler_run(const struct target *target, GBytes *object, struct tt_error *error)
 {
-    g_autofree char *text = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    if (target_is(target, ISA_AMD))
+        return code_object_link(object, error);
+    g_autofree char *text = g_strndup(g_bytes_get_data(object, NULL), g_bytes_get_size(object));
     struct library library;
     return open_library(&library) ? run_library(&library, target, text, error)
                                   : run_ptxas(target, text, error);

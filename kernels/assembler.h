@@ -1,9 +1,9 @@
 /*
- * NVIDIA's assembler, which turns PTX into a binary. It needs no GPU.
+ * The last step to a binary, which needs no GPU: NVIDIA's assembler for PTX, and lld for AMD.
  *
- * The driver ships it as a library with the PTX Compiler API; without a driver, ptxas from PATH
- * does the same. The driver API's own routes will not do: cuModuleLoadData() holds a lock and keeps
- * the binary to itself, and cuLinkAddData() makes relocatable code, which ignores setmaxnreg.
+ * NVIDIA's driver ships its assembler as a library; without a driver, ptxas from PATH does the
+ * same. The driver API's own routes will not do: cuModuleLoadData() holds a lock and keeps the
+ * binary to itself, and cuLinkAddData() makes relocatable code, which ignores setmaxnreg.
  */
 #pragma once
 
@@ -17,5 +17,5 @@
  */
 bool assembler_check_notes(const char *notes, struct tt_error *error);
 
-/* Assembles, and checks the notes. Fails with TT_ENVIRONMENT if there is no assembler. */
-GBytes *assembler_run(const struct target *target, GBytes *ptx, struct tt_error *error);
+/* Takes a CODE_OBJECT. Fails with TT_ENVIRONMENT if there is no assembler or linker. */
+GBytes *assembler_run(const struct target *target, GBytes *object, struct tt_error *error);

@@ -1,5 +1,6 @@
 #include "kernels/compile.h"
 
+#include "kernels/code_object.h"
 #include "kernels/emit/checks.h"
 #include "kernels/emit/product.h"
 #include "kernels/emit/repack.h"
@@ -15,27 +16,31 @@ static const char passes[] = "function(sroa,early-cse,instsimplify,simplifycfg,d
 
 struct unit {
     struct ir ir;
+    const struct target *target;
     LLVMTargetMachineRef machine;
+    struct tt_error complaint; /* the first error that LLVM has reported */
 };
 
-static void unit_begin(struct unit *unit, const struct target *target)
+static LLVMTargetMachineRef machine_for(const struct target *target)
 {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
+    if (target_is(target, ISA_AMD)) {
+        LLVMInitializeAMDGPUTargetInfo();
+        LLVMInitializeAMDGPUTarget();
+        LLVMInitializeAMDGPUTargetMC();
+        LLVMInitializeAMDGPUAsmPrinter();
+        LLVMInitializeAMDGPUAsmParser(); /* for inline assembly */
+    } else {
+        LLVMInitializeNVPTXTargetInfo();
+        LLVMInitializeNVPTXTarget();
+        LLVMInitializeNVPTXTargetMC();
+        LLVMInitializeNVPTXAsmPrinter();
+    }
     LLVMTargetRef backend = NULL;
     char *message = NULL;
     if (LLVMGetTargetFromTriple(target->triple, &backend, &message))
         g_error("%s", message);
-    unit->machine =
-        LLVMCreateTargetMachine(backend, target->triple, target->cpu, target->features,
-                                LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);
-    ir_init(&unit->ir, "tiletune");
-    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(unit->machine);
-    LLVMSetTarget(unit->ir.module, target->triple);
-    LLVMSetModuleDataLayout(unit->ir.module, layout);
-    LLVMDisposeTargetData(layout);
+    return LLVMCreateTargetMachine(backend, target->triple, target->cpu, target->features,
+                                   LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);
 }
 
 /* Takes the outcome of an LLVM call that reports through a message, and frees the message. */
@@ -45,6 +50,37 @@ static bool succeeded(LLVMBool failed, char **message, struct tt_error *error)
         tt_fail(error, TT_KERNEL, "LLVM: %.*s", (int)strcspn(*message, "\n"), *message);
     g_clear_pointer(message, LLVMDisposeMessage);
     return !failed;
+}
+
+/* Some errors, such as too much LDS, come only this way: code generation then reports success. */
+static void hear_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *complaint)
+{
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError ||
+        ((struct tt_error *)complaint)->status != TT_OK)
+        return;
+    char *message = LLVMGetDiagInfoDescription(diagnostic);
+    succeeded(true, &message, complaint);
+}
+
+static void unit_begin(struct unit *unit, const struct target *target)
+{
+    *unit = (struct unit){.target = target, .machine = machine_for(target)};
+    ir_init(&unit->ir, "tiletune");
+    LLVMContextSetDiagnosticHandler(unit->ir.context, hear_diagnostic, &unit->complaint);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(unit->machine);
+    LLVMSetTarget(unit->ir.module, target->triple);
+    LLVMSetModuleDataLayout(unit->ir.module, layout);
+    LLVMDisposeTargetData(layout);
+    if (target_is(target, ISA_AMD)) {
+        static const char key[] = "amdhsa_code_object_version";
+        LLVMAddModuleFlag(unit->ir.module, LLVMModuleFlagBehaviorError, key, strlen(key),
+                          LLVMValueAsMetadata(ir_i32(&unit->ir, CODE_OBJECT_VERSION)));
+    }
+}
+
+static bool makes_elf(const struct target *target, enum code_form form)
+{
+    return form == CODE_OBJECT && target_is(target, ISA_AMD);
 }
 
 static void simplify(const struct unit *unit)
@@ -67,9 +103,11 @@ static GBytes *lower(const struct unit *unit, enum code_form form, struct tt_err
                                           text);
     }
     LLVMMemoryBufferRef buffer = NULL;
-    if (!succeeded(LLVMTargetMachineEmitToMemoryBuffer(unit->machine, module, LLVMAssemblyFile,
-                                                       &message, &buffer),
-                   &message, error))
+    const LLVMCodeGenFileType type =
+        makes_elf(unit->target, form) ? LLVMObjectFile : LLVMAssemblyFile;
+    if (!succeeded(
+            LLVMTargetMachineEmitToMemoryBuffer(unit->machine, module, type, &message, &buffer),
+            &message, error))
         return NULL;
     return g_bytes_new_with_free_func(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer),
                                       (GDestroyNotify)LLVMDisposeMemoryBuffer, buffer);
@@ -78,6 +116,10 @@ static GBytes *lower(const struct unit *unit, enum code_form form, struct tt_err
 static GBytes *unit_end(struct unit *unit, enum code_form form, struct tt_error *error)
 {
     GBytes *code = lower(unit, form, error);
+    if (unit->complaint.status != TT_OK) {
+        tt_fail(error, TT_KERNEL, "%s", unit->complaint.message);
+        g_clear_pointer(&code, g_bytes_unref);
+    }
     ir_dispose(&unit->ir);
     LLVMDisposeTargetMachine(unit->machine);
     return code;
@@ -90,7 +132,10 @@ GBytes *compile_product(const struct plan *plan, enum code_form form, struct tt_
     if (tt_workspace_bytes(&plan->problem))
         repack_emit(&unit.ir, &plan->problem);
     product_emit(&unit.ir, plan);
-    return unit_end(&unit, form, error);
+    GBytes *code = unit_end(&unit, form, error);
+    if (code && makes_elf(plan->target, form) && !code_object_check_spills(code, error))
+        g_clear_pointer(&code, g_bytes_unref);
+    return code;
 }
 
 GBytes *compile_checks(const struct target *target, const struct tt_problem *problem,

@@ -59,6 +59,7 @@ add_tests() {
     shift
     mkdir -p "$root/libexec"
     (($# == 0)) || install -s --strip-program="$STRIP" -t "$root/libexec" "$@"
+    ln -s ../bin/tiletune "$root/libexec/${program##*/}"
     tar -c --exclude={__pycache__,tests/{unit,tools}} tests pyproject.toml |
         tar -x -C "$root"
     install scripts/run-packaged-tests.sh "$root/run-tests"

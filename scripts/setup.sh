@@ -27,6 +27,7 @@ build|zstd|has_package libzstd|libzstd-dev|zstd
 build|zlib|has_package zlib|zlib1g-dev|zlib
 build|libyaml|has_package yaml-0.1|libyaml-dev|yaml
 build|libcsv|has_header csv.h|libcsv-dev|
+test|lld 22|has_llvm_tool ld.lld|lld-22|lld=22
 test|cmocka|has_package cmocka|libcmocka-dev|cmocka
 test|pytest|has_module pytest|python3-pytest|pytest
 test|jsonschema|has_module jsonschema|python3-jsonschema|jsonschema
@@ -51,7 +52,7 @@ has_daemon() { PATH=$PATH:/usr/sbin command -v "$1"; }
 has_package() { $PKG_CONFIG --exists "$1"; }
 has_module() { $PYTHON -c "import $1"; }
 has_archive() { [[ -f $($CC -print-file-name="$1") ]]; }
-has_version_22() { [[ $("$1" --version) == *"version 22."* ]]; }
+has_version_22() { [[ $("$1" --version) =~ (version|LLD)\ 22\. ]]; }
 has_llvm_tool() { has_version_22 "$1-22" || has_version_22 "$1"; }
 has_llvm() { [[ $($LLVM_CONFIG --version) == 22.* ]] && $LLVM_CONFIG --link-static --libs core; }
 

@@ -7,19 +7,17 @@
 
 #include <unistd.h>
 
-enum form { FORM_IR, FORM_ASM, FORM_BINARY };
-
 struct settings {
     const char *target, *output;
-    enum form form;
+    enum code_form form;
 };
 
 enum { OPTION_OUTPUT = 'o', OPTION_AS = OPTION_AFTER_TARGET };
 
-static bool parse_form(const char *text, enum form *form, struct tt_error *error)
+static bool parse_form(const char *text, enum code_form *form, struct tt_error *error)
 {
     static const char *const names[] = {"ir", "asm", "binary"};
-    for (*form = FORM_IR; *form <= FORM_BINARY; ++*form) {
+    for (*form = CODE_IR; *form <= CODE_OBJECT; ++*form) {
         if (g_ascii_strcasecmp(text, names[*form]) == 0)
             return true;
     }
@@ -48,31 +46,32 @@ static const struct usage usage = {
         (const struct argp_option[]){
             TARGET_OPTION,
             {"as", OPTION_AS, "FORM", 0,
-             "ir for LLVM IR, asm for PTX (default), or binary, which needs ptxas", 0},
+             "ir for LLVM IR, asm for PTX or AMD's assembly (default), or binary, which needs "
+             "ptxas or lld",
+             0},
             {"output", OPTION_OUTPUT, "PATH", 0, "Write to this file, not to standard output", 0},
             {0},
         },
     .parse = parse_option,
 };
 
-static GBytes *generate(const struct plan *plan, enum form form, struct tt_error *error)
+static GBytes *generate(const struct plan *plan, enum code_form form, struct tt_error *error)
 {
-    g_autoptr(GBytes) code =
-        compile_product(plan, form == FORM_IR ? CODE_IR : CODE_ASSEMBLY, error);
-    return code && form == FORM_BINARY ? assembler_run(plan->target, code, error)
+    g_autoptr(GBytes) code = compile_product(plan, form, error);
+    return code && form == CODE_OBJECT ? assembler_run(plan->target, code, error)
                                        : g_steal_pointer(&code);
 }
 
 bool cmd_emit(struct invocation *call, struct tt_error *error)
 {
-    struct settings settings = {.form = FORM_ASM};
+    struct settings settings = {.form = CODE_ASSEMBLY};
     struct space space;
     struct plan plan;
     if (!invocation_parse(call, &usage, &settings, error) ||
         !space_for(call, settings.target, &space, error) ||
         !space_first_choice(&space, &plan, error))
         return false;
-    if (settings.form == FORM_BINARY && !settings.output && isatty(STDOUT_FILENO))
+    if (settings.form == CODE_OBJECT && !settings.output && isatty(STDOUT_FILENO))
         return tt_fail(error, TT_BAD_INPUT, "a binary is not for the terminal; give -o FILE");
     g_autoptr(GBytes) code = generate(&plan, settings.form, error);
     if (!code ||

@@ -179,7 +179,7 @@ struct build *builder_start(struct builder *builder, const struct target *target
     build->goal = goal;
     g_strlcpy(request->target, target->name, sizeof request->target);
     request->problem = *problem;
-    request->form = goal == BUILD_IR ? CODE_IR : CODE_ASSEMBLY;
+    request->form = goal == BUILD_IR ? CODE_IR : CODE_OBJECT;
     request->job = config ? COMPILE_PRODUCT : COMPILE_CHECKS;
     if (config)
         request->config = *config;

@@ -14,7 +14,7 @@ void serve_lister(const char *unused);
 enum compile_job {
     COMPILE_PRODUCT,
     COMPILE_CHECKS,
-    COMPILE_BINARY, /* with the assembly */
+    COMPILE_BINARY, /* with the CODE_OBJECT */
 };
 
 /* To a compiler. The answer is a struct tt_error, with the code or the binary. */
