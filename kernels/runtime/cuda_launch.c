@@ -37,6 +37,8 @@ static int element_kind(enum tt_dtype dtype)
         return TT_CU_TENSOR_MAP_DATA_TYPE_UINT8;
     case 16:
         return TT_CU_TENSOR_MAP_DATA_TYPE_UINT16;
+    case 64:
+        return TT_CU_TENSOR_MAP_DATA_TYPE_UINT64;
     default:
         return dtype == TT_TF32 ? TT_CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
                                 : TT_CU_TENSOR_MAP_DATA_TYPE_UINT32;

@@ -26,6 +26,7 @@ union sim_word {
     uint32_t u32;
     int32_t s32;
     float f32;
+    double f64;
     const void *pointer;
 };
 
@@ -95,6 +96,7 @@ struct sim_cta {
 
     uint8_t *shared;
     struct sim_shared_write *writes; /* the last ordinary write to each 16 bytes of it */
+    struct sim_copies *copies;       /* see ptx/cp_async.c */
     struct sim_barrier barriers[SIM_NAMED_BARRIERS];
     int spare_registers; /* a thread, for one warpgroup */
     struct sim_queue register_queue;

@@ -4,8 +4,9 @@
 #include <string.h>
 
 static const struct sim_operation *const tables[] = {
-    sim_ptx_thread_operations, sim_ptx_mbarrier_operations, sim_ptx_tma_operations,
-    sim_ptx_matrix_operations, sim_ptx_wgmma_operations,
+    sim_ptx_thread_operations,   sim_ptx_mbarrier_operations, sim_ptx_tma_operations,
+    sim_ptx_matrix_operations,   sim_ptx_wgmma_operations,    sim_ptx_mma_operations,
+    sim_ptx_cp_async_operations,
 };
 
 static bool matches(const char *pattern, const char *text, int *numbers)

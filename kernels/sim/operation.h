@@ -37,7 +37,8 @@ struct sim_site {
 
 /* Tables end with an empty row. */
 extern const struct sim_operation sim_ptx_thread_operations[], sim_ptx_mbarrier_operations[],
-    sim_ptx_tma_operations[], sim_ptx_matrix_operations[], sim_ptx_wgmma_operations[];
+    sim_ptx_tma_operations[], sim_ptx_matrix_operations[], sim_ptx_wgmma_operations[],
+    sim_ptx_mma_operations[], sim_ptx_cp_async_operations[];
 
 /* Fills all of a site but its count, from a text with % for each operand. Fails if no row fits. */
 bool sim_site_find(struct sim_site *site, const char *text);

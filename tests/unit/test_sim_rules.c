@@ -147,6 +147,102 @@ static void a_shuffle_keeps_to_its_segment(void **state)
         assert_int_equal(buffer_of(*state)[thread], thread / 8 * 8 + 3);
 }
 
+static void a_butterfly_exchanges_lanes(void **state)
+{
+    assert_runs(
+        *state,
+        "call void @llvm.nvvm.bar.warp.sync(i32 -1)\n"
+        "%got = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 %thread, i32 5, i32 31)\n"
+        "store i32 %got, ptr addrspace(1) %mine");
+    for (int thread = 0; thread < 64; thread++)
+        assert_int_equal(buffer_of(*state)[thread], thread ^ 5);
+}
+
+static void tf32_ties_round_away_from_zero(void **state)
+{
+    static const uint32_t given[] = {0x3f800fff, 0x3f801000, 0xbf801000, 0x3f803000};
+    static const uint32_t expected[] = {0x3f800000, 0x3f802000, 0xbf802000, 0x3f804000};
+    memcpy(buffer_of(*state), given, sizeof given);
+    assert_runs(*state, "%wide = load float, ptr addrspace(1) %mine\n"
+                        "%got = call i32 @llvm.nvvm.f2tf32.rna(float %wide)\n"
+                        "store i32 %got, ptr addrspace(1) %mine");
+    assert_memory_equal(buffer_of(*state), expected, sizeof expected);
+}
+
+static void mma_multiplies_rows_by_columns(void **state)
+{
+    /* A[row][k] is 4 * row + k, and B[k][column] is 4 * column + k. */
+    assert_runs(*state, FIRST_WARP_ONLY
+                "%x = uitofp i32 %thread to double\n"
+                "%d = call {double, double} asm \"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 "
+                "{$0, $1}, {$2}, {$3}, {$4, $5};\", \"=d,=d,d,d,d,d\""
+                "(double %x, double %x, double 0.0, double 7.0)\n"
+                "%odd = extractvalue {double, double} %d, 1\n"
+                "%twice = call double @llvm.fma.f64(double %odd, double 2.0, double 0.0)\n"
+                "%got = fptoui double %twice to i32\n"
+                "store i32 %got, ptr addrspace(1) %mine");
+    for (int lane = 0; lane < 32; lane++) {
+        int sum = 7;
+        for (int k = 0; k < 4; k++)
+            sum += (lane / 4 * 4 + k) * ((lane % 4 * 2 + 1) * 4 + k);
+        assert_int_equal(buffer_of(*state)[lane], 2 * sum);
+    }
+    assert_fails(*state, ASM("mma.sync.aligned.m8n8k8.row.col.f32.f16.f16.f32 {0}, {0}, {0}, {0}"),
+                 "f16 has no shape m8n8k8");
+}
+
+/* Each thread copies its own i32 to %slot, which is at %place. */
+#define COPY(source_bytes)                                                             \
+    "%offset = shl i32 %thread, 2\n"                                                   \
+    "%place = add i32 %offset, 1024\n"                                                 \
+    "%slot = inttoptr i32 %place to ptr addrspace(3)\n"                                \
+    "call void asm \"cp.async.ca.shared.global.L2::128B [$0], [$1], 4, " #source_bytes \
+    ";\", \"r,l\"(i32 %place, ptr addrspace(1) %mine)\n"
+#define COMMIT ASM("cp.async.commit_group")
+#define AWAIT(pending) ASM("cp.async.wait_group " #pending)
+#define COPY_BACK "%got = load i32, ptr addrspace(3) %slot\nstore i32 %got, ptr addrspace(1) %mine"
+
+static uint32_t copied(struct bench *bench, const char *body)
+{
+    memset(buffer_of(bench), 0x11, BUFFER_BYTES);
+    assert_runs(bench, body);
+    return buffer_of(bench)[9];
+}
+
+static void a_copy_lands_at_its_wait(void **state)
+{
+    assert_int_equal(copied(*state, COPY(4) COMMIT AWAIT(0) COPY_BACK), 0x11111111);
+    assert_int_equal(copied(*state, COPY(3) COMMIT COMMIT AWAIT(1) COPY_BACK), 0x111111);
+    assert_int_equal(copied(*state, COPY(4) COMMIT AWAIT(1) COPY_BACK), UINT32_MAX);
+    assert_int_equal(copied(*state, COPY(4) AWAIT(0) COPY_BACK), UINT32_MAX);
+    assert_runs(*state, ASM("cp.async.cg.shared.global [1024], [0], 16, 0"));
+    assert_fails(*state, ASM("cp.async.cg.shared.global [1024], [0], 16, 1"), "in no allocation");
+    assert_fails(*state, ASM("cp.async.cg.shared.global [1024], [0], 8, 0"), "cannot copy 8");
+    assert_fails(*state, COPY(4) "store i32 7, ptr addrspace(3) %slot", "in flight");
+}
+
+static void ldmatrix_deals_out_rows_or_columns(void **state)
+{
+    uint16_t *elements = (uint16_t *)buffer_of(*state);
+    for (int transposed = 0; transposed < 2; transposed++) {
+        for (uint16_t i = 0; i < BUFFER_BYTES / 2; i++)
+            elements[i] = i;
+        g_autofree char *body =
+            g_strconcat(COPY(4) COMMIT AWAIT(0) ASM("bar.sync 0") FIRST_WARP_ONLY
+                        "%step = shl i32 %thread, 4\n"
+                        "%line = add i32 %step, 1024\n"
+                        "%both = call {i32, i32} asm \"ldmatrix.sync.aligned.m8n8.x2",
+                        transposed ? ".trans" : "",
+                        ".shared.b16 {$0, $1}, [$2];\", \"=r,=r,r\"(i32 %line)\n"
+                        "%got = extractvalue {i32, i32} %both, 1\n"
+                        "store i32 %got, ptr addrspace(1) %mine",
+                        NULL);
+        assert_runs(*state, body);
+        for (int i = 0; i < 64; i++)
+            assert_int_equal(elements[i], 64 + (transposed ? i % 8 * 8 + i / 8 : i));
+    }
+}
+
 static void moving_a_nan_keeps_its_bits(void **state)
 {
     memset(buffer_of(*state), 0xff, BUFFER_BYTES);
@@ -314,6 +410,11 @@ int main(void)
         ON_BENCH(a_deadlock_says_who_waits_for_what),
         ON_BENCH(lanes_must_meet_at_the_same_instruction),
         ON_BENCH(a_shuffle_keeps_to_its_segment),
+        ON_BENCH(a_butterfly_exchanges_lanes),
+        ON_BENCH(tf32_ties_round_away_from_zero),
+        ON_BENCH(mma_multiplies_rows_by_columns),
+        ON_BENCH(a_copy_lands_at_its_wait),
+        ON_BENCH(ldmatrix_deals_out_rows_or_columns),
         ON_BENCH(moving_a_nan_keeps_its_bits),
         ON_BENCH(an_overlapping_launch_must_wait),
         ON_BENCH(launches_have_the_drivers_limits),

@@ -37,6 +37,14 @@ static void reciprocal(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *
     operands[0].f32 = 1 / operands[1].f32;
 }
 
+/* To nearest, with ties away from zero. */
+static void round_to_tf32(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
+{
+    const uint32_t last_bit = 1U << (tt_dtype_precision(TT_F32) - tt_dtype_precision(TT_TF32));
+    operands[0].u32 =
+        (isnan(operands[1].f32) ? INT32_MAX : operands[1].u32 + last_bit / 2) & -last_bit;
+}
+
 static void prefetch(struct sim_thread *thread, union sim_word *operands)
 {
     sim_global(thread, operands[0].u64, 1, SIM_READ);
@@ -48,17 +56,26 @@ static void require_whole_warp(const struct sim_thread *thread, uint32_t mask)
         sim_fault(thread, "the member mask is 0x%08x; only whole warps are simulated", mask);
 }
 
-static void shuffle_by_index(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+enum { BY_INDEX, BUTTERFLY };
+
+static void shuffle(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
 {
     enum { RESULT, MASK, VALUE, SOURCE, BOUNDS, LANE_BITS = SIM_WARP_LANES - 1 };
     for (uint32_t lane = 0; lane < SIM_WARP_LANES; lane++) {
         union sim_word *operands = lanes[lane].operands;
         require_whole_warp(&lanes[lane], operands[MASK].u32);
         const uint32_t segment = operands[BOUNDS].u32 >> 8 & LANE_BITS, free = LANE_BITS & ~segment;
-        const uint32_t source = (lane & segment) | (operands[SOURCE].u32 & free);
+        const uint32_t source = lanes->site->operation->variant == BUTTERFLY
+                                    ? lane ^ (operands[SOURCE].u32 & LANE_BITS)
+                                    : (lane & segment) | (operands[SOURCE].u32 & free);
         const uint32_t last = (lane & segment) | (operands[BOUNDS].u32 & free);
         operands[RESULT] = lanes[source <= last ? source : lane].operands[VALUE];
     }
+}
+
+static void sync_warp(struct sim_thread *lanes, union sim_word *operands)
+{
+    require_whole_warp(lanes, operands[0].u32);
 }
 
 /* The manual promises the same lane every time, but not the first. */
@@ -185,8 +202,11 @@ const struct sim_operation sim_ptx_thread_operations[] = {
     {"llvm.nvvm.read.ptx.sreg.globaltimer", read_timer, SIM_BY_THREAD, 0},
     {"llvm.nvvm.ex2.approx.ftz.f32", power_of_two, SIM_BY_THREAD, 0},
     {"llvm.nvvm.rcp.approx.ftz.f", reciprocal, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.f2tf32.rna", round_to_tf32, SIM_BY_THREAD, 0},
     {"prefetch.global.L1 [%]", prefetch, SIM_BY_THREAD, 0},
-    {"llvm.nvvm.shfl.sync.idx.i32", shuffle_by_index, SIM_BY_WARP, 0},
+    {"llvm.nvvm.shfl.sync.idx.i32", shuffle, SIM_BY_WARP, BY_INDEX},
+    {"llvm.nvvm.shfl.sync.bfly.i32", shuffle, SIM_BY_WARP, BUTTERFLY},
+    {"llvm.nvvm.bar.warp.sync", sync_warp, SIM_BY_WARP, 0},
     {"elect.sync _|%, %", elect, SIM_BY_WARP, 0},
     {"bar.sync %", sync_cta, SIM_BY_WARP, 0},
     {"bar.sync %, %", sync_threads, SIM_BY_WARP, 0},

@@ -10,6 +10,7 @@
 #include "kernels/sim/ptx/mbarrier.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum { GLOBAL_ALIGNMENT = 16, SHARED_ALIGNMENT = 128, MOST_BOX_EXTENT = 256 };
@@ -150,6 +151,20 @@ static void prefetch_box(struct sim_thread *thread, union sim_word *operands)
 
 enum { TO_ONE, TO_MANY };
 
+/* To nearest, with ties to even. */
+static void round_to_tf32(uint8_t *image, uint32_t bytes)
+{
+    const int dropped = tt_dtype_precision(TT_F32) - tt_dtype_precision(TT_TF32);
+    for (uint8_t *element = image; element < image + bytes; element += sizeof(float)) {
+        union sim_word word = {0};
+        memcpy(&word, element, sizeof(float));
+        if (isfinite(word.f32))
+            word.u32 += (1U << (dropped - 1)) - 1 + (word.u32 >> dropped & 1);
+        word.u32 = word.u32 >> dropped << dropped;
+        memcpy(element, &word, sizeof(float));
+    }
+}
+
 static void load(struct sim_thread *thread, union sim_word *operands)
 {
     enum { DESTINATION, BOX };
@@ -164,6 +179,8 @@ static void load(struct sim_thread *thread, union sim_word *operands)
 
     uint8_t *image = memset(g_alloca(bytes), 0, bytes);
     copy_box(thread, box, image, SIM_READ);
+    if (box.map->matrix.dtype == TT_TF32)
+        round_to_tf32(image, bytes);
     if (thread->site->operation->variant == TO_ONE) {
         sim_mbarrier_send(thread, barrier, to, image, bytes, span(box.map));
         return;
