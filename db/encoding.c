@@ -100,6 +100,7 @@ static const struct member winner_members[] = {
     NUMBER(9, stored_winner, binary.high),
     NUMBER(10, stored_winner, binary.low),
     CHOICE(11, stored_winner, winner.provisional, 2),
+    NUMBER(12, stored_winner, winner.verified_m),
     {0},
 };
 

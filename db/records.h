@@ -88,6 +88,7 @@ struct winner {
     struct duration time, vendor; /* from one race, unless that lacked the vendor */
     char vendor_library[32];      /* "cuBLASLt 13.0.2"; empty without a vendor time */
     int64_t rotation_bytes;       /* of the operands that the race rotated over */
+    int64_t verified_m;           /* the binary serves M from 1 to this; 0 for only its own */
 };
 
 /* A GPU that has results. */

@@ -27,6 +27,7 @@ struct row row_of_winner(const struct db_key *key, const struct winner *winner)
     struct row row = row_of_config(key, &winner->config, winner->time);
     row.vendor = winner->vendor;
     row.provisional = winner->provisional;
+    row.verified_m = winner->verified_m;
     return row;
 }
 
@@ -78,6 +79,12 @@ static char *row_note(const struct row *row)
     g_string_append(note, row->reason);
     if (row->source > SOURCE_MEASURED)
         add_remark(note, source_names[row->source]);
+    if (row->origin) {
+        g_autofree char *origin = problem_to_text(&row->origin->problem);
+        g_string_append_printf(note, ": %s", origin);
+    }
+    if (row->origin && row->origin->timing != row->timing)
+        g_string_append_printf(note, ", %s", timing_name(row->origin->timing));
     if (row->provisional)
         add_remark(note, "provisional");
     if (row_vendor_is_faster(row))
@@ -116,6 +123,13 @@ json_t *row_to_json(const struct row *row)
         json_set_text(object, "source", source_names[row->source]);
         json_object_set_new(object, "stale", json_boolean(row->stale));
     }
+    if (row->origin)
+        json_object_set_new(object, "origin",
+                            json_pack("{s:o,s:s}", "problem",
+                                      problem_to_json(&row->origin->problem), "timing",
+                                      timing_name(row->origin->timing)));
+    if (row->verified_m > 0)
+        json_object_set_new(object, "verified_m", json_integer(row->verified_m));
     add_times(object, row);
     if (row->trials > 0)
         json_object_set_new(object, "trials", json_integer(row->trials));

@@ -21,9 +21,11 @@ struct row {
     enum source source;
     struct config config;
     struct duration time, vendor;
-    int trials;       /* configs that were tried for the problem */
-    bool stale;       /* timed with another generator, LLVM or driver */
-    bool provisional; /* it has not won a final */
+    int trials;                  /* configs that were tried for the problem */
+    int64_t verified_m;          /* the end of the range of M that a winner serves */
+    const struct db_key *origin; /* borrowed; whose winner a SOURCE_NEAREST row has */
+    bool stale;                  /* timed with another generator, LLVM or driver */
+    bool provisional;            /* it has not won a final */
     enum outcome outcome;
     char reason[256]; /* why the config failed, or why there is none */
 };

@@ -2,6 +2,7 @@
 
 #include "search/final.h"
 #include "search/halt.h"
+#include "search/range.h"
 #include "search/strategy.h"
 
 enum {
@@ -346,6 +347,8 @@ static bool store_winner(struct tuning *tuning, const struct contender *best, en
         library = tuning->stored.winner.vendor_library;
     }
     g_strlcpy(winner.vendor_library, library, sizeof winner.vendor_library);
+    if (final->best && !range_verify(tuning->tuner->lab, best, &winner.verified_m, error))
+        return false;
     return commit(tuning, (struct contender **) final->contenders->pdata, trial_count,
                   (struct db_update){.winner = &winner, .binary = best->binary}, error);
 }

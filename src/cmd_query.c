@@ -1,20 +1,24 @@
 /* tiletune query: shows stored winners and trials. */
+#include "kernels/problem_fields.h"
 #include "reports/row.h"
+#include "search/nearest.h"
 #include "src/commands.h"
 #include "src/selection.h"
 
 struct settings {
     int top; /* 0 if it was not given */
-    bool trials;
+    bool trials, nearest;
 };
 
-enum { OPTION_TOP = OPTION_FIRST_OWN, OPTION_TRIALS };
+enum { OPTION_TOP = OPTION_FIRST_OWN, OPTION_TRIALS, OPTION_NEAREST };
 
 static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
 {
     struct settings *settings = context;
     if (key == OPTION_TRIALS)
         settings->trials = true;
+    else if (key == OPTION_NEAREST)
+        settings->nearest = true;
     else if (!option_integer("--top", value, 1, INT_MAX, &settings->top, error))
         return false;
     return !(settings->top && settings->trials) ||
@@ -28,6 +32,7 @@ static const struct usage usage = {
            "Examples:\n"
            "  tiletune query 16x4096x4096\n"
            "  tiletune query 16x4096x4096 --top 5\n"
+           "  tiletune query 17x4096x4096 --nearest\n"
            "  tiletune query --dtype f16 --device H100 --json",
     .takes = TAKES_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON,
     .options =
@@ -35,6 +40,8 @@ static const struct usage usage = {
             {"top", OPTION_TOP, "N", 0, "Show the N best configs of each problem", 0},
             {"trials", OPTION_TRIALS, NULL, 0, "Show every trial, with the reasons for failures",
              0},
+            {"nearest", OPTION_NEAREST, NULL, 0,
+             "Answer an untuned problem from nearby winners, or else from the cost model", 0},
             {0},
         },
     .parse = parse_option,
@@ -105,6 +112,25 @@ static bool add_stored_rows(GArray *rows, const struct selection *selection,
     return true;
 }
 
+/* An answer for a problem without a winner. `all` are the device's entries. */
+static struct row guess(const GArray *all, const struct db_key *key)
+{
+    struct row row = {.problem = key->problem, .timing = key->timing};
+    const struct loan loan = nearest_winner(all, key);
+    struct tt_error refusal = {0};
+    if (loan.lender) {
+        row.source = SOURCE_NEAREST;
+        row.origin = &loan.lender->key;
+        row.config = loan.lender->winner.config;
+        row.time.us = loan.us;
+    } else if (nearest_estimate(key, &row.config, &row.time.us, &refusal)) {
+        row.source = SOURCE_ESTIMATED;
+    } else {
+        g_strlcpy(row.reason, refusal.message, sizeof row.reason);
+    }
+    return row;
+}
+
 /* Gives the rows from `first` on the item's group. A problem with none gets one that says so. */
 static void complete_rows(GArray *rows, guint first, const struct db_entry *entry,
                           const struct workload_item *item)
@@ -119,14 +145,34 @@ static void complete_rows(GArray *rows, guint first, const struct db_entry *entr
         g_array_index(rows, struct row, i).group = item->group;
 }
 
+static bool require_answers(const GArray *rows, struct tt_error *error)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        const struct row *row = &g_array_index(rows, struct row, i);
+        if (row->source == SOURCE_NONE) {
+            g_autofree char *problem = problem_to_text(&row->problem);
+            return tt_fail(error, TT_NEGATIVE, "%s: %s", problem, row->reason);
+        }
+    }
+    return true;
+}
+
 static bool show(const struct selection *selection, const struct invocation *call,
                  const struct settings *settings, struct tt_error *error)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    g_autoptr(GArray) all = NULL;
+    if (settings->nearest && workload_count(call->workload) > 0) {
+        all = db_entries(selection->db, &selection->device.gpu, error);
+        if (!all)
+            return false;
+    }
     bool found_any = false;
     for (guint i = 0; i < selection->entries->len; i++) {
         const struct db_entry *entry = &g_array_index(selection->entries, struct db_entry, i);
         const guint first = rows->len;
+        if (all && !entry->has_winner)
+            g_array_append_vals(rows, (struct row[]){guess(all, &entry->key)}, 1);
         if (!add_stored_rows(rows, selection, entry, settings, error))
             return false;
         found_any |= rows->len > first;
@@ -137,7 +183,7 @@ static bool show(const struct selection *selection, const struct invocation *cal
         rows_print_json(rows, stdout);
     else if (found_any)
         rows_print_table(rows, KNOBS_ALL, stdout);
-    return selection_require_winners(selection, call, error);
+    return all ? require_answers(rows, error) : selection_require_winners(selection, call, error);
 }
 
 bool cmd_query(struct invocation *call, struct tt_error *error)

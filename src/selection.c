@@ -1,5 +1,6 @@
 #include "src/selection.h"
 
+#include "search/nearest.h"
 #include "src/device_choice.h"
 
 #include <math.h>
@@ -65,11 +66,6 @@ static uint32_t typed_differences(const struct tt_problem *a, const struct tt_pr
     const uint32_t always_typed = FIELDS_SHAPE | FIELD_BIT(FIELD_DTYPE) | FIELD_BIT(FIELD_LAYOUT);
     return problem_differences(a, b) &
            (always_typed | problem_unusual_fields(a) | problem_unusual_fields(b));
-}
-
-static double octaves_apart(int64_t a, int64_t b)
-{
-    return fabs(log2((double)a / (double)b));
 }
 
 /* The number of sizes that differ, and a fraction for how far apart they are. */

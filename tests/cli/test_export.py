@@ -10,7 +10,11 @@ from conftest import ROOT, Tiletune
 SCHEMA = json.loads((ROOT / "docs/table.schema.json").read_text())
 CONFIG = "instr_shape=64,256,16 warps_per_cta=8,1 block=128,256,64 swizzle=128 stages=4"
 RESULTS: dict[str, dict[str, Any]] = {
-    "4096x4096x4096": {"winner": [CONFIG, 180.0, 175.0], "trials": [[CONFIG, 181.0]]},
+    "4096x4096x4096": {
+        "winner": [CONFIG, 180.0, 175.0],
+        "trials": [[CONFIG, 181.0]],
+        "verified_m": 4097,
+    },
     "16x4096x4096": {"winner": [CONFIG, 12.0, 15.0], "timing": "separated"},
     "512x64x64": {"winner": [CONFIG, 3.0], "dtype": "f16,bf16", "ldc": "72"},
     "8x8x8": {"trials": [[CONFIG, "fault", "illegal address"]]},

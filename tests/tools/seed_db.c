@@ -4,10 +4,11 @@
  * The object has "shape", and may have: any field of a problem as text, "timing"; the GPU's "name",
  * "multiprocessors" and "simulated"; the "run" as a number, which is also its date, with "driver"
  * and "generator"; "trials", a list of [config, time] or [config, outcome, reason]; and "winner",
- * [config, time, vendor's time].
+ * [config, time, vendor's time], with its "binary" as text and its "verified_m".
  */
 #include "db/db.h"
 #include "kernels/problem_fields.h"
+#include "kernels/spec/target.h"
 #include "kernels/version.h"
 
 #include <stdio.h>
@@ -38,13 +39,10 @@ static int number_or(const json_t *spec, const char *key, int otherwise)
 
 static struct db_key read_key(const json_t *spec)
 {
-    struct db_key key = {
-        .gpu.target = "sm_90",
-        .gpu.simulated = json_is_true(json_object_get(spec, "simulated")),
-        .gpu.multiprocessors = number_or(spec, "multiprocessors", 132),
-        .gpu.l2_bytes = 50 << 20,
-        .gpu.memory_bytes = INT64_C(79) << 30,
-    };
+    struct db_key key = {.gpu = target_find("sm_90", NULL)->typical};
+    key.gpu.simulated = json_is_true(json_object_get(spec, "simulated"));
+    key.gpu.multiprocessors = number_or(spec, "multiprocessors", 132);
+    key.gpu.memory_bytes = INT64_C(79) << 30;
     struct problem_draft draft = {0};
     require(problem_draft_set_shape(&draft, text_or(spec, "shape", ""), &error));
     for (enum field field = 0; field < FIELD_COUNT; field++) {
@@ -112,8 +110,11 @@ int main(int argc, char **argv)
     struct winner winner;
     if (json_object_get(spec, "winner")) {
         winner = read_winner(json_object_get(spec, "winner"), run.id);
+        winner.verified_m = number_or(spec, "verified_m", 0);
         update.winner = &winner;
     }
+    const char *code = text_or(spec, "binary", NULL);
+    g_autoptr(GBytes) binary = update.binary = code ? g_bytes_new(code, strlen(code)) : NULL;
 
     struct db *db = db_open(argv[1], DB_WRITE, &error);
     require(db && db_commit(db, &key, &update, &error));

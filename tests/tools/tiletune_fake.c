@@ -5,13 +5,17 @@
  *
  *     $FAKE_GPUS     each GPU's multiprocessors: "132,132,114"
  *     $FAKE_DRIVER   the driver's version
- *     $FAKE_FAULT    what the configs with the keys in $FAKE_IN do: wrong, fault, crash or hang; or
- * they are unbuilt by the assembler, refused by the driver, or starved of memory $FAKE_VENDORS  the
- * number of the vendor's candidates, each 2% slower; 0 for no library $FAKE_THROTTLE how many times
- * slower all run in a final, except the vendor's last candidate $FAKE_FOLDER   the machine. A test
- * makes and removes these files in it, where N is a GPU: broken-N   every launch faults busy-N
- * another job keeps the GPU busy, so that launches take 1,000 times as long idle-N     another
- * process is on the GPU, and does nothing stall-N    the next kernel never finishes loading
+ *     $FAKE_FAULT    what the configs with the keys in $FAKE_IN do: wrong, fault, crash or hang;
+ *                    or they are unbuilt by the assembler, refused by the driver, or starved of
+ *                    memory
+ *     $FAKE_WRONG_M  an M for which every kernel is wrong
+ *     $FAKE_VENDORS  the number of the vendor's candidates, each 2% slower; 0 for no library
+ *     $FAKE_THROTTLE how many times slower all run in a final, except the vendor's last candidate
+ *     $FAKE_FOLDER   the machine. A test makes and removes these files in it, where N is a GPU:
+ *         broken-N   every launch faults
+ *         busy-N     another job keeps the GPU busy, so that launches take 1,000 times as long
+ *         idle-N     another process is on the GPU, and does nothing
+ *         stall-N    the next kernel never finishes loading
  *         unlisted-N NVML lists no processes, as in some containers
  *     and reads these:
  *         log        "N PID BYTES" for each verification: who ran it, and the memory that it held
@@ -309,7 +313,8 @@ bool __wrap_verify(struct verifier *verifier, const struct rig *rig, const struc
     rig_start_watch(rig, 1);
     rig_launch(rig, runner, &(struct tt_call){0});
     rig_stop_watch();
-    if (work && g_str_equal(work->fault, "wrong"))
+    const bool wrong_m = rig->problem.m == g_ascii_strtoll(setting("FAKE_WRONG_M", "0"), NULL, 10);
+    if (wrong_m || (work && g_str_equal(work->fault, "wrong")))
         *verdict = (struct verdict){.outcome = OUTCOME_WRONG, .reason = "it was made to be"};
     return device_finish(rig->device, error);
 }
