@@ -4,7 +4,6 @@
 #include "kernels/emit/checks.h"
 #include "kernels/emit/product.h"
 #include "kernels/emit/repack.h"
-#include "kernels/runtime/repack.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/TargetMachine.h>
@@ -65,7 +64,7 @@ static void hear_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *complaint)
 static void unit_begin(struct unit *unit, const struct target *target)
 {
     *unit = (struct unit){.target = target, .machine = machine_for(target)};
-    ir_init(&unit->ir, "tiletune");
+    ir_init(&unit->ir, target, "tiletune");
     LLVMContextSetDiagnosticHandler(unit->ir.context, hear_diagnostic, &unit->complaint);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(unit->machine);
     LLVMSetTarget(unit->ir.module, target->triple);
@@ -129,8 +128,8 @@ GBytes *compile_product(const struct plan *plan, enum code_form form, struct tt_
 {
     struct unit unit;
     unit_begin(&unit, plan->target);
-    if (tt_workspace_bytes(&plan->problem))
-        repack_emit(&unit.ir, &plan->problem);
+    if (tt_recipe_runs(&plan->recipe, TT_PASS_REPACK))
+        repack_emit(&unit.ir, &plan->recipe, &plan->problem);
     product_emit(&unit.ir, plan);
     GBytes *code = unit_end(&unit, form, error);
     if (code && makes_elf(plan->target, form) && !code_object_check_spills(code, error))

@@ -169,6 +169,10 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
     const int width = row_bytes / plan->element_bytes;
     side->k_major = !(plan->instruction->abilities & CAN_TRANSPOSE) || /* else it is repacked */
                     tt_problem_k_major(&plan->problem, side->operand);
+    if (side->k_major != tt_problem_k_major(&plan->problem, side->operand))
+        plan->recipe.repack[side->operand] = TT_REPACK_TRANSPOSE;
+    else if (!tt_rows_are_aligned(&plan->problem, side->operand))
+        plan->recipe.repack[side->operand] = TT_REPACK_ALIGN;
     const int inner = side->k_major ? config->block[AXIS_K] : side->extent;
     if (!limit_operand_tiling(side->operand, side->k_major ? AXIS_K : side->axis, inner,
                               side->k_major ? inner : side->instruction, config->swizzle,
@@ -196,6 +200,7 @@ static bool stage_operands(struct plan *plan, struct rejection *why)
     if (plan->config.stages < 2)
         return reject(why, RULE_PIPELINE, "a stage is released one step late, so it takes two");
     plan->recipe.map_count = 2;
+    plan->recipe.overlaps = target_is(plan->target, ISA_SINCE_SM90);
     return stage_operand(plan, SIDE_ROWS, why) && stage_operand(plan, SIDE_COLUMNS, why);
 }
 

@@ -172,7 +172,7 @@ static double fixed_us(const struct model *model, const struct plan *plan,
 /* The copy is written as well as read. */
 static double repack_us(const struct model *model, const struct gpu *gpu, const struct plan *plan)
 {
-    const double bytes = (double)tt_workspace_bytes(&plan->problem);
+    const double bytes = (double)tt_repack_bytes(&plan->recipe, &plan->problem);
     return bytes > 0
                ? model->launch_us + 2e6 * bytes * model->memory_slowdown / gpu->bytes_per_second
                : 0;

@@ -1,7 +1,7 @@
 #include "kernels/emit/check_epilogue.h"
 
 #include "kernels/emit/checks.h"
-#include "kernels/emit/ptx.h"
+#include "kernels/emit/hw.h"
 
 /* Every step changes the result, but all values have so few bits that exact sums stay exact. */
 
@@ -44,7 +44,7 @@ static ir_value scaled(struct ir *ir, ir_value steps, unsigned step, ir_value va
 /* dividend / (1 + e^x) */
 static ir_value over_one_plus_exp(struct ir *ir, ir_value dividend, ir_value x)
 {
-    ir_value power = ptx_exp2(ir, ir_fmul(ir, x, ir_f32(ir, 1 / G_LN2)));
+    ir_value power = hw_exp2(ir, ir_fmul(ir, x, ir_f32(ir, 1 / G_LN2)));
     return ir_binary(ir, LLVMFDiv, dividend, ir_fadd(ir, ir_f32(ir, 1), power));
 }
 

@@ -2,14 +2,14 @@
 
 #include "kernels/emit/check_epilogue.h"
 #include "kernels/emit/element.h"
-#include "kernels/emit/ptx.h"
+#include "kernels/emit/hw.h"
 
 #include <float.h>
 #include <stddef.h>
 
 static void begin(struct ir *ir, enum check_kernel kernel, int words)
 {
-    ptx_kernel_begin(ir, check_kernel_name(kernel), 0, words, CHECK_THREADS);
+    hw_kernel_begin(ir, check_kernel_name(kernel), 0, words, CHECK_THREADS);
 }
 
 static ir_value word(struct ir *ir, int index)
@@ -24,12 +24,12 @@ static ir_value wide(struct ir *ir, ir_value value)
 
 static ir_value thread_in_grid(struct ir *ir)
 {
-    return ptx_thread_in_grid(ir, CHECK_THREADS);
+    return hw_thread_in_grid(ir, CHECK_THREADS);
 }
 
 static ir_value threads_in_grid(struct ir *ir)
 {
-    return ptx_threads_in_grid(ir, CHECK_THREADS);
+    return hw_threads_in_grid(ir, CHECK_THREADS);
 }
 
 static ir_value element_address(struct ir *ir, ir_value base, ir_value index, enum tt_dtype dtype)
@@ -95,10 +95,10 @@ static void fill_array(struct ir *ir, enum tt_array array, enum tt_dtype dtype)
 static void emit_fill(struct ir *ir, const struct tt_problem *problem)
 {
     begin(ir, CHECK_FILL, FILL_WORDS);
-    ptx_launch_dependents(ir);
-    ir_value start = ptx_nanoseconds(ir);
+    hw_launch_dependents(ir);
+    ir_value start = hw_nanoseconds(ir);
     LLVMBasicBlockRef delay = ir_repeat(ir, "delay");
-    ir_until(ir, delay, ir_ge(ir, ir_sub(ir, ptx_nanoseconds(ir), start), word(ir, FILL_DELAY)));
+    ir_until(ir, delay, ir_ge(ir, ir_sub(ir, hw_nanoseconds(ir), start), word(ir, FILL_DELAY)));
     fill_matrix(ir, FILL_A, problem->dtype[TT_A]);
     fill_matrix(ir, FILL_B, problem->dtype[TT_B]);
     fill_matrix(ir, FILL_C, problem->dtype[TT_C]);
@@ -133,10 +133,10 @@ static void stage_input(struct ir *ir, enum tt_operand input, enum tt_dtype dtyp
     ir_value start =
         element_address(ir, word(ir, words + INPUT_ADDRESS),
                         ir_mul(ir, tile->matrix, word(ir, words + INPUT_BATCH_STRIDE)), dtype);
-    ir_value line = ir_rem(ir, ptx_thread_index(ir), DEPTH);
+    ir_value line = ir_rem(ir, hw_thread_index(ir), DEPTH);
     ir_value k = ir_add(ir, k_origin, wide(ir, line));
     for (int step = 0; step < REFERENCE_TILE; step += CHECK_THREADS / DEPTH) {
-        ir_value place = ir_add(ir, ir_div(ir, ptx_thread_index(ir), DEPTH), step);
+        ir_value place = ir_add(ir, ir_div(ir, hw_thread_index(ir), DEPTH), step);
         ir_value along = ir_add(ir, tile->origin[input], wide(ir, place));
         ir_value inside = ir_and(ir, ir_lt(ir, along, extent), ir_lt(ir, k, word(ir, REFERENCE_K)));
         ir_value index = ir_add(ir, ir_mul(ir, along, word(ir, words + INPUT_STRIDE)),
@@ -192,8 +192,8 @@ static void store_square(struct ir *ir, ir_value matrix, ir_value top, ir_value 
 static void compute_tile(struct ir *ir, const struct tt_problem *problem,
                          const struct reference_tile *tile)
 {
-    ir_value row = ir_mul(ir, ir_div(ir, ptx_thread_index(ir), SQUARES), SQUARE);
-    ir_value column = ir_mul(ir, ir_rem(ir, ptx_thread_index(ir), SQUARES), SQUARE);
+    ir_value row = ir_mul(ir, ir_div(ir, hw_thread_index(ir), SQUARES), SQUARE);
+    ir_value column = ir_mul(ir, ir_rem(ir, hw_thread_index(ir), SQUARES), SQUARE);
     const ir_value panels[] = {ir_shared_base(ir), ir_add(ir, ir_shared_base(ir), PANEL_BYTES)};
     const ir_value lines[] = {element_address(ir, panels[TT_A], row, TT_F32),
                               element_address(ir, panels[TT_B], column, TT_F32)};
@@ -204,9 +204,9 @@ static void compute_tile(struct ir *ir, const struct tt_problem *problem,
     IR_FOR (ir, k, ir_i64(ir, 0), word(ir, REFERENCE_K), ir_i64(ir, DEPTH)) {
         for (enum tt_operand input = TT_A; input <= TT_B; input++)
             stage_input(ir, input, problem->dtype[input], tile, k.index, panels[input]);
-        ptx_sync_cta(ir);
+        hw_sync_cta(ir);
         multiply_panels(ir, lines, sums);
-        ptx_sync_cta(ir);
+        hw_sync_cta(ir);
     }
     store_square(ir, tile->matrix, ir_add(ir, tile->origin[TT_A], wide(ir, row)),
                  ir_add(ir, tile->origin[TT_B], wide(ir, column)), sums);
@@ -218,7 +218,7 @@ static void emit_reference(struct ir *ir, const struct tt_problem *problem)
     ir_value down = ir_ceil_div(ir, word(ir, REFERENCE_M), REFERENCE_TILE);
     ir_value across = ir_ceil_div(ir, word(ir, REFERENCE_N), REFERENCE_TILE);
     ir_value tiles = ir_mul(ir, ir_mul(ir, down, across), word(ir, REFERENCE_BATCH));
-    IR_FOR (ir, number, wide(ir, ptx_cta_index(ir)), tiles, wide(ir, ptx_cta_count(ir))) {
+    IR_FOR (ir, number, wide(ir, hw_cta_index(ir)), tiles, wide(ir, hw_cta_count(ir))) {
         ir_value band = ir_div(ir, number.index, across);
         const struct reference_tile tile = {
             .matrix = ir_div(ir, band, down),
@@ -303,7 +303,7 @@ static void compare_output(struct ir *ir, const struct tt_problem *problem,
 /* CTAs spread over several tallies, since atomics on one address take turns. */
 static void report(struct ir *ir, ir_value variable, size_t field)
 {
-    ir_value which = wide(ir, ir_rem(ir, ptx_cta_index(ir), CHECK_TALLIES));
+    ir_value which = wide(ir, ir_rem(ir, hw_cta_index(ir), CHECK_TALLIES));
     ir_value tally =
         ir_add(ir, word(ir, COMPARE_TALLIES), ir_mul(ir, which, sizeof(struct check_tally)));
     ir_value value = ir_get(ir, variable);

@@ -13,6 +13,8 @@ ir_type element_type(struct ir *ir, enum tt_dtype dtype)
     case TT_TF32:
     case TT_F32:
         return ir->f32;
+    case TT_F64:
+        return ir->f64;
     default:
         return LLVMIntTypeInContext(ir->context, tt_dtype_bits(dtype));
     }
@@ -20,6 +22,8 @@ ir_type element_type(struct ir *ir, enum tt_dtype dtype)
 
 ir_type element_sum_type(struct ir *ir, enum tt_dtype dtype)
 {
+    if (dtype == TT_F64)
+        return ir->f64;
     return tt_dtype_precision(dtype) ? ir->f32 : ir->i32;
 }
 
@@ -68,7 +72,7 @@ ir_value element_round(struct ir *ir, ir_value sums, enum tt_dtype dtype)
 
 ir_value element_float(struct ir *ir, ir_value sum)
 {
-    return LLVMTypeOf(sum) == ir->f32 ? sum : LLVMBuildSIToFP(ir->builder, sum, ir->f32, "");
+    return LLVMTypeOf(sum) == ir->i32 ? LLVMBuildSIToFP(ir->builder, sum, ir->f32, "") : sum;
 }
 
 /* The types that LLVM lacks drop the bits that they have no room for. */

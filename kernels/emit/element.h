@@ -1,4 +1,4 @@
-/* Elements in IR. A sum is an f32, or an i32 for the integer types. */
+/* Elements in IR. A sum is an f32; or an f64 for f64, and an i32 for the integer types. */
 #pragma once
 
 #include "kernels/emit/ir.h"
@@ -13,7 +13,7 @@ ir_value element_widen(struct ir *ir, ir_value element, enum tt_dtype dtype);
 /* From a sum, or a vector of them, to an output's type, rounding to nearest. */
 ir_value element_round(struct ir *ir, ir_value sums, enum tt_dtype dtype);
 
-/* From a sum to the nearest f32. */
+/* From an integer sum to the nearest f32. Other sums stay as they are. */
 ir_value element_float(struct ir *ir, ir_value sum);
 
 /* From an f32 of modest size to a floating-point input near it. */

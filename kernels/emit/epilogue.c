@@ -43,7 +43,7 @@ struct epilogue epilogue_begin(const struct kernel *kernel)
     struct ir *ir = kernel->ir;
     struct epilogue epilogue = {.kernel = kernel};
     if (has(kernel, ~(unsigned)(TT_ALPHA | TT_ACTIVATIONS)))
-        ptx_wait_for_predecessor(ir);
+        hw_wait_for_predecessor(ir);
     if (has(kernel, TT_ALPHA))
         epilogue.factor = scalar_in_word(kernel, TT_WORD_ALPHA, "alpha");
     if (has(kernel, TT_BETA))
@@ -79,7 +79,7 @@ static void prefetch_array(const struct kernel *kernel, ir_value thread, const s
     const int bytes = tt_dtype_bits(shape.dtype) / 8;
     ir_value index = ir_add(ir, tile->origin[axis], ir_mul(ir, thread, LINE_BYTES / bytes));
     IR_IF (ir, ir_lt(ir, thread, lines_of(kernel->plan->config.block[axis], bytes)))
-        ptx_prefetch(ir, array_address(kernel, array, inside(kernel, axis, index, 1)));
+        hw_prefetch(ir, array_address(kernel, array, inside(kernel, axis, index, 1)));
 }
 
 static void prefetch_output(const struct kernel *kernel, const struct tile *tile)
@@ -94,7 +94,7 @@ static void prefetch_output(const struct kernel *kernel, const struct tile *tile
                                                                LINE_BYTES / plan->output_bytes)};
         for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++)
             at[axis] = inside(kernel, axis, ir_add(ir, tile->origin[axis], at[axis]), 1);
-        ptx_prefetch(ir, tile_output_address(kernel, tile, at));
+        hw_prefetch(ir, tile_output_address(kernel, tile, at));
     }
 }
 
@@ -156,8 +156,8 @@ static ir_value activate(const struct kernel *kernel, ir_value x)
     ir_value slope = ir_f32(ir, to_power_of_2);
     if (has(kernel, TT_GELU))
         slope = times_plus(ir, ir_fmul(ir, x, x), ir_f32(ir, gelu * cubic), ir_f32(ir, gelu));
-    ir_value divisor = ir_fadd(ir, ptx_exp2(ir, ir_fmul(ir, x, slope)), ir_f32(ir, 1));
-    return ir_fmul(ir, x, ptx_reciprocal(ir, divisor));
+    ir_value divisor = ir_fadd(ir, hw_exp2(ir, ir_fmul(ir, x, slope)), ir_f32(ir, 1));
+    return ir_fmul(ir, x, hw_reciprocal(ir, divisor));
 }
 
 static ir_value apply(const struct epilogue *epilogue, const struct tile *tile,

@@ -5,10 +5,11 @@
 /* NVPTX and AMDGPU agree on these. */
 enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3 };
 
-void ir_init(struct ir *ir, const char *name)
+void ir_init(struct ir *ir, const struct target *target, const char *name)
 {
     LLVMContextRef context = LLVMContextCreate();
     *ir = (struct ir){
+        .target = target,
         .context = context,
         .module = LLVMModuleCreateWithNameInContext(name, context),
         .builder = LLVMCreateBuilderInContext(context),

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/layout/linear.h"
-#include "kernels/runtime/dtype.h"
+#include "kernels/spec/target.h"
 
 #include <glib.h>
 #include <llvm-c/Core.h>
@@ -17,6 +17,7 @@ enum { IR_MAX_NESTING = 16 };
 
 /* Owns a context and one module. */
 struct ir {
+    const struct target *target;
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
@@ -26,7 +27,7 @@ struct ir {
     int depth;
 };
 
-void ir_init(struct ir *ir, const char *name);
+void ir_init(struct ir *ir, const struct target *target, const char *name);
 void ir_dispose(struct ir *ir);
 
 /* Starts a function that returns nothing, and places the builder in it. */

@@ -10,16 +10,16 @@ struct kernel kernel_begin(struct ir *ir, const struct plan *plan, const char *n
     static const char *const map_names[] = {"map_a", "map_b", "map_c"};
     static const char *const place_names[] = {"place_m", "place_n", "place_k"};
     const struct tt_recipe *recipe = &plan->recipe;
-    ptx_kernel_begin(ir, name, recipe->map_count, TT_PRODUCT_WORDS, recipe->threads);
+    hw_kernel_begin(ir, name, recipe->map_count, TT_PRODUCT_WORDS, recipe->threads);
 
     struct kernel kernel = {.ir = ir, .plan = plan, .shared = ir_shared_base(ir)};
     for (int i = 0; i < MIN(recipe->map_count, TT_OPERAND_COUNT); i++)
         kernel.maps[i] = ir_parameter(ir, i, map_names[i]);
     kernel.extent[AXIS_M] = ir_convert(ir, kernel_word(&kernel, TT_WORD_M, "m"), ir->i32);
     kernel.extent[AXIS_N] = ir_i32(ir, plan->problem.n);
-    kernel.thread = ir_name(ptx_thread_index(ir), "thread");
-    kernel.group = ir_name(ptx_uniform(ir, ir_div(ir, kernel.thread, WARPGROUP_THREADS)), "group");
-    kernel.rank = ir_name(ir_rem(ir, ptx_cta_index(ir), recipe->cluster), "rank");
+    kernel.thread = ir_name(hw_thread_index(ir), "thread");
+    kernel.group = ir_name(hw_uniform(ir, ir_div(ir, kernel.thread, WARPGROUP_THREADS)), "group");
+    kernel.rank = ir_name(ir_rem(ir, hw_cta_index(ir), recipe->cluster), "rank");
     for (enum axis axis = AXIS_M; axis <= AXIS_K; axis++) {
         ir_value steps = ir_div(ir, kernel.rank, kernel_rank_stride(&kernel, axis));
         kernel.place[axis] =

@@ -23,7 +23,7 @@ static void emit_prologue(const struct kernel *kernel)
     if (plan->recipe.cluster > 1)
         ptx_sync_cluster(ir);
     else
-        ptx_sync_cta(ir);
+        hw_sync_cta(ir);
 }
 
 static void emit_producer(const struct kernel *kernel, const struct schedule *schedule)
@@ -32,7 +32,7 @@ static void emit_producer(const struct kernel *kernel, const struct schedule *sc
     const struct plan *plan = kernel->plan;
     if (plan->producer_registers)
         ptx_release_registers(ir, plan->producer_registers);
-    ir_value warp = ptx_uniform(ir, ir_div(ir, kernel->thread, WARP_THREADS));
+    ir_value warp = hw_uniform(ir, ir_div(ir, kernel->thread, WARP_THREADS));
     IR_IF (ir, ir_eq(ir, warp, (int64_t)plan->groups * WARPGROUP_WARPS)) {
         IR_IF (ir, ptx_elect(ir))
             tma_loader_emit(kernel, schedule);
@@ -71,7 +71,7 @@ static void emit_consumer(const struct kernel *kernel, const struct schedule *sc
 
 void product_emit(struct ir *ir, const struct plan *plan)
 {
-    const struct kernel kernel = kernel_begin(ir, plan, TT_PRODUCT_KERNEL);
+    const struct kernel kernel = kernel_begin(ir, plan, tt_pass_name(TT_PASS_PRODUCT));
     const struct schedule schedule = schedule_begin(&kernel);
     emit_prologue(&kernel);
     IR_IF (ir, ir_eq(ir, kernel.group, plan->groups)) {

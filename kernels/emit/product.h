@@ -5,5 +5,5 @@
 #include "kernels/emit/ir.h"
 #include "kernels/plan.h"
 
-/* Adds the kernel TT_PRODUCT_KERNEL to the module. */
+/* Adds the kernel of TT_PASS_PRODUCT to the module. */
 void product_emit(struct ir *ir, const struct plan *plan);

@@ -31,7 +31,8 @@ static void pass_tensor_map(struct ir *ir, unsigned index)
     add_text_attribute(ir, index, "nvvm.grid_constant", "");
 }
 
-void ptx_kernel_begin(struct ir *ir, const char *name, int map_count, int word_count, int threads)
+static void kernel_begin(struct ir *ir, const char *name, int map_count, int word_count,
+                         int threads)
 {
     ir_type parameters[TT_OPERAND_COUNT + TT_MAX_LAUNCH_WORDS];
     for (int i = 0; i < map_count + word_count; i++)
@@ -52,56 +53,56 @@ static void effect(struct ir *ir, const char *text, const char *constraints, ir_
     ir_asm(ir, text, constraints, ir->none, args, count);
 }
 
-ir_value ptx_thread_index(struct ir *ir)
+static ir_value thread_index(struct ir *ir)
 {
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.tid.x", ir->i32, IR_NO_ARGS);
 }
 
-ir_value ptx_cta_index(struct ir *ir)
+static ir_value cta_index(struct ir *ir)
 {
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.ctaid.x", ir->i32, IR_NO_ARGS);
 }
 
-ir_value ptx_cta_count(struct ir *ir)
+static ir_value cta_count(struct ir *ir)
 {
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.nctaid.x", ir->i32, IR_NO_ARGS);
 }
 
-ir_value ptx_exp2(struct ir *ir, ir_value x)
+static ir_value power_of_two(struct ir *ir, ir_value x)
 {
     return ir_intrinsic(ir, "llvm.nvvm.ex2.approx.ftz.f32", ir->f32, IR_ARGS(x));
 }
 
-ir_value ptx_reciprocal(struct ir *ir, ir_value x)
+static ir_value reciprocal(struct ir *ir, ir_value x)
 {
     return ir_intrinsic(ir, "llvm.nvvm.rcp.approx.ftz.f", ir->f32, IR_ARGS(x));
 }
 
-void ptx_prefetch(struct ir *ir, ir_value address)
+static void prefetch(struct ir *ir, ir_value address)
 {
     effect(ir, "prefetch.global.L1 [$0];", "l", IR_ARGS(address));
 }
 
-ir_value ptx_nanoseconds(struct ir *ir)
+static ir_value nanoseconds(struct ir *ir)
 {
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.globaltimer", ir->i64, IR_NO_ARGS);
 }
 
-ir_value ptx_thread_in_grid(struct ir *ir, int threads)
-{
-    ir_value before = ir_mul(ir, ir_convert(ir, ptx_cta_index(ir), ir->i64), threads);
-    return ir_add(ir, before, ir_convert(ir, ptx_thread_index(ir), ir->i64));
-}
-
-ir_value ptx_threads_in_grid(struct ir *ir, int threads)
-{
-    return ir_mul(ir, ir_convert(ir, ptx_cta_count(ir), ir->i64), threads);
-}
-
-ir_value ptx_uniform(struct ir *ir, ir_value value)
+static ir_value uniform(struct ir *ir, ir_value value)
 {
     return ir_intrinsic(ir, "llvm.nvvm.shfl.sync.idx.i32", ir->i32,
                         IR_ARGS(ir_i32(ir, -1), value, ir_i32(ir, 0), ir_i32(ir, 31)));
+}
+
+static ir_value shuffle_xor(struct ir *ir, ir_value value, int lanes)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.shfl.sync.bfly.i32", ir->i32,
+                        IR_ARGS(ir_i32(ir, -1), value, ir_i32(ir, lanes), ir_i32(ir, 31)));
+}
+
+static void sync_warp(struct ir *ir)
+{
+    ir_intrinsic(ir, "llvm.nvvm.bar.warp.sync", ir->none, IR_ARGS(ir_i32(ir, -1)));
 }
 
 ir_value ptx_elect(struct ir *ir)
@@ -120,17 +121,19 @@ void ptx_acquire_registers(struct ir *ir, int total)
 }
 
 /* LLVM's intrinsics for these two claim not to touch memory, so accesses could move past them. */
-void ptx_launch_dependents(struct ir *ir)
+static void launch_dependents(struct ir *ir)
 {
-    effect(ir, "griddepcontrol.launch_dependents;", "", IR_NO_ARGS);
+    if (target_is(ir->target, ISA_SINCE_SM90))
+        effect(ir, "griddepcontrol.launch_dependents;", "", IR_NO_ARGS);
 }
 
-void ptx_wait_for_predecessor(struct ir *ir)
+static void wait_for_predecessor(struct ir *ir)
 {
-    effect(ir, "griddepcontrol.wait;", "", IR_NO_ARGS);
+    if (target_is(ir->target, ISA_SINCE_SM90))
+        effect(ir, "griddepcontrol.wait;", "", IR_NO_ARGS);
 }
 
-void ptx_sync_cta(struct ir *ir)
+static void sync_cta(struct ir *ir)
 {
     effect(ir, "bar.sync 0;", "", IR_NO_ARGS);
 }
@@ -345,3 +348,20 @@ void ptx_wgmma_settle(struct ir *ir, const ir_value *accumulators, int count)
 {
     update_sums(ir, "", accumulators, count, "", IR_NO_ARGS);
 }
+
+const struct hw_operations ptx_operations = {
+    .kernel_begin = kernel_begin,
+    .thread_index = thread_index,
+    .cta_index = cta_index,
+    .cta_count = cta_count,
+    .nanoseconds = nanoseconds,
+    .exp2 = power_of_two,
+    .reciprocal = reciprocal,
+    .prefetch = prefetch,
+    .uniform = uniform,
+    .launch_dependents = launch_dependents,
+    .wait_for_predecessor = wait_for_predecessor,
+    .sync_cta = sync_cta,
+    .sync_warp = sync_warp,
+    .shuffle_xor = shuffle_xor,
+};

@@ -4,30 +4,10 @@
  */
 #pragma once
 
-#include "kernels/emit/ir.h"
+#include "kernels/emit/hw.h"
 #include "kernels/spec/instruction.h"
 
-/* Starts a kernel whose parameters are those of a struct tt_launch. End with ir_function_end(). */
-void ptx_kernel_begin(struct ir *ir, const char *name, int map_count, int word_count, int threads);
-
-ir_value ptx_thread_index(struct ir *ir);
-ir_value ptx_cta_index(struct ir *ir);
-ir_value ptx_cta_count(struct ir *ir);
-ir_value ptx_nanoseconds(struct ir *ir);
-
-/* Of f32s, good to about 22 bits. */
-ir_value ptx_exp2(struct ir *ir, ir_value x);
-ir_value ptx_reciprocal(struct ir *ir, ir_value x);
-
-/* Starts fetching the line of a global address towards this multiprocessor. */
-void ptx_prefetch(struct ir *ir, ir_value address);
-
-/* As i64s, for CTAs of so many threads. */
-ir_value ptx_thread_in_grid(struct ir *ir, int threads);
-ir_value ptx_threads_in_grid(struct ir *ir, int threads);
-
-/* Lane 0's value, which tells the assembler that it is the same in the whole warp. */
-ir_value ptx_uniform(struct ir *ir, ir_value value);
+extern const struct hw_operations ptx_operations;
 
 /* True in one lane of the warp, always the same one. */
 ir_value ptx_elect(struct ir *ir);
@@ -36,12 +16,7 @@ ir_value ptx_elect(struct ir *ir);
 void ptx_release_registers(struct ir *ir, int keep);
 void ptx_acquire_registers(struct ir *ir, int total);
 
-/* Programmatic dependent launch: let the next kernel start; wait until the last one has ended. */
-void ptx_launch_dependents(struct ir *ir);
-void ptx_wait_for_predecessor(struct ir *ir);
-
-/* Barrier 0 with all threads; barrier `id` with some; all threads of the cluster. */
-void ptx_sync_cta(struct ir *ir);
+/* Barrier `id`, above 0, with some threads of the CTA; all threads of the cluster. */
 void ptx_sync_threads(struct ir *ir, ir_value id, int threads);
 void ptx_sync_cluster(struct ir *ir);
 

@@ -1,6 +1,6 @@
 #include "kernels/emit/repack.h"
 
-#include "kernels/emit/ptx.h"
+#include "kernels/emit/hw.h"
 #include "kernels/runtime/repack.h"
 #include "kernels/spec/instruction.h"
 
@@ -78,8 +78,8 @@ static void copy_piece(const struct copy *copy, ir_value row, ir_value piece)
 static void copy_input(const struct copy *copy)
 {
     struct ir *ir = copy->ir;
-    ir_value warp = ir_div(ir, ptx_thread_in_grid(ir, TT_REPACK_THREADS), WARP_THREADS);
-    ir_value warps = ir_div(ir, ptx_threads_in_grid(ir, TT_REPACK_THREADS), WARP_THREADS);
+    ir_value warp = ir_div(ir, hw_thread_in_grid(ir, TT_REPACK_THREADS), WARP_THREADS);
+    ir_value warps = ir_div(ir, hw_threads_in_grid(ir, TT_REPACK_THREADS), WARP_THREADS);
     ir_value row_bytes = ir_mul(ir, copy->columns, copy->element_bytes);
     if (!copy->transposes) {
         ir_value stretches = ir_ceil_div(ir, row_bytes, TT_REPACK_STRETCH_BYTES);
@@ -98,21 +98,20 @@ static void copy_input(const struct copy *copy)
     }
 }
 
-void repack_emit(struct ir *ir, const struct tt_problem *problem)
+void repack_emit(struct ir *ir, const struct tt_recipe *recipe, const struct tt_problem *problem)
 {
-    const struct tt_problem packed = tt_repacked(problem);
-    ptx_kernel_begin(ir, TT_REPACK_KERNEL, 0, 2 * TT_REPACK_WORDS, TT_REPACK_THREADS);
-    ptx_launch_dependents(ir);
-    ptx_wait_for_predecessor(ir);
+    hw_kernel_begin(ir, tt_pass_name(TT_PASS_REPACK), 0, 2 * TT_REPACK_WORDS, TT_REPACK_THREADS);
+    hw_launch_dependents(ir);
+    hw_wait_for_predecessor(ir);
     for (enum tt_operand input = TT_A; input <= TT_B; input++) {
-        if (!tt_repack_is_needed(problem, input))
+        if (recipe->repack[input] == TT_REPACK_NONE)
             continue;
         const int words = input == TT_A ? 0 : TT_REPACK_WORDS;
         ir_value rows = ir_parameter(ir, words + TT_REPACK_ROWS, "rows");
         const struct copy copy = {
             .ir = ir,
             .element_bytes = tt_dtype_bits(problem->dtype[input]) / 8,
-            .transposes = packed.transposed[input] != problem->transposed[input],
+            .transposes = recipe->repack[input] == TT_REPACK_TRANSPOSE,
             .from = ir_parameter(ir, words + TT_REPACK_FROM, "from"),
             .to = ir_parameter(ir, words + TT_REPACK_TO, "to"),
             .rows = ir_mul(ir, rows, ir_parameter(ir, words + TT_REPACK_BATCH, "batch")),
@@ -120,7 +119,7 @@ void repack_emit(struct ir *ir, const struct tt_problem *problem)
             .columns = ir_parameter(ir, words + TT_REPACK_COLUMNS, "columns"),
             .from_ld = ir_parameter(ir, words + TT_REPACK_FROM_LD, "from_ld"),
             .to_ld = ir_parameter(ir, words + TT_REPACK_TO_LD, "to_ld"),
-            .lane = ir_convert(ir, ir_rem(ir, ptx_thread_index(ir), WARP_THREADS), ir->i64),
+            .lane = ir_convert(ir, ir_rem(ir, hw_thread_index(ir), WARP_THREADS), ir->i64),
         };
         copy_input(&copy);
     }

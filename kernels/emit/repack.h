@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/emit/ir.h"
-#include "kernels/runtime/problem.h"
+#include "kernels/runtime/launch.h"
 
-/* Adds TT_REPACK_KERNEL to the module. */
-void repack_emit(struct ir *ir, const struct tt_problem *problem);
+/* Adds the kernel of TT_PASS_REPACK to the module. */
+void repack_emit(struct ir *ir, const struct tt_recipe *recipe, const struct tt_problem *problem);

@@ -43,9 +43,9 @@ struct schedule schedule_begin(const struct kernel *kernel)
             ir_mul(ir, tiles, ir_convert(ir, kernel_word(kernel, TT_WORD_BATCH, "batch"), ir->i32));
     return (struct schedule){
         .tiles = {ir_name(tiles_m, "tiles_m"), tiles_n},
-        .first = ir_name(ir_div(ir, ptx_cta_index(ir), recipe->cluster), "cluster"),
+        .first = ir_name(ir_div(ir, hw_cta_index(ir), recipe->cluster), "cluster"),
         .end = ir_name(tiles, "tiles"),
-        .step = ir_name(ir_div(ir, ptx_cta_count(ir), recipe->cluster), "clusters"),
+        .step = ir_name(ir_div(ir, hw_cta_count(ir), recipe->cluster), "clusters"),
         .k_begin = first_k_tile(kernel, kernel->place[AXIS_K]),
         .k_end = first_k_tile(kernel, ir_add(ir, kernel->place[AXIS_K], 1)),
     };

@@ -102,7 +102,7 @@ void tma_loader_emit(const struct kernel *kernel, const struct schedule *schedul
     const struct ring ring = ring_for_producer(kernel);
     ir_value bytes = arriving_bytes(kernel);
     if (plan->config.trigger == 0)
-        ptx_launch_dependents(ir);
+        hw_launch_dependents(ir);
     if (plan->config.prefetch)
         prefetch_first_tiles(kernel, schedule);
 
@@ -111,7 +111,7 @@ void tma_loader_emit(const struct kernel *kernel, const struct schedule *schedul
         ir_value trigger = trigger_point(kernel, schedule, number.index);
         /* As late as possible, so that all the arithmetic above is hidden. It passes at once for
          * every tile but the first. */
-        ptx_wait_for_predecessor(ir);
+        hw_wait_for_predecessor(ir);
         IR_FOR (ir, k, schedule->k_begin, schedule->k_end, ir_i32(ir, 1)) {
             struct destination to = {.barrier = ring_acquire(&ring, bytes)};
             to.stage = ir_add(ir, kernel_shared(kernel, plan->shared.stages), ring_offset(&ring));
@@ -120,7 +120,7 @@ void tma_loader_emit(const struct kernel *kernel, const struct schedule *schedul
             ring_advance(&ring, 1);
             if (plan->config.trigger) {
                 IR_IF (ir, ir_eq(ir, k.index, trigger))
-                    ptx_launch_dependents(ir);
+                    hw_launch_dependents(ir);
             }
         }
     }

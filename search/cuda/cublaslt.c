@@ -188,8 +188,8 @@ bool cublaslt_launch(struct cublaslt *library, int candidate, const struct tt_ca
     const uint32_t steps = library->problem.epilogue;
     const bool integers = library->problem.accumulator == TT_S32;
     const void *alpha = integers ? (const void *)&(const int32_t){1}
-                                 : &(const float){steps & TT_ALPHA ? call->alpha : 1};
-    const float beta = steps & TT_BETA ? call->beta : 0; /* 0 as an integer too */
+                                 : &(const float){steps & TT_ALPHA ? (float)call->alpha : 1};
+    const float beta = steps & TT_BETA ? (float)call->beta : 0; /* 0 as an integer too */
     if (!point_at_arrays(library, call->arrays))
         return tt_fail(error, TT_KERNEL, "cuBLASLt refused the epilogue's arrays");
     const uint64_t *addresses = call->operands;

@@ -178,7 +178,7 @@ bool race(struct track *track, const struct rig *rig, enum race_kind kind, enum 
           struct tt_error *error)
 {
     struct device *device = rig->device;
-    if (!rotation_prepare(&track->rotation, rig, error))
+    if (!rotation_prepare(&track->rotation, rig, rig_workspace_bytes(rig, runners, count), error))
         return false;
     struct heat heat = {rig,    &track->rotation,       &rules_of[kind],
                         timing, .samples.lanes = count, .times = result->times};

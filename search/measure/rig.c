@@ -1,7 +1,6 @@
 #include "search/measure/rig.h"
 
 #include "kernels/runtime/integers.h"
-#include "kernels/runtime/repack.h"
 #include "search/model.h"
 
 #include <math.h>
@@ -42,9 +41,12 @@ uint64_t rig_operand_bytes(const struct rig *rig, enum tt_operand operand)
                        RIG_ALIGNMENT);
 }
 
-uint64_t rig_workspace_bytes(const struct rig *rig)
+uint64_t rig_workspace_bytes(const struct rig *rig, const struct runner *runners, int count)
 {
-    return tt_round_up((int64_t)tt_workspace_bytes(&rig->problem), RIG_ALIGNMENT);
+    uint64_t most = 0;
+    for (int i = 0; i < count; i++)
+        most = MAX(most, tt_workspace_bytes(&runners[i].entrant.recipe, &rig->problem));
+    return tt_round_up((int64_t)most, RIG_ALIGNMENT);
 }
 
 static uint64_t array_bytes(const struct rig *rig, enum tt_array array)
@@ -79,18 +81,19 @@ struct runner rig_load(const struct rig *rig, const struct entrant *entrant, GBy
         device->ops->vendor_offer(device, &rig->problem);
         return runner;
     }
-    runner.kernel = device->ops->load(device, binary, TT_PRODUCT_KERNEL);
-    if (tt_workspace_bytes(&rig->problem))
-        runner.repack = device->ops->load(device, binary, TT_REPACK_KERNEL);
+    for (enum tt_pass pass = 0; pass < TT_PASS_COUNT; pass++) {
+        if (tt_recipe_runs(&entrant->recipe, pass))
+            runner.kernels[pass] = device->ops->load(device, binary, tt_pass_name(pass));
+    }
     return runner;
 }
 
 void rig_unload(const struct rig *rig, const struct runner *runner)
 {
-    if (runner->kernel)
-        rig->device->ops->unload(rig->device, runner->kernel);
-    if (runner->repack)
-        rig->device->ops->unload(rig->device, runner->repack);
+    for (enum tt_pass pass = 0; pass < TT_PASS_COUNT; pass++) {
+        if (runner->kernels[pass])
+            rig->device->ops->unload(rig->device, runner->kernels[pass]);
+    }
 }
 
 void rig_launch(const struct rig *rig, const struct runner *runner, const struct tt_call *call)
@@ -101,15 +104,16 @@ void rig_launch(const struct rig *rig, const struct runner *runner, const struct
         device->ops->vendor_launch(device, entrant->vendor_candidate, call);
         return;
     }
-    if (runner->repack) {
-        const struct tt_launch repack = tt_repack_bind(&rig->problem, call);
-        device->ops->launch(device, runner->repack, &repack);
-    }
     const int resident = entrant->resident_clusters
                              ? entrant->resident_clusters
                              : device->info.gpu.resident_clusters[entrant->recipe.cluster];
-    const struct tt_launch launch = tt_recipe_bind(&entrant->recipe, &rig->problem, call, resident);
-    device->ops->launch(device, runner->kernel, &launch);
+    for (enum tt_pass pass = 0; pass < TT_PASS_COUNT; pass++) {
+        if (!runner->kernels[pass])
+            continue;
+        const struct tt_launch launch =
+            tt_recipe_bind(&entrant->recipe, pass, &rig->problem, call, resident);
+        device->ops->launch(device, runner->kernels[pass], &launch);
+    }
 }
 
 void rig_check(const struct rig *rig, enum check_kernel kernel, uint64_t items,

@@ -16,7 +16,7 @@ struct entrant {
 /* An entrant that is ready to launch. */
 struct runner {
     struct entrant entrant;
-    struct device_kernel *kernel, *repack; /* ours; `repack` if the problem has a workspace */
+    struct device_kernel *kernels[TT_PASS_COUNT]; /* those that its recipe runs */
 };
 
 struct rig {
@@ -37,8 +37,8 @@ bool rig_turn_to(struct rig *rig, const struct tt_problem *problem, GBytes *chec
 /* The room that an operand takes: a multiple of RIG_ALIGNMENT. */
 uint64_t rig_operand_bytes(const struct rig *rig, enum tt_operand operand);
 
-/* The same for the workspace of our kernels. */
-uint64_t rig_workspace_bytes(const struct rig *rig);
+/* The same for a workspace that suits all of our kernels among the runners. */
+uint64_t rig_workspace_bytes(const struct rig *rig, const struct runner *runners, int count);
 
 /* The same for all of the epilogue's arrays. */
 uint64_t rig_arrays_bytes(const struct rig *rig);

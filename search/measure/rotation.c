@@ -14,9 +14,9 @@ static uint64_t input_bytes(const struct rig *rig)
 }
 
 /* C, and then our kernels' workspace. */
-static uint64_t output_bytes(const struct rig *rig)
+static uint64_t output_bytes(const struct rotation *rotation, const struct rig *rig)
 {
-    return rig_operand_bytes(rig, TT_C) + rig_workspace_bytes(rig);
+    return rig_operand_bytes(rig, TT_C) + rotation->workspace_bytes;
 }
 
 static uint64_t flush_bytes(const struct rig *rig)
@@ -35,7 +35,8 @@ static bool reserve(struct rotation *rotation, const struct rig *rig, uint64_t r
     const uint64_t spare = MAX((uint64_t)WORKSPACES * VENDOR_WORKSPACE_BYTES, flush_bytes(rig));
     return buffer_reserve(rig->device, &rotation->workspaces, spare, error) &&
            buffer_reserve(rig->device, &rotation->inputs, inputs, error) &&
-           buffer_reserve(rig->device, &rotation->outputs, MAX(room, output_bytes(rig)), error);
+           buffer_reserve(rig->device, &rotation->outputs, MAX(room, output_bytes(rotation, rig)),
+                          error);
 }
 
 static void fill(struct rotation *rotation, const struct rig *rig)
@@ -52,9 +53,11 @@ static void fill(struct rotation *rotation, const struct rig *rig)
     rotation->dtype = dtype;
 }
 
-bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct tt_error *error)
+bool rotation_prepare(struct rotation *rotation, const struct rig *rig, uint64_t workspace_bytes,
+                      struct tt_error *error)
 {
-    const int64_t set_bytes = (int64_t)(input_bytes(rig) + output_bytes(rig));
+    rotation->workspace_bytes = workspace_bytes;
+    const int64_t set_bytes = (int64_t)(input_bytes(rig) + output_bytes(rotation, rig));
     /* Under a limit, half is left to verification, or each would keep evicting the other. */
     const uint64_t most = rig->device->most_bytes;
     uint64_t room = most ? MIN(wanted_bytes, most / 4) : wanted_bytes;
@@ -65,7 +68,7 @@ bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct t
         room /= 2;
     }
     const int64_t fitting = (int64_t)MIN(rotation->inputs.bytes / input_bytes(rig),
-                                         rotation->outputs.bytes / output_bytes(rig));
+                                         rotation->outputs.bytes / output_bytes(rotation, rig));
     rotation->sets =
         (int)MIN(MIN(tt_ceil_div((int64_t)wanted_bytes, set_bytes), fitting), MOST_SETS);
     fill(rotation, rig);
@@ -85,7 +88,7 @@ void rotation_launch(const struct rotation *rotation, const struct rig *rig,
     struct tt_call call = rig_epilogue_call(rig, inputs);
     call.operands[TT_A] = inputs + rig_arrays_bytes(rig);
     call.operands[TT_B] = call.operands[TT_A] + rig_operand_bytes(rig, TT_A);
-    call.operands[TT_C] = rotation->outputs.address + set * output_bytes(rig);
+    call.operands[TT_C] = rotation->outputs.address + set * output_bytes(rotation, rig);
     call.workspace = call.operands[TT_C] + rig_operand_bytes(rig, TT_C);
     if (runner->entrant.vendor_candidate != ENTRANT_OURS)
         call.workspace = rotation->workspaces.address + set % WORKSPACES * VENDOR_WORKSPACE_BYTES;

@@ -5,6 +5,7 @@
 
 /* Start from {0}. The memory is kept from one problem to the next. */
 struct rotation {
+    uint64_t workspace_bytes; /* for our kernels, in each set */
     struct buffer inputs, outputs, workspaces;
     bool filled; /* `inputs` holds random values of this type: */
     enum tt_dtype dtype;
@@ -12,7 +13,8 @@ struct rotation {
 };
 
 /* Makes sets of the rig's operands: 2 GB in all, or one set, or as many as fit. */
-bool rotation_prepare(struct rotation *rotation, const struct rig *rig, struct tt_error *error);
+bool rotation_prepare(struct rotation *rotation, const struct rig *rig, uint64_t workspace_bytes,
+                      struct tt_error *error);
 
 /* Whether a set has left L2 when its turn comes again. Padding takes memory, but evicts nothing. */
 bool rotation_outlasts_cache(const struct rotation *rotation, const struct rig *rig);

@@ -1,7 +1,6 @@
 #include "search/measure/verify.h"
 
 #include "kernels/runtime/integers.h"
-#include "kernels/runtime/repack.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -40,7 +39,9 @@ static bool lay_out(struct check *check, struct tt_error *error)
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
         check->sizes[operand] = tt_matrix_bytes(tt_problem_matrix(&rig->problem, operand));
     const bool vendor = check->runner->entrant.vendor_candidate != ENTRANT_OURS;
-    check->sizes[WORKSPACE] = vendor ? VENDOR_WORKSPACE_BYTES : tt_workspace_bytes(&rig->problem);
+    check->sizes[WORKSPACE] =
+        vendor ? VENDOR_WORKSPACE_BYTES
+               : tt_workspace_bytes(&check->runner->entrant.recipe, &rig->problem);
     check->sizes[ARRAYS] = rig_arrays_bytes(rig);
     check->total_bytes = check->guard_bytes;
     for (int region = 0; region < REGIONS; region++) {

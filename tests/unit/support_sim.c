@@ -111,9 +111,10 @@ bool simulate_product(const struct plan *plan, const char *ir, uint32_t seed,
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autofree int8_t *a = draw_input(random, problem, TT_A, stored[TT_A]);
     g_autofree int8_t *b = draw_input(random, problem, TT_B, stored[TT_B]);
-    const struct tt_launch launch = tt_recipe_bind(&plan->recipe, problem, &call, 2);
+    const struct tt_launch launch =
+        tt_recipe_bind(&plan->recipe, TT_PASS_PRODUCT, problem, &call, 2);
     const bool right = rewrite_first_byte(sim, addresses[TT_A], error) &&
-                       simulate_ir(sim, ir, TT_PRODUCT_KERNEL, &launch, error) &&
+                       simulate_ir(sim, ir, tt_pass_name(TT_PASS_PRODUCT), &launch, error) &&
                        compare(problem, a, b, stored[TT_C], error);
     sim_free(sim);
     return right;

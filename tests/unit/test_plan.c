@@ -152,18 +152,22 @@ static void test_binding_sizes_the_grid_and_the_boxes(void **state G_GNUC_UNUSED
     const struct tt_call call = {0};
     struct plan plan;
     assert_true(make("cluster=1,2 store_slots=1", &plan, &(struct rejection){0}));
-    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, &call, 66).ctas, 4 * 16);
-    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, &call, 5).ctas, 10);
+    assert_int_equal(tt_recipe_bind(&plan.recipe, TT_PASS_PRODUCT, &plan.problem, &call, 66).ctas,
+                     4 * 16);
+    assert_int_equal(tt_recipe_bind(&plan.recipe, TT_PASS_PRODUCT, &plan.problem, &call, 5).ctas,
+                     10);
 
     struct tt_problem ragged = plan.problem;
     ragged.m = 3;
     ragged.n = 1021;
-    const struct tt_launch launch = tt_recipe_bind(&plan.recipe, &ragged, &call, 66);
+    const struct tt_launch launch =
+        tt_recipe_bind(&plan.recipe, TT_PASS_PRODUCT, &ragged, &call, 66);
     assert_int_equal(launch.maps[TT_A].box.rows, 3);
     assert_int_equal(launch.maps[TT_C].matrix.columns, 1016);
 
     assert_true(make("split_k=2", &plan, &(struct rejection){0}));
-    assert_int_equal(tt_recipe_bind(&plan.recipe, &plan.problem, &call, 5).ctas, 2 * 4 * 16);
+    assert_int_equal(tt_recipe_bind(&plan.recipe, TT_PASS_PRODUCT, &plan.problem, &call, 5).ctas,
+                     2 * 4 * 16);
 }
 
 static void test_configs_read_back_as_written(void **state G_GNUC_UNUSED)
