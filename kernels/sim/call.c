@@ -14,6 +14,24 @@ static GArray *new_operands(void)
     return g_array_new(false, false, sizeof(struct sim_call_operand));
 }
 
+bool sim_call_makes_resource(LLVMValueRef value)
+{
+    size_t length = 0;
+    return LLVMIsACallInst(value) &&
+           g_str_has_prefix(LLVMGetValueName2(LLVMGetCalledValue(value), &length),
+                            "llvm.amdgcn.make.buffer.rsrc.");
+}
+
+static void add_argument(GArray *operands, LLVMValueRef argument)
+{
+    if (!sim_call_makes_resource(argument)) {
+        add_operand(operands, argument, SIM_NO_RESULT);
+        return;
+    }
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(argument); i++)
+        add_operand(operands, LLVMGetOperand(argument, i), SIM_NO_RESULT);
+}
+
 static void read_intrinsic(struct sim_call *call, LLVMValueRef instruction)
 {
     size_t length = 0;
@@ -21,7 +39,7 @@ static void read_intrinsic(struct sim_call *call, LLVMValueRef instruction)
     if (LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind)
         add_operand(call->operands, NULL, 0);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction); i++)
-        add_operand(call->operands, LLVMGetOperand(instruction, i), SIM_NO_RESULT);
+        add_argument(call->operands, LLVMGetOperand(instruction, i));
 }
 
 /* What $0, $1, ... stand for. A constraint that is a number gives an input to that output. */

@@ -17,6 +17,9 @@ struct sim_call {
     GArray *operands; /* struct sim_call_operand */
 };
 
+/* Whether the value makes one of AMD's buffer resources. Its operands stand in for it in a call. */
+bool sim_call_makes_resource(LLVMValueRef value);
+
 /* Fails if assembly names an operand that the call lacks. Clear the call in any case. */
 bool sim_call_read(struct sim_call *call, LLVMValueRef instruction);
 void sim_call_clear(struct sim_call *call);

@@ -49,6 +49,16 @@ static float from_e4m3(uint32_t bits)
     return bits & 0x80 ? -value : value;
 }
 
+/* No infinities and no -0, whose code is the only NaN. The bias is one more than usual. */
+static float from_fnuz(uint32_t bits, int fraction_bits)
+{
+    const int exponent = (int)(bits & 0x7f) >> fraction_bits, one = 1 << fraction_bits;
+    const int significand = (exponent ? one : 0) + (int)bits % one, bias = 64 >> fraction_bits;
+    const float value =
+        (float)((uint64_t)significand << (exponent ? exponent : 1)) / (float)(one << bias);
+    return bits == 0x80 ? NAN : bits & 0x80 ? -value : value;
+}
+
 float sim_from_input(uint32_t bits, enum tt_dtype dtype)
 {
     switch (dtype) {
@@ -60,6 +70,10 @@ float sim_from_input(uint32_t bits, enum tt_dtype dtype)
         return from_e4m3(bits);
     case TT_E5M2:
         return sim_from_f16((uint16_t)(bits << 8));
+    case TT_E4M3FNUZ:
+        return from_fnuz(bits, 3);
+    case TT_E5M2FNUZ:
+        return from_fnuz(bits, 2);
     case TT_S8:
         return (int8_t)bits;
     case TT_U8:

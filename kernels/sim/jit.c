@@ -124,12 +124,13 @@ static bool build(struct sim *sim, struct sim_kernel *kernel, GBytes *ir, const 
     LLVMContextRef context = LLVMContextCreate();
     LLVMOrcThreadSafeContextRef owner = LLVMOrcCreateNewThreadSafeContextFromLLVMContext(context);
     LLVMModuleRef module = parse(context, ir, error);
-    bool built = module && sim_lower(sim, module, name, kernel->sites, &kernel->signature, error);
-    if (built) {
+    if (module) {
         LLVMSetTarget(module, LLVMOrcLLJITGetTripleString(kernel->jit));
         LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(kernel->jit));
-        built = compile(kernel, LLVMOrcCreateNewThreadSafeModule(module, owner), error);
     }
+    const bool built = module &&
+                       sim_lower(sim, module, name, kernel->sites, &kernel->signature, error) &&
+                       compile(kernel, LLVMOrcCreateNewThreadSafeModule(module, owner), error);
     LLVMOrcDisposeThreadSafeContext(owner); /* a context frees the modules that are left in it */
     return built;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3, MOST_OPERANDS = 512 };
+enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3, CONSTANT_SPACE = 4, MOST_OPERANDS = 512 };
 
 struct pass {
     struct sim *sim;
@@ -84,6 +84,7 @@ static void *locate_shared(struct sim *sim, uint64_t address, uint64_t bytes, ui
                            uint64_t access)
 {
     sim_require_alignment(sim->running, address, alignment);
+    sim->running->unwaited_shared = true;
     return sim_shared_direct(sim->running, (uint32_t)address, (uint32_t)bytes,
                              (enum sim_access)access);
 }
@@ -93,6 +94,8 @@ static bool lower_access(const struct pass *pass, LLVMValueRef instruction, unsi
 {
     LLVMValueRef pointer = LLVMGetOperand(instruction, operand);
     const unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+    if (space == CONSTANT_SPACE && access == SIM_READ)
+        return true; /* an operation has given the host's address of AMD's hidden arguments */
     if (space != GLOBAL_SPACE && space != SHARED_SPACE)
         return refuse_value(pass, "address space of", instruction);
     const LLVMValueRef arguments[] = {
@@ -110,14 +113,41 @@ static bool lower_access(const struct pass *pass, LLVMValueRef instruction, unsi
 
 /* Hardware operations */
 
-static bool pass_input(const struct pass *pass, LLVMValueRef input, unsigned index)
+/* Sizes the operands, and places those that are wider than a word. */
+static bool place_operands(const struct pass *pass, const struct sim_call *call,
+                           LLVMValueRef instruction, struct sim_site *site)
 {
-    if (size_of(pass, LLVMTypeOf(input)) > sizeof(union sim_word))
-        return refuse_value(pass, "wide operand", input);
+    const bool one_result = LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMStructTypeKind;
+    uint64_t end = site->operand_count;
+    for (int i = 0; i < site->operand_count; i++) {
+        LLVMValueRef input = g_array_index(call->operands, struct sim_call_operand, i).input;
+        LLVMValueRef value = !input && one_result ? instruction : input;
+        const uint64_t bytes = value ? size_of(pass, LLVMTypeOf(value)) : 0;
+        const uint64_t words = bytes > sizeof(union sim_word) ? (bytes + 7) / 8 : 0;
+        if (words && (i >= SIM_SIZED_OPERANDS || end + words >= MOST_OPERANDS))
+            return refuse_value(pass, "wide operand", value);
+        if (i < SIM_SIZED_OPERANDS) {
+            site->bytes[i] = (uint16_t)bytes;
+            site->places[i] = (uint16_t)(words ? end : (uint64_t)i);
+        }
+        end += words;
+    }
+    return true;
+}
+
+/* Of the site that was added last. */
+static LLVMValueRef operand_at(const struct pass *pass, unsigned index)
+{
+    const struct sim_site *site = pass->sites->pdata[pass->sites->len - 1];
+    return word_at(pass, pass->operands, index < SIM_SIZED_OPERANDS ? site->places[index] : index);
+}
+
+static void pass_input(const struct pass *pass, LLVMValueRef input, unsigned index)
+{
     if (LLVMGetTypeKind(LLVMTypeOf(input)) == LLVMIntegerTypeKind)
         input = LLVMBuildZExtOrBitCast(pass->builder, input, pass->i64, "");
-    LLVMBuildStore(pass->builder, input, word_at(pass, pass->operands, index));
-    return true;
+    LLVMSetAlignment(LLVMBuildStore(pass->builder, input, operand_at(pass, index)),
+                     sizeof(union sim_word));
 }
 
 static bool take_result(const struct pass *pass, const struct sim_call *call, LLVMValueRef old,
@@ -125,8 +155,10 @@ static bool take_result(const struct pass *pass, const struct sim_call *call, LL
 {
     for (unsigned i = 0; i < call->operands->len; i++) {
         if (g_array_index(call->operands, struct sim_call_operand, i).result == result) {
-            LLVMReplaceAllUsesWith(old, LLVMBuildLoad2(pass->builder, LLVMTypeOf(old),
-                                                       word_at(pass, pass->operands, i), ""));
+            LLVMValueRef value =
+                LLVMBuildLoad2(pass->builder, LLVMTypeOf(old), operand_at(pass, i), "");
+            LLVMSetAlignment(value, sizeof(union sim_word));
+            LLVMReplaceAllUsesWith(old, value);
             return true;
         }
     }
@@ -157,10 +189,12 @@ static bool replace_call(const struct pass *pass, const struct sim_call *call,
     site->operand_count = (int)call->operands->len;
     if (site->operand_count > MOST_OPERANDS || !sim_site_find(site, call->text->str))
         return refuse(pass, "operation", call->text->str);
+    if (!place_operands(pass, call, instruction, site))
+        return false;
     for (unsigned i = 0; i < call->operands->len; i++) {
         LLVMValueRef input = g_array_index(call->operands, struct sim_call_operand, i).input;
-        if (input && !pass_input(pass, input, i))
-            return false;
+        if (input)
+            pass_input(pass, input, i);
     }
     const LLVMValueRef arguments[] = {host_pointer(pass, (uintptr_t)site), pass->operands};
     call_host(pass, (uintptr_t)sim_perform, LLVMVoidTypeInContext(pass->context), arguments,
@@ -232,13 +266,21 @@ static GPtrArray *list_instructions(LLVMValueRef function)
 static bool lower_body(struct pass *pass)
 {
     g_autoptr(GPtrArray) instructions = list_instructions(pass->kernel);
+    g_autoptr(GPtrArray) resources = g_ptr_array_new();
     LLVMPositionBuilderBefore(pass->builder,
                               LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(pass->kernel)));
     pass->operands =
         LLVMBuildAlloca(pass->builder, LLVMArrayType2(pass->i64, MOST_OPERANDS), "operands");
     for (guint i = 0; i < instructions->len; i++) {
-        if (!lower_instruction(pass, instructions->pdata[i]))
+        if (sim_call_makes_resource(instructions->pdata[i]))
+            g_ptr_array_add(resources, instructions->pdata[i]);
+        else if (!lower_instruction(pass, instructions->pdata[i]))
             return false;
+    }
+    for (guint i = 0; i < resources->len; i++) {
+        if (LLVMGetFirstUse(resources->pdata[i]))
+            return refuse_value(pass, "use of", resources->pdata[i]);
+        LLVMInstructionEraseFromParent(resources->pdata[i]);
     }
     return true;
 }
@@ -268,15 +310,24 @@ static bool place_variables(const struct pass *pass)
     return true;
 }
 
+/* NVIDIA's attribute is one number; AMD's is the least and the most. */
+static int most_threads(const struct pass *pass)
+{
+    const char *key =
+        target_is(pass->sim->target, ISA_AMD) ? "amdgpu-flat-work-group-size" : "nvvm.maxntid";
+    LLVMAttributeRef bounds = LLVMGetStringAttributeAtIndex(
+        pass->kernel, LLVMAttributeFunctionIndex, key, (unsigned)strlen(key));
+    if (!bounds)
+        return pass->sim->target->max_threads;
+    unsigned length = 0;
+    const char *text = LLVMGetStringAttributeValue(bounds, &length), *comma = strchr(text, ',');
+    return (int)strtol(comma ? comma + 1 : text, NULL, 10);
+}
+
 static bool read_signature(const struct pass *pass, struct sim_signature *signature)
 {
-    static const char bound[] = "nvvm.maxntid", by_value[] = "byval";
-    LLVMAttributeRef most = LLVMGetStringAttributeAtIndex(pass->kernel, LLVMAttributeFunctionIndex,
-                                                          bound, sizeof bound - 1);
-    unsigned length = 0;
-    *signature = (struct sim_signature){
-        .most_threads = most ? (int)strtol(LLVMGetStringAttributeValue(most, &length), NULL, 10)
-                             : pass->sim->target->max_threads};
+    static const char by_value[] = "byval";
+    *signature = (struct sim_signature){.most_threads = most_threads(pass)};
     for (unsigned i = 0; i < LLVMCountParams(pass->kernel); i++) {
         LLVMValueRef parameter = LLVMGetParam(pass->kernel, i);
         if (LLVMTypeOf(parameter) == pass->i64)

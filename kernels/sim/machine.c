@@ -88,7 +88,7 @@ static void make_ready(struct sim_thread *thread)
 {
     if (!thread->warp->ready)
         g_ptr_array_add(thread->sim->ready, thread->warp);
-    thread->warp->ready |= UINT64_C(1) << thread->index % SIM_WARP_LANES;
+    thread->warp->ready |= UINT64_C(1) << (thread - thread->warp->lanes);
 }
 
 /* Gives the turn to some warp. Fails if no thread will ever run again. */
@@ -160,8 +160,8 @@ static struct fiber *run_thread(void *argument)
 
 static void start_cta(struct sim *sim, struct sim_cta *cta)
 {
-    const int count = sim->launch->threads;
-    cta->live_warps = count / SIM_WARP_LANES;
+    const int count = sim->launch->threads, lanes = sim->target->warp_threads;
+    cta->live_warps = count / lanes;
     sim->cluster.live_warps += cta->live_warps;
     cta->threads = sim_scratch(sim, count * sizeof *cta->threads);
     sim_shared_start(sim, cta);
@@ -171,7 +171,7 @@ static void start_cta(struct sim *sim, struct sim_cta *cta)
         thread->sim = sim;
         thread->cta = cta;
         thread->index = i;
-        thread->warp = &warps[i / SIM_WARP_LANES];
+        thread->warp = &warps[i / lanes];
         if (thread->warp->live++ == 0)
             thread->warp->lanes = thread;
         thread->fiber = sim->fibers->pdata[cta->rank * count + i];

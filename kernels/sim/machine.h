@@ -11,7 +11,7 @@
 #include "kernels/sim/sim.h"
 
 enum {
-    SIM_WARP_LANES = 32,
+    SIM_WARP_LANES = 32, /* on NVIDIA */
     SIM_WARPGROUP_LANES = 4 * SIM_WARP_LANES,
     SIM_NAMED_BARRIERS = 16,
     SIM_POISON = 0xff, /* fills bytes that a kernel may not rely on: a NaN in every float type */
@@ -74,6 +74,7 @@ struct sim_thread {
 
     struct sim_queue *stores; /* its bulk stores, from the first on */
     uint64_t fenced_at;       /* sim->clock at its last proxy fence */
+    bool unwaited_shared;     /* it has loaded or stored there since AMD's last wait for that */
 };
 
 struct sim_warp {
@@ -96,7 +97,7 @@ struct sim_cta {
 
     uint8_t *shared;
     struct sim_shared_write *writes; /* the last ordinary write to each 16 bytes of it */
-    struct sim_copies *copies;       /* see ptx/cp_async.c */
+    struct sim_copies *copies;       /* see copies.c */
     struct sim_barrier barriers[SIM_NAMED_BARRIERS];
     int spare_registers; /* a thread, for one warpgroup */
     struct sim_queue register_queue;

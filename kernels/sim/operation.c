@@ -6,13 +6,14 @@
 static const struct sim_operation *const tables[] = {
     sim_ptx_thread_operations,   sim_ptx_mbarrier_operations, sim_ptx_tma_operations,
     sim_ptx_matrix_operations,   sim_ptx_wgmma_operations,    sim_ptx_mma_operations,
-    sim_ptx_cp_async_operations,
+    sim_ptx_cp_async_operations, sim_amd_wave_operations,     sim_amd_buffer_operations,
+    sim_amd_matrix_operations,
 };
 
 static bool matches(const char *pattern, const char *text, int *numbers)
 {
     static const char list[] = "...";
-    while (*pattern) {
+    while (*pattern && *pattern != '*') {
         if (*pattern == '#' && g_ascii_isdigit(*text)) {
             char *end = NULL;
             *numbers++ = (int)strtol(text, &end, 10);
@@ -25,14 +26,14 @@ static bool matches(const char *pattern, const char *text, int *numbers)
             return false;
         }
     }
-    return !*text;
+    return *pattern || !*text;
 }
 
 /* The first two parts of a mnemonic say which instruction it is, except among the copies. */
 static void name_site(struct sim_site *site, const char *text)
 {
     const int parts = g_str_has_prefix(text, "cp.") || g_str_has_prefix(text, "llvm.") ? 4 : 2;
-    size_t length = strcspn(text, ". ");
+    size_t length = g_str_has_prefix(text, "llvm.amdgcn.") ? strlen(text) : strcspn(text, ". ");
     for (int part = 1; part < parts && text[length] == '.'; part++)
         length += 1 + strcspn(text + length + 1, ". ");
     g_strlcpy(site->name, text, MIN(length + 1, sizeof site->name));
@@ -56,10 +57,10 @@ bool sim_site_find(struct sim_site *site, const char *text)
 static void perform_together(struct sim_thread *thread)
 {
     const struct sim_site *site = thread->site;
-    const int lanes = site->operation->lanes;
+    const bool by_warp = site->operation->lanes == SIM_BY_WARP;
+    const int lanes = by_warp ? thread->sim->target->warp_threads : site->operation->lanes;
     struct sim_thread *first = thread - thread->index % lanes;
-    struct sim_meeting *meeting =
-        lanes == SIM_BY_WARP ? &first->warp->meeting : &first->warp->group_meeting;
+    struct sim_meeting *meeting = by_warp ? &first->warp->meeting : &first->warp->group_meeting;
     if (meeting->arrived > 0 && meeting->site != site)
         sim_fault(thread, "%d threads must run this together, but some are at another %s", lanes,
                   meeting->site->name);

@@ -39,7 +39,8 @@ static bool check_grid(const struct target *target, const struct sim_signature *
     const int most_threads = MIN(signature->most_threads, target->max_threads);
     const int most_cluster = CLAMP(target->max_cluster, 1, TT_MAX_CLUSTER);
     const int cluster = MAX(launch->cluster, 1);
-    if (launch->threads < 1 || launch->threads > most_threads || launch->threads % SIM_WARP_LANES)
+    if (launch->threads < 1 || launch->threads > most_threads ||
+        launch->threads % target->warp_threads)
         return tt_fail(error, TT_KERNEL, "a CTA has %d threads, not whole warps up to %d threads",
                        launch->threads, most_threads);
     if (cluster > most_cluster)

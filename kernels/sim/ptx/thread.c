@@ -1,40 +1,13 @@
 /* Special registers and functions, exchanges within a warp, barriers and dependent launches. */
+#include "kernels/sim/common.h"
 #include "kernels/sim/memory.h"
 #include "kernels/sim/operation.h"
 
 #include <math.h>
 
-static void read_thread_index(struct sim_thread *thread, union sim_word *operands)
-{
-    operands[0].s32 = thread->index;
-}
-
-static void read_cta_index(struct sim_thread *thread, union sim_word *operands)
-{
-    operands[0].s32 = thread->cta->index;
-}
-
 static void read_cta_count(struct sim_thread *thread, union sim_word *operands)
 {
     operands[0].s32 = thread->sim->launch->ctas;
-}
-
-/* Time leaps at each reading, so that a kernel that waits for it soon goes on. */
-static void read_timer(struct sim_thread *thread, union sim_word *operands)
-{
-    thread->sim->clock += 1000000;
-    operands[0].u64 = thread->sim->clock;
-}
-
-/* These two are closer to the true result than the hardware's. */
-static void power_of_two(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
-{
-    operands[0].f32 = exp2f(operands[1].f32);
-}
-
-static void reciprocal(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
-{
-    operands[0].f32 = 1 / operands[1].f32;
 }
 
 /* To nearest, with ties away from zero. */
@@ -89,29 +62,9 @@ static void elect(struct sim_thread *lanes, union sim_word *operands)
 
 /* Barriers count warps. Those that wait for all do not wait for any that have exited. */
 
-static void await_round(struct sim *sim, struct sim_barrier *barrier, uint64_t round,
-                        const int *warps)
-{
-    while (barrier->round == round && barrier->arrived < *warps)
-        sim_wait(sim, &sim->cluster.barrier_queue);
-    if (barrier->round == round) {
-        *barrier = (struct sim_barrier){.round = round + 1};
-        sim_wake(&sim->cluster.barrier_queue);
-    }
-}
-
-static void sync_warps(struct sim_thread *thread, uint32_t id, const int *warps)
-{
-    if (id >= SIM_NAMED_BARRIERS)
-        sim_fault(thread, "names barrier %u of %d", id, SIM_NAMED_BARRIERS);
-    struct sim_barrier *barrier = &thread->cta->barriers[id];
-    barrier->arrived++;
-    await_round(thread->sim, barrier, barrier->round, warps);
-}
-
 static void sync_cta(struct sim_thread *thread, union sim_word *operands)
 {
-    sync_warps(thread, operands[0].u32, &thread->cta->live_warps);
+    sim_sync_warps(thread, operands[0].u32, &thread->cta->live_warps);
 }
 
 static void sync_threads(struct sim_thread *thread, union sim_word *operands)
@@ -119,7 +72,7 @@ static void sync_threads(struct sim_thread *thread, union sim_word *operands)
     const int threads = operands[1].s32, warps = threads / SIM_WARP_LANES;
     if (warps <= 0 || threads % SIM_WARP_LANES)
         sim_fault(thread, "counts %d threads, which are not whole warps", threads);
-    sync_warps(thread, operands[0].u32, &warps);
+    sim_sync_warps(thread, operands[0].u32, &warps);
 }
 
 static void arrive_in_cluster(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSED)
@@ -137,8 +90,8 @@ static void wait_for_cluster(struct sim_thread *thread, union sim_word *unused G
     struct sim_cluster *cluster = &thread->sim->cluster;
     if (!thread->warp->cluster_round)
         sim_fault(thread, "waits without having arrived");
-    await_round(thread->sim, &cluster->barrier, thread->warp->cluster_round - 1,
-                &cluster->live_warps);
+    sim_await_round(thread->sim, &cluster->barrier, thread->warp->cluster_round - 1,
+                    &cluster->live_warps);
     thread->warp->cluster_round = 0;
 }
 
@@ -196,12 +149,12 @@ static void wait_for_predecessor(struct sim_thread *thread, union sim_word *unus
 }
 
 const struct sim_operation sim_ptx_thread_operations[] = {
-    {"llvm.nvvm.read.ptx.sreg.tid.x", read_thread_index, SIM_BY_THREAD, 0},
-    {"llvm.nvvm.read.ptx.sreg.ctaid.x", read_cta_index, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.read.ptx.sreg.tid.x", sim_read_thread_index, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.read.ptx.sreg.ctaid.x", sim_read_cta_index, SIM_BY_THREAD, 0},
     {"llvm.nvvm.read.ptx.sreg.nctaid.x", read_cta_count, SIM_BY_THREAD, 0},
-    {"llvm.nvvm.read.ptx.sreg.globaltimer", read_timer, SIM_BY_THREAD, 0},
-    {"llvm.nvvm.ex2.approx.ftz.f32", power_of_two, SIM_BY_THREAD, 0},
-    {"llvm.nvvm.rcp.approx.ftz.f", reciprocal, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.read.ptx.sreg.globaltimer", sim_read_timer, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.ex2.approx.ftz.f32", sim_power_of_two, SIM_BY_THREAD, 0},
+    {"llvm.nvvm.rcp.approx.ftz.f", sim_reciprocal, SIM_BY_THREAD, 0},
     {"llvm.nvvm.f2tf32.rna", round_to_tf32, SIM_BY_THREAD, 0},
     {"prefetch.global.L1 [%]", prefetch, SIM_BY_THREAD, 0},
     {"llvm.nvvm.shfl.sync.idx.i32", shuffle, SIM_BY_WARP, BY_INDEX},
