@@ -49,6 +49,17 @@ static ir_value widen_e4m3(struct ir *ir, ir_value byte)
     return ir_select(ir, ir_eq(ir, magnitude, E4M3_NAN), ir_f32(ir, __builtin_nan("")), value);
 }
 
+/* Its largest codes are not an f16's, so the magnitude becomes the top of an f32 instead. */
+static ir_value widen_fnuz(struct ir *ir, ir_value byte, enum tt_dtype dtype)
+{
+    const int shift = tt_dtype_precision(TT_F32) - tt_dtype_precision(dtype);
+    ir_value bits = ir_or(ir, ir_shl(ir, ir_and(ir, byte, SIGN), 24),
+                          ir_shl(ir, ir_and(ir, byte, SIGN - 1), shift));
+    ir_value value = ir_fmul(ir, ir_bitcast(ir, bits, ir->f32),
+                             ir_f32(ir, dtype == TT_E4M3FNUZ ? 0x1p119 : 0x1p111));
+    return ir_select(ir, ir_eq(ir, byte, SIGN), ir_f32(ir, __builtin_nan("")), value);
+}
+
 ir_value element_widen(struct ir *ir, ir_value element, enum tt_dtype dtype)
 {
     switch (dtype) {
@@ -58,6 +69,9 @@ ir_value element_widen(struct ir *ir, ir_value element, enum tt_dtype dtype)
         return widen_e4m3(ir, ir_convert(ir, element, ir->i32));
     case TT_E5M2:
         return from_f16_bits(ir, ir_shl(ir, ir_convert(ir, element, ir->i32), E5M2_SHIFT));
+    case TT_E4M3FNUZ:
+    case TT_E5M2FNUZ:
+        return widen_fnuz(ir, ir_convert(ir, element, ir->i32), dtype);
     default:
         return ir_convert(ir, element, element_sum_type(ir, dtype));
     }
@@ -76,7 +90,7 @@ ir_value element_float(struct ir *ir, ir_value sum)
 }
 
 /* The types that LLVM lacks drop the bits that they have no room for. */
-ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype)
+static ir_value near_standard(struct ir *ir, ir_value value, enum tt_dtype dtype)
 {
     if (dtype == TT_TF32) {
         const int dropped = tt_dtype_precision(TT_F32) - tt_dtype_precision(TT_TF32);
@@ -90,6 +104,14 @@ ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype)
     return ir_convert(
         ir, ir_or(ir, ir_and(ir, ir_shr(ir, bits, E5M2_SHIFT), SIGN), ir_shr(ir, bits, E4M3_SHIFT)),
         ir->i8);
+}
+
+ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype)
+{
+    if (!tt_dtype_is_fnuz(dtype))
+        return near_standard(ir, value, dtype);
+    ir_value byte = near_standard(ir, ir_fadd(ir, value, value), dtype == TT_E4M3FNUZ ? TT_E4M3 : TT_E5M2);
+    return ir_select(ir, ir_eq(ir, byte, (int8_t)SIGN), LLVMConstNull(ir->i8), byte);
 }
 
 ir_value element_add(struct ir *ir, ir_value a, ir_value b)

@@ -1,11 +1,11 @@
 #include "kernels/emit/hw.h"
 
+#include "kernels/emit/amdgcn.h"
 #include "kernels/emit/ptx.h"
 
 static const struct hw_operations *operations(const struct ir *ir)
 {
-    g_assert(target_is(ir->target, ISA_NVIDIA));
-    return &ptx_operations;
+    return target_is(ir->target, ISA_AMD) ? &amdgcn_operations : &ptx_operations;
 }
 
 void hw_kernel_begin(struct ir *ir, const char *name, int map_count, int word_count, int threads)

@@ -62,6 +62,13 @@ void ir_function_end(struct ir *ir)
     LLVMBuildRetVoid(ir->builder);
 }
 
+void ir_attribute(struct ir *ir, unsigned index, const char *key, const char *value)
+{
+    LLVMAddAttributeAtIndex(ir->function, index,
+                            LLVMCreateStringAttribute(ir->context, key, (unsigned)strlen(key),
+                                                      value, (unsigned)strlen(value)));
+}
+
 ir_value ir_parameter(struct ir *ir, int index, const char *name)
 {
     return ir_name(LLVMGetParam(ir->function, index), name);

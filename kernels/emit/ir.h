@@ -35,6 +35,9 @@ void ir_function_begin(struct ir *ir, const char *name, ir_type *parameters, int
 void ir_function_end(struct ir *ir);
 ir_value ir_parameter(struct ir *ir, int index, const char *name);
 
+/* Gives the function, or its parameter `index` - 1, an attribute that is a text. */
+void ir_attribute(struct ir *ir, unsigned index, const char *key, const char *value);
+
 /* Names a value for those who read the IR, and returns it. */
 ir_value ir_name(ir_value value, const char *name);
 

@@ -12,13 +12,6 @@ static unsigned attribute_kind(const char *name)
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
 
-static void add_text_attribute(struct ir *ir, unsigned index, const char *key, const char *value)
-{
-    LLVMAddAttributeAtIndex(ir->function, index,
-                            LLVMCreateStringAttribute(ir->context, key, (unsigned)strlen(key),
-                                                      value, (unsigned)strlen(value)));
-}
-
 /* A grid constant can be addressed where it lies; any other parameter would be copied first. */
 static void pass_tensor_map(struct ir *ir, unsigned index)
 {
@@ -28,7 +21,7 @@ static void pass_tensor_map(struct ir *ir, unsigned index)
     LLVMAddAttributeAtIndex(
         ir->function, index,
         LLVMCreateEnumAttribute(ir->context, attribute_kind("align"), TENSOR_MAP_ALIGNMENT));
-    add_text_attribute(ir, index, "nvvm.grid_constant", "");
+    ir_attribute(ir, index, "nvvm.grid_constant", "");
 }
 
 static void kernel_begin(struct ir *ir, const char *name, int map_count, int word_count,
@@ -43,8 +36,8 @@ static void kernel_begin(struct ir *ir, const char *name, int map_count, int wor
         pass_tensor_map(ir, i + 1);
     /* Without both bounds the assembler ignores setmaxnreg. */
     g_autofree char *bound = g_strdup_printf("%d", threads);
-    add_text_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.maxntid", bound);
-    add_text_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
+    ir_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.maxntid", bound);
+    ir_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
 }
 
 static void effect(struct ir *ir, const char *text, const char *constraints, ir_value *args,

@@ -38,7 +38,13 @@
     .typical.bytes_per_second = 3352e9,                                    \
     .typical.resident_clusters = {0, 132, 66, 39, 30, 22, 17, 15, 15}
 
-/* docs/targets.md names the sources. The typical device is measured. */
+/* A card's published figures. */
+#define CARD(units, mhz, l2_mib, memory_gib, gb_per_second)                             \
+    .typical.multiprocessors = (units), .typical.l2_bytes = INT64_C(l2_mib) << 20,      \
+    .typical.memory_bytes = INT64_C(memory_gib) << 30, .typical.clock_hz = (mhz) * 1e6, \
+    .typical.bytes_per_second = (gb_per_second) * 1e9, .typical.resident_clusters = {0, (units)}
+
+/* docs/targets.md names the sources and the typical cards. The H100's figures are measured. */
 static const struct target targets[] = {
     {NVIDIA(sm_75, SM75, sm_75, 81, 64), .max_cluster = 1},
     {NVIDIA(sm_80, SM80, sm_80, 81, 163), SINCE_SM80(1)},
@@ -50,21 +56,22 @@ static const struct target targets[] = {
     {NVIDIA(sm_103, SM103, sm_103a, 88, 227), SINCE_SM80(8)},
     {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8)},
 
-    {CDNA(gfx908, GFX908, 1, 64), .registers = 65536, .thread_registers = 256, .sums_apart = true,
+    {CDNA(gfx908, GFX908, 1, 64), CARD(120, 1502, 8, 32, 1229), .registers = 65536,
+     .thread_registers = 256, .sums_apart = true, .banks = BANKS_INTERLEAVED,
+     .async_copy_sizes = DIRECT_TO_LDS},
+    {CDNA(gfx90a, GFX90A, 2, 64), CARD(104, 1700, 8, 64, 1638), UNIFIED_REGISTERS,
      .banks = BANKS_INTERLEAVED, .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx90a, GFX90A, 2, 64), UNIFIED_REGISTERS, .banks = BANKS_INTERLEAVED,
-     .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx942, GFX942, 3, 64), UNIFIED_REGISTERS, .banks = BANKS_INTERLEAVED,
-     .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx950, GFX950, 4, 160), UNIFIED_REGISTERS, .banks = {64, {1, 2, 12, 20}},
-     .async_copy_sizes = DIRECT_TO_LDS | BYTES(12) | BYTES(16)},
-    {RDNA(gfx1100, GFX1100, 1), .banks = BANKS_INTERLEAVED},
-    {RDNA(gfx1101, GFX1100, 1), .banks = BANKS_INTERLEAVED},
-    {RDNA(gfx1151, GFX1100, 1), .banks = BANKS_INTERLEAVED},
-    {RDNA(gfx1200, GFX1200, 2), .banks = BANKS_IN_ORDER},
-    {RDNA(gfx1201, GFX1200, 2), .banks = BANKS_IN_ORDER},
-    {AMD(gfx1250, GFX1250, 3, 32, 320), .max_cluster = 16, .registers = 131072,
-     .thread_registers = 1024, .banks = {64, {1, 2, 4, 8}},
+    {CDNA(gfx942, GFX942, 3, 64), CARD(304, 2100, 32, 192, 5300), UNIFIED_REGISTERS,
+     .banks = BANKS_INTERLEAVED, .async_copy_sizes = DIRECT_TO_LDS},
+    {CDNA(gfx950, GFX950, 4, 160), CARD(256, 2400, 32, 288, 8000), UNIFIED_REGISTERS,
+     .banks = {64, {1, 2, 12, 20}}, .async_copy_sizes = DIRECT_TO_LDS | BYTES(12) | BYTES(16)},
+    {RDNA(gfx1100, GFX1100, 1), CARD(48, 2500, 6, 24, 960), .banks = BANKS_INTERLEAVED},
+    {RDNA(gfx1101, GFX1100, 1), CARD(30, 2430, 4, 16, 624), .banks = BANKS_INTERLEAVED},
+    {RDNA(gfx1151, GFX1100, 1), CARD(20, 2900, 2, 64, 256), .banks = BANKS_INTERLEAVED},
+    {RDNA(gfx1200, GFX1200, 2), CARD(16, 3130, 4, 16, 320), .banks = BANKS_IN_ORDER},
+    {RDNA(gfx1201, GFX1200, 2), CARD(32, 2970, 8, 16, 640), .banks = BANKS_IN_ORDER},
+    {AMD(gfx1250, GFX1250, 3, 32, 320), CARD(256, 2400, 32, 432, 19600), .max_cluster = 16,
+     .registers = 131072, .thread_registers = 1024, .banks = {64, {1, 2, 4, 8}},
      .async_copy_sizes = BYTES(1) | CP_ASYNC},
 };
 

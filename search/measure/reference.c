@@ -50,7 +50,7 @@ static double decode(const uint8_t *elements, int64_t index, enum tt_dtype dtype
     const int exponent = (int)(bits >> fraction_bits) & (2 * bias + 1);
     const double significand =
         (bits & ((1U << fraction_bits) - 1)) | (exponent ? 1U << fraction_bits : 0);
-    return ldexp(negative ? -significand : significand, MAX(exponent, 1) - bias - fraction_bits);
+    return ldexp(negative ? -significand : significand, MAX(exponent, 1) - bias - tt_dtype_is_fnuz(dtype) - fraction_bits);
 }
 
 /* One output, from the inputs as they lie on the device. `at` is its row, column and matrix. */
