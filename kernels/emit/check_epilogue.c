@@ -38,7 +38,8 @@ static ir_value if_step(struct ir *ir, ir_value steps, unsigned step, ir_value w
 static ir_value scaled(struct ir *ir, ir_value steps, unsigned step, ir_value value,
                        ir_value factor)
 {
-    return if_step(ir, steps, step, ir_fmul(ir, value, factor), value);
+    return if_step(ir, steps, step, ir_fmul(ir, value, ir_convert(ir, factor, LLVMTypeOf(value))),
+                   value);
 }
 
 /* dividend / (1 + e^x) */
@@ -59,11 +60,13 @@ static ir_value gelu(struct ir *ir, ir_value x)
 
 static ir_value activate(struct ir *ir, ir_value steps, ir_value x)
 {
-    ir_value negative = LLVMBuildFCmp(ir->builder, LLVMRealOLT, x, ir_f32(ir, 0), "");
-    ir_value value = if_step(ir, steps, TT_RELU, ir_select(ir, negative, ir_f32(ir, 0), x), x);
+    ir_value zero = LLVMConstNull(LLVMTypeOf(x));
+    ir_value negative = LLVMBuildFCmp(ir->builder, LLVMRealOLT, x, zero, "");
+    ir_value value = if_step(ir, steps, TT_RELU, ir_select(ir, negative, zero, x), x);
+    if (LLVMTypeOf(x) == ir->f64)
+        return value; /* which has no smooth activations */
     value = if_step(ir, steps, TT_GELU, gelu(ir, x), value);
-    return if_step(ir, steps, TT_SILU, over_one_plus_exp(ir, x, ir_fsub(ir, ir_f32(ir, 0), x)),
-                   value);
+    return if_step(ir, steps, TT_SILU, over_one_plus_exp(ir, x, ir_fsub(ir, zero, x)), value);
 }
 
 struct check_expectation check_epilogue(struct ir *ir, ir_value steps,
@@ -78,9 +81,9 @@ struct check_expectation check_epilogue(struct ir *ir, ir_value steps,
                check_array_value(ir, TT_ARRAY_COLUMN_SCALE, output->column));
     ir_value old = ir_fmul(ir, ir_f32(ir, CHECK_BETA), check_old_output(ir, output->index));
     ir_value bias = check_array_value(ir, TT_ARRAY_BIAS, output->column);
-    x = ir_fadd(ir, x,
-                ir_fadd(ir, if_step(ir, steps, TT_BETA, old, ir_f32(ir, 0)),
-                        if_step(ir, steps, TT_BIAS, bias, ir_f32(ir, 0))));
+    ir_value term = ir_fadd(ir, if_step(ir, steps, TT_BETA, old, ir_f32(ir, 0)),
+                            if_step(ir, steps, TT_BIAS, bias, ir_f32(ir, 0)));
+    x = ir_fadd(ir, x, ir_convert(ir, term, LLVMTypeOf(x)));
     ir_value out_scale = check_array_value(ir, TT_ARRAY_OUT_SCALE, zero);
     return (struct check_expectation){
         .value = scaled(ir, steps, TT_OUT_SCALE, activate(ir, steps, x), out_scale),

@@ -1,7 +1,7 @@
 /*
  * The check kernels' side of an epilogue: test values for its steps, and its result by the plain
  * formulas. Each value follows from its index, and `steps` are known only at run time. Indices and
- * `steps` are i64s, and values are f32s.
+ * `steps` are i64s, and values are f32s; only a sum and its expectation may be f64s.
  */
 #pragma once
 

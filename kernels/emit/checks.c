@@ -43,6 +43,12 @@ static void accumulate(struct ir *ir, ir_value variable, ir_value term)
     ir_set(ir, variable, element_add(ir, sum, ir_convert(ir, term, LLVMTypeOf(sum))));
 }
 
+/* A constant of the same floating-point type as `like`. */
+static ir_value real(ir_value like, double value)
+{
+    return LLVMConstReal(LLVMTypeOf(like), value);
+}
+
 /* fill */
 
 /* Exact integers are -1, 0 or 1, or one more if unsigned. Random ones take any value. */
@@ -59,9 +65,10 @@ static ir_value draw(struct ir *ir, ir_value bits, ir_value data, enum tt_dtype 
 
     /* Four uniform numbers below 2^16 add up to nearly a normal one, with this mean and spread. */
     const double mean = 2 * 65535.0, deviation = 37837.2;
-    ir_value centred = ir_fsub(ir, ir_convert(ir, sum, ir->f32), ir_f32(ir, mean));
-    ir_value normal = ir_fmul(ir, centred, ir_f32(ir, 1 / deviation));
-    ir_value ternary = ir_fsub(ir, ir_convert(ir, third, ir->f32), ir_f32(ir, 1));
+    sum = ir_convert(ir, sum, element_sum_type(ir, dtype));
+    /* This product fills the whole significand, so that narrower arithmetic shows. */
+    ir_value normal = ir_fmul(ir, ir_fsub(ir, sum, real(sum, mean)), real(sum, 1 / deviation));
+    ir_value ternary = ir_fsub(ir, ir_convert(ir, third, LLVMTypeOf(sum)), real(sum, 1));
     return element_near(ir, ir_select(ir, exact, ternary, normal), dtype);
 }
 
@@ -112,12 +119,12 @@ static void emit_fill(struct ir *ir, const struct tt_problem *problem)
 enum {
     SQUARE = 4,
     SQUARES = REFERENCE_TILE / SQUARE,
-    DEPTH = 16,                                             /* of K at a time */
-    LINE_BYTES = (REFERENCE_TILE + SQUARE) * sizeof(float), /* padded against bank conflicts */
-    PANEL_BYTES = DEPTH * LINE_BYTES,
+    DEPTH = 16,                     /* of K at a time */
+    LINE = REFERENCE_TILE + SQUARE, /* sums, padded against bank conflicts */
+    PANEL = DEPTH * LINE,
 };
 _Static_assert(SQUARES *SQUARES == CHECK_THREADS, "one square a thread");
-_Static_assert(2 * PANEL_BYTES <= REFERENCE_SHARED_BYTES, "room for both inputs");
+_Static_assert(sizeof(double) * 2 * PANEL <= REFERENCE_SHARED_BYTES, "room for both inputs");
 
 struct reference_tile {
     ir_value matrix;    /* in the batch */
@@ -125,9 +132,10 @@ struct reference_tile {
 };
 
 /* Copies DEPTH x REFERENCE_TILE of an input to shared memory, with zeros beyond its edges. */
-static void stage_input(struct ir *ir, enum tt_operand input, enum tt_dtype dtype,
+static void stage_input(struct ir *ir, const struct tt_problem *problem, enum tt_operand input,
                         const struct reference_tile *tile, ir_value k_origin, ir_value panel)
 {
+    const enum tt_dtype dtype = problem->dtype[input];
     const int words = input == TT_A ? REFERENCE_A : REFERENCE_B;
     ir_value extent = word(ir, input == TT_A ? REFERENCE_M : REFERENCE_N);
     ir_value start =
@@ -145,9 +153,10 @@ static void stage_input(struct ir *ir, enum tt_operand input, enum tt_dtype dtyp
         index = ir_select(ir, inside, index, ir_i64(ir, 0));
         ir_value address = element_address(ir, start, index, dtype);
         ir_value value = element_widen(ir, ir_load(ir, element_type(ir, dtype), address), dtype);
-        ir_store(
-            ir, element_address(ir, ir_add(ir, panel, ir_mul(ir, line, LINE_BYTES)), place, TT_F32),
-            ir_select(ir, inside, value, LLVMConstNull(LLVMTypeOf(value))));
+        ir_store(ir,
+                 element_address(ir, panel, ir_add(ir, ir_mul(ir, line, LINE), place),
+                                 problem->accumulator),
+                 ir_select(ir, inside, value, LLVMConstNull(LLVMTypeOf(value))));
     }
 }
 
@@ -155,17 +164,20 @@ static ir_value multiply_add(struct ir *ir, ir_value a, ir_value b, ir_value sum
 {
     if (LLVMTypeOf(sum) == ir->i32)
         return ir_add(ir, ir_mul(ir, a, b), sum);
-    return ir_intrinsic(ir, "llvm.fmuladd.f32", ir->f32, IR_ARGS(a, b, sum));
+    const char *name = LLVMTypeOf(sum) == ir->f64 ? "llvm.fmuladd.f64" : "llvm.fmuladd.f32";
+    return ir_intrinsic(ir, name, LLVMTypeOf(sum), IR_ARGS(a, b, sum));
 }
 
 /* Sums each panel apart before adding it in, which keeps the rounding error of long sums low. */
-static void multiply_panels(struct ir *ir, const ir_value lines[2], ir_value sums[SQUARE][SQUARE])
+static void multiply_panels(struct ir *ir, enum tt_dtype dtype, const ir_value lines[2],
+                            ir_value sums[SQUARE][SQUARE])
 {
     ir_type type = LLVMGetAllocatedType(sums[0][0]), vector = LLVMVectorType(type, SQUARE);
     ir_value parts[SQUARE][SQUARE];
     for (int k = 0; k < DEPTH; k++) {
-        ir_value a = ir_load(ir, vector, ir_add(ir, lines[TT_A], (int64_t)k * LINE_BYTES));
-        ir_value b = ir_load(ir, vector, ir_add(ir, lines[TT_B], (int64_t)k * LINE_BYTES));
+        ir_value offset = ir_i32(ir, (int64_t)k * LINE);
+        ir_value a = ir_load(ir, vector, element_address(ir, lines[TT_A], offset, dtype));
+        ir_value b = ir_load(ir, vector, element_address(ir, lines[TT_B], offset, dtype));
         for (int i = 0; i < SQUARE * SQUARE; i++) {
             ir_value *part = &parts[i / SQUARE][i % SQUARE];
             *part = multiply_add(ir, ir_element(ir, a, i / SQUARE), ir_element(ir, b, i % SQUARE),
@@ -176,15 +188,15 @@ static void multiply_panels(struct ir *ir, const ir_value lines[2], ir_value sum
         accumulate(ir, sums[i / SQUARE][i % SQUARE], parts[i / SQUARE][i % SQUARE]);
 }
 
-static void store_square(struct ir *ir, ir_value matrix, ir_value top, ir_value left,
-                         ir_value sums[SQUARE][SQUARE])
+static void store_square(struct ir *ir, enum tt_dtype dtype, ir_value matrix, ir_value top,
+                         ir_value left, ir_value sums[SQUARE][SQUARE])
 {
     ir_value m = word(ir, REFERENCE_M), n = word(ir, REFERENCE_N);
     for (int i = 0; i < SQUARE * SQUARE; i++) {
         ir_value row = ir_add(ir, top, i / SQUARE), column = ir_add(ir, left, i % SQUARE);
         ir_value index = ir_add(ir, ir_mul(ir, ir_add(ir, ir_mul(ir, matrix, m), row), n), column);
         IR_IF (ir, ir_and(ir, ir_lt(ir, row, m), ir_lt(ir, column, n)))
-            ir_store(ir, element_address(ir, word(ir, REFERENCE_OUTPUT), index, TT_F32),
+            ir_store(ir, element_address(ir, word(ir, REFERENCE_OUTPUT), index, dtype),
                      ir_get(ir, sums[i / SQUARE][i % SQUARE]));
     }
 }
@@ -192,23 +204,25 @@ static void store_square(struct ir *ir, ir_value matrix, ir_value top, ir_value 
 static void compute_tile(struct ir *ir, const struct tt_problem *problem,
                          const struct reference_tile *tile)
 {
+    const enum tt_dtype dtype = problem->accumulator;
     ir_value row = ir_mul(ir, ir_div(ir, hw_thread_index(ir), SQUARES), SQUARE);
     ir_value column = ir_mul(ir, ir_rem(ir, hw_thread_index(ir), SQUARES), SQUARE);
-    const ir_value panels[] = {ir_shared_base(ir), ir_add(ir, ir_shared_base(ir), PANEL_BYTES)};
-    const ir_value lines[] = {element_address(ir, panels[TT_A], row, TT_F32),
-                              element_address(ir, panels[TT_B], column, TT_F32)};
+    const ir_value panels[] = {ir_shared_base(ir),
+                               element_address(ir, ir_shared_base(ir), ir_i32(ir, PANEL), dtype)};
+    const ir_value lines[] = {element_address(ir, panels[TT_A], row, dtype),
+                              element_address(ir, panels[TT_B], column, dtype)};
     ir_value sums[SQUARE][SQUARE];
     for (int i = 0; i < SQUARE * SQUARE; i++)
         sums[i / SQUARE][i % SQUARE] =
-            ir_variable(ir, "sum", LLVMConstNull(element_sum_type(ir, problem->accumulator)));
+            ir_variable(ir, "sum", LLVMConstNull(element_sum_type(ir, dtype)));
     IR_FOR (ir, k, ir_i64(ir, 0), word(ir, REFERENCE_K), ir_i64(ir, DEPTH)) {
         for (enum tt_operand input = TT_A; input <= TT_B; input++)
-            stage_input(ir, input, problem->dtype[input], tile, k.index, panels[input]);
+            stage_input(ir, problem, input, tile, k.index, panels[input]);
         hw_sync_cta(ir);
-        multiply_panels(ir, lines, sums);
+        multiply_panels(ir, dtype, lines, sums);
         hw_sync_cta(ir);
     }
-    store_square(ir, tile->matrix, ir_add(ir, tile->origin[TT_A], wide(ir, row)),
+    store_square(ir, dtype, tile->matrix, ir_add(ir, tile->origin[TT_A], wide(ir, row)),
                  ir_add(ir, tile->origin[TT_B], wide(ir, column)), sums);
 }
 
@@ -245,6 +259,8 @@ static ir_value square(struct ir *ir, ir_value value)
 /* Infinities of one sign are 0 apart. */
 static ir_value distance(struct ir *ir, ir_value a, ir_value b, enum tt_dtype dtype)
 {
+    if (dtype == TT_F64)
+        return ir_fsub(ir, a, b);
     ir_value most = ir_f32(ir, dtype == TT_F16 ? 65504 : FLT_MAX), finite[] = {a, b};
     for (int i = 0; i < 2; i++) {
         finite[i] = ir_intrinsic(ir, "llvm.minimum.f32", ir->f32, IR_ARGS(finite[i], most));
@@ -275,7 +291,7 @@ static void compare_float(struct ir *ir, const struct tally *tally, ir_value fou
     const double smooth_tolerance = 0x1p-7; /* a last bit of bf16 */
     ir_value rounded = element_widen(ir, element_round(ir, expected.value, dtype), dtype);
     ir_value smooth = ir_ne(ir, ir_and(ir, word(ir, COMPARE_STEPS), TT_GELU | TT_SILU), 0);
-    ir_value share = ir_select(ir, smooth, ir_f32(ir, smooth_tolerance), LLVMConstNull(ir->f32));
+    ir_value share = ir_select(ir, smooth, real(found, smooth_tolerance), real(found, 0));
     accumulate(ir, tally->different,
                LLVMBuildFCmp(ir->builder, LLVMRealUGT,
                              square(ir, distance(ir, found, rounded, dtype)),
@@ -285,15 +301,23 @@ static void compare_float(struct ir *ir, const struct tally *tally, ir_value fou
     accumulate(ir, tally->energy, square(ir, expected.size));
 }
 
+static ir_value digest_of(struct ir *ir, ir_value sum, ir_value place)
+{
+    ir_value bits = LLVMTypeOf(sum) == ir->f64
+                        ? ir_hash(ir, ir_bitcast(ir, sum, ir->i64))
+                        : ir_shl(ir, wide(ir, ir_bitcast(ir, sum, ir->i32)), 32);
+    return ir_hash(ir, ir_xor(ir, bits, place));
+}
+
 static void compare_output(struct ir *ir, const struct tt_problem *problem,
                            const struct tally *tally, ir_value stored, struct check_output output)
 {
     const enum tt_dtype dtype = problem->dtype[TT_C];
-    output.sum = ir_load(ir, element_sum_type(ir, problem->accumulator),
-                         element_address(ir, word(ir, COMPARE_REFERENCE), output.index, TT_F32));
+    output.sum = ir_load(
+        ir, element_sum_type(ir, problem->accumulator),
+        element_address(ir, word(ir, COMPARE_REFERENCE), output.index, problem->accumulator));
     ir_value found = element_widen(ir, stored, dtype);
-    ir_value bits = wide(ir, ir_bitcast(ir, found, ir->i32));
-    accumulate(ir, tally->digest, ir_hash(ir, ir_xor(ir, ir_shl(ir, bits, 32), output.index)));
+    accumulate(ir, tally->digest, digest_of(ir, found, output.index));
     if (dtype == TT_S32)
         accumulate(ir, tally->different, ir_ne(ir, found, output.sum));
     else

@@ -52,7 +52,7 @@ enum {
     REFERENCE_B = REFERENCE_A + INPUT_WORDS,
     REFERENCE_WORDS = REFERENCE_B + INPUT_WORDS
 };
-enum { REFERENCE_TILE = 64, REFERENCE_SHARED_BYTES = 16 * 1024 };
+enum { REFERENCE_TILE = 64, REFERENCE_SHARED_BYTES = 17 * 1024 };
 
 /*
  * Applies the epilogue's steps to the reference, and adds what it finds in C to CHECK_TALLIES

@@ -78,12 +78,16 @@ static const int element_types[TT_DTYPE_COUNT] = {
     [TT_F16] = TT_CUDA_R_16F, [TT_BF16] = TT_CUDA_R_16BF,    [TT_TF32] = TT_CUDA_R_32F,
     [TT_F32] = TT_CUDA_R_32F, [TT_E4M3] = TT_CUDA_R_8F_E4M3, [TT_E5M2] = TT_CUDA_R_8F_E5M2,
     [TT_S8] = TT_CUDA_R_8I,   [TT_U8] = TT_CUDA_R_8U,        [TT_S32] = TT_CUDA_R_32I,
+    [TT_F64] = TT_CUDA_R_64F,
 };
 
+/* CUBLAS_COMPUTE_32F keeps all bits of f32 inputs; verification holds it to that. */
 static int compute_type(const struct tt_problem *problem)
 {
     if (problem->accumulator == TT_S32)
         return TT_CUBLAS_COMPUTE_32I;
+    if (problem->accumulator == TT_F64)
+        return TT_CUBLAS_COMPUTE_64F;
     return problem->dtype[TT_A] == TT_TF32 ? TT_CUBLAS_COMPUTE_32F_FAST_TF32
                                            : TT_CUBLAS_COMPUTE_32F;
 }
@@ -182,22 +186,36 @@ struct vendor_offer cublaslt_offer(struct cublaslt *library, const struct tt_pro
     return library->offer;
 }
 
+/* Alpha and beta have the accumulator's type. */
+union factor {
+    int32_t s32;
+    float f32;
+    double f64;
+};
+
+static union factor factor_of(double value, enum tt_dtype dtype)
+{
+    if (dtype == TT_S32)
+        return (union factor){.s32 = (int32_t)value};
+    return dtype == TT_F64 ? (union factor){.f64 = value} : (union factor){.f32 = (float)value};
+}
+
 bool cublaslt_launch(struct cublaslt *library, int candidate, const struct tt_call *call,
                      void *stream, struct tt_error *error)
 {
     const uint32_t steps = library->problem.epilogue;
-    const bool integers = library->problem.accumulator == TT_S32;
-    const void *alpha = integers ? (const void *)&(const int32_t){1}
-                                 : &(const float){steps & TT_ALPHA ? (float)call->alpha : 1};
-    const float beta = steps & TT_BETA ? (float)call->beta : 0; /* 0 as an integer too */
+    const enum tt_dtype dtype = library->problem.accumulator;
+    const union factor alpha = factor_of(steps & TT_ALPHA ? call->alpha : 1, dtype);
+    const union factor beta = factor_of(steps & TT_BETA ? call->beta : 0, dtype);
     if (!point_at_arrays(library, call->arrays))
         return tt_fail(error, TT_KERNEL, "cuBLASLt refused the epilogue's arrays");
     const uint64_t *addresses = call->operands;
     void **layouts = library->layouts;
     const int status = library->api.cublasLtMatmul(
-        library->handle, library->operation, alpha, addresses[TT_B], layouts[TT_B], addresses[TT_A],
-        layouts[TT_A], &beta, addresses[TT_C], layouts[TT_C], addresses[TT_C], layouts[TT_C],
-        library->candidates[candidate].algorithm, call->workspace, VENDOR_WORKSPACE_BYTES, stream);
+        library->handle, library->operation, &alpha, addresses[TT_B], layouts[TT_B],
+        addresses[TT_A], layouts[TT_A], &beta, addresses[TT_C], layouts[TT_C], addresses[TT_C],
+        layouts[TT_C], library->candidates[candidate].algorithm, call->workspace,
+        VENDOR_WORKSPACE_BYTES, stream);
     return status == TT_CUBLAS_STATUS_SUCCESS ||
            tt_fail(error, TT_KERNEL, "cublasLtMatmul failed with status %d", status);
 }

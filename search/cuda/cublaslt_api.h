@@ -12,6 +12,7 @@
     X(CUBLAS_OP_T, 1)                                 \
     X(CUBLAS_COMPUTE_32F, 68)                         \
     X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)               \
+    X(CUBLAS_COMPUTE_64F, 70)                         \
     X(CUBLAS_COMPUTE_32I, 72)                         \
     X(CUDA_R_32I, 10)                                 \
     X(CUDA_R_8I, 3)                                   \
@@ -19,6 +20,7 @@
     X(CUDA_R_8F_E4M3, 28)                             \
     X(CUDA_R_8F_E5M2, 29)                             \
     X(CUDA_R_32F, 0)                                  \
+    X(CUDA_R_64F, 1)                                  \
     X(CUDA_R_16F, 2)                                  \
     X(CUDA_R_16BF, 14)                                \
     X(CUBLASLT_MATMUL_DESC_TRANSA, 3)                 \

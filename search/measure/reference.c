@@ -17,6 +17,11 @@ static struct strides strides_of(const struct tt_problem *problem, enum tt_opera
                                                 : (struct strides){1, ld, all};
 }
 
+static size_t sum_bytes(const struct tt_problem *problem)
+{
+    return tt_dtype_bits(problem->accumulator) / 8;
+}
+
 static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t output)
 {
     const struct tt_problem *problem = &rig->problem;
@@ -40,17 +45,18 @@ static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t ou
 static double decode(const uint8_t *elements, int64_t index, enum tt_dtype dtype)
 {
     const int width = tt_dtype_bits(dtype);
-    uint32_t bits = 0;
+    uint64_t bits = 0;
     memcpy(&bits, elements + index * width / 8, width / 8);
     const bool negative = dtype != TT_U8 && bits >> (width - 1);
     if (!tt_dtype_precision(dtype))
-        return bits - (negative ? ldexp(1, width) : 0);
+        return (double)bits - (negative ? ldexp(1, width) : 0);
     const int fraction_bits = tt_dtype_precision(dtype == TT_TF32 ? TT_F32 : dtype) - 1;
     const int bias = (1 << (width - 2 - fraction_bits)) - 1;
     const int exponent = (int)(bits >> fraction_bits) & (2 * bias + 1);
-    const double significand =
-        (bits & ((1U << fraction_bits) - 1)) | (exponent ? 1U << fraction_bits : 0);
-    return ldexp(negative ? -significand : significand, MAX(exponent, 1) - bias - tt_dtype_is_fnuz(dtype) - fraction_bits);
+    const uint64_t hidden_bit = UINT64_C(1) << fraction_bits;
+    const double significand = (double)(bits % hidden_bit + (exponent ? hidden_bit : 0));
+    return ldexp(negative ? -significand : significand,
+                 MAX(exponent, 1) - bias - tt_dtype_is_fnuz(dtype) - fraction_bits);
 }
 
 /* One output, from the inputs as they lie on the device. `at` is its row, column and matrix. */
@@ -58,7 +64,7 @@ static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const 
 {
     enum { AT_ONCE = 8192 };
     const struct tt_problem *problem = &rig->problem;
-    uint8_t values[2][AT_ONCE * sizeof(float)] = {0};
+    uint8_t values[2][AT_ONCE * sizeof(double)] = {0};
     const size_t size = tt_dtype_bits(problem->dtype[TT_A]) / 8;
     double sum = 0;
     for (int64_t k = 0; k < problem->k; k += AT_ONCE) {
@@ -84,9 +90,12 @@ static bool spot_check(const struct rig *rig, enum check_data data, const uint64
     static const double places[][3] = {{0, 0, 0}, {1, 1, 1}, {0.3, 0.9, 0.6}, {0.8, 0.4, 0.2}};
     const struct tt_problem *problem = &rig->problem;
     const bool integers = problem->accumulator == TT_S32;
-    /* Outputs are about sqrt(K), and each of the f32 sums may add a rounding error. */
+    /* Outputs are about sqrt(K), and each addition may round. */
     const double tolerance =
-        data == CHECK_EXACT || integers ? 0 : 0x1p-21 * (double)(problem->k + 16);
+        data == CHECK_EXACT || integers
+            ? 0
+            : ldexp(8 * (double)(problem->k + 16), -tt_dtype_precision(problem->accumulator));
+    const size_t size = sum_bytes(problem);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         const int64_t at[] = {(int64_t)(places[i][0] * (double)(problem->m - 1)),
                               (int64_t)(places[i][1] * (double)(problem->n - 1)),
@@ -94,9 +103,9 @@ static bool spot_check(const struct rig *rig, enum check_data data, const uint64
         double expected = dot_on_cpu(rig, inputs, at);
         if (integers)
             expected = (int32_t)(int64_t)expected; /* sums wrap around */
-        uint8_t sum[sizeof(float)] = {0};
+        uint8_t sum[sizeof(double)] = {0};
         const int64_t index = (at[2] * problem->m + at[0]) * problem->n + at[1];
-        rig->device->ops->read(rig->device, sum, output + index * sizeof sum, 1, 1, sizeof sum);
+        rig->device->ops->read(rig->device, sum, output + index * size, 1, 1, size);
         const double found = decode(sum, 0, problem->accumulator);
         if (!device_finish(rig->device, error))
             return false;
@@ -155,7 +164,7 @@ uint64_t references_get(struct references *references, const struct rig *rig, en
             return each->buffer.address;
         }
     }
-    const uint64_t bytes = problem->batch * problem->m * problem->n * sizeof(float);
+    const uint64_t bytes = problem->batch * problem->m * problem->n * sum_bytes(problem);
     struct reference *room = make_room(references, rig->device, bytes);
     if (!buffer_reserve(rig->device, &room->buffer, bytes, error))
         return 0;

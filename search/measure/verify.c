@@ -244,32 +244,49 @@ static bool verify_exact(struct check *check, struct verdict *verdict, struct tt
 }
 
 /*
- * What the sums may be off by, over a typical output. Tensor cores cut off the last bit of a sum at
- * each instruction, which takes 256 bits of K. Their fp8 sums are narrower, but start afresh often.
+ * What the sums may be off by, over a typical output.
+ *
+ * Sums of f32 and f64 round to nearest, so their errors grow as a random walk: to 0.3 sqrt(K) units
+ * in one chain, and to less in any other order. Tensor cores cut off the last bit at each step of
+ * 128 bits of K, always towards zero. Their fp8 sums are narrower, but start afresh often.
  */
 static double summing_error(const struct tt_problem *problem)
 {
-    const double instruction_bits = 256, least_steps = 8;
-    const int bits = tt_dtype_bits(problem->dtype[TT_A]);
+    const double step_bits = 128, least_units = 16, most_luck = 16;
+    const enum tt_dtype input = problem->dtype[TT_A];
+    const double k = (double)problem->k;
     if (problem->accumulator == TT_S32)
-        return 0x1p-23 * least_steps;
-    if (bits == 8)
+        return 0x1p-24 * least_units;
+    if (tt_dtype_bits(input) == 8)
         return problem->dtype[TT_C] == TT_BF16 ? 0 : 0x1p-11;
-    return 0x1p-23 * ((double)problem->k * bits / instruction_bits + least_steps);
+    const double units =
+        input == problem->accumulator ? sqrt(k) : 2 * k * tt_dtype_bits(input) / step_bits;
+    /* The fewer the outputs, the further their error may stray from its mean. */
+    const double luck = 1 + most_luck / sqrt((double)(problem->batch * problem->m * problem->n));
+    return ldexp(luck * units + least_units, -tt_dtype_precision(problem->accumulator));
+}
+
+/* The hardware's tanh, which libraries use, is good to 11 bits. That would hide tf32 in an f32. */
+static double activation_error(const struct check *check)
+{
+    const struct tt_problem *problem = &check->rig->problem;
+    if (!(problem->epilogue & (TT_GELU | TT_SILU)))
+        return 0;
+    const bool ours = check->runner->entrant.vendor_candidate == ENTRANT_OURS;
+    return ours && problem->dtype[TT_A] == TT_F32 ? 0x1p-20 : 0x1p-11;
 }
 
 /*
  * The kernel's RMS error over what is allowed. A handful of outputs may round with hardly any error
  * by luck, so the error of rounding is at least a bound that every larger sample exceeds.
  */
-static double excess_error(const struct tt_problem *problem, const struct check_tally *found)
+static double excess_error(const struct check *check, const struct check_tally *found)
 {
+    const struct tt_problem *problem = &check->rig->problem;
     const double energy = fmax(found->energy, tt_problem_flops(problem) / 2);
     const double least = ldexp(energy, -2 * (tt_dtype_precision(problem->dtype[TT_C]) + 2));
-    /* The hardware's tanh, which libraries use, is good to 11 bits. */
-    const double activation_error = problem->epilogue & (TT_GELU | TT_SILU) ? 0x1p-11 : 0;
     const double allowed = pow(error_allowance, 2) * fmax(found->rounding, least) +
-                           pow(summing_error(problem) + activation_error, 2) * energy;
+                           pow(summing_error(problem) + activation_error(check), 2) * energy;
     return sqrt(found->error / allowed);
 }
 
@@ -278,7 +295,7 @@ static bool verify_random(struct check *check, struct verdict *verdict, struct t
     struct check_tally first, again, late;
     if (!run_first(check, CHECK_RANDOM, &first, verdict, error))
         return false;
-    const double excess = excess_error(&check->rig->problem, &first);
+    const double excess = excess_error(check, &first);
     if (!(excess <= 1))
         condemn(verdict, OUTCOME_INACCURATE, "its RMS error is %.2f times what is allowed", excess);
     if (check->rig->problem.dtype[TT_C] == TT_S32 && first.different)

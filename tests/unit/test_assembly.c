@@ -44,9 +44,15 @@ static void test_sample_assembles(void **state G_GNUC_UNUSED)
 
 static void test_check_kernels_assemble(void **state G_GNUC_UNUSED)
 {
-    const struct target *target = hopper_or_skip();
-    for (enum tt_dtype dtype = TT_F16; dtype <= TT_BF16; dtype++) {
-        const struct tt_problem problem = tt_problem_dense(8, 8, 8, dtype, "nt");
+    static const struct {
+        const char *target;
+        enum tt_dtype dtype;
+    } cases[] = {{"sm_75", TT_F64},  {"sm_75", TT_S8},   {"sm_75", TT_BF16}, {"sm_80", TT_F32},
+                 {"sm_89", TT_E4M3}, {"sm_90", TT_BF16}, {"sm_120", TT_F16}};
+    hopper_or_skip();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const struct target *target = target_find(cases[i].target, NULL);
+        const struct tt_problem problem = tt_problem_dense(8, 8, 8, cases[i].dtype, "nt");
         struct tt_error error = {0};
         if (!assembles(target, compile_checks(target, &problem, CODE_ASSEMBLY, &error), &error))
             fail_msg("%s", error.message);
