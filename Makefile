@@ -101,7 +101,7 @@ $(BUILD)/tests/tools/tiletune_planted: $(BUILD)/src/main.o
 $(BUILD)/tests/tools/tiletune_planted: OWN_LIBS := -Wl,--wrap=compile_product
 
 # A tiletune with make-believe GPUs.
-FAKED := cuda_device_open cuda_device_list tt_library_open verify verify_device compile_product \
+FAKED := gpu_device_open gpu_device_list tt_library_open verify verify_device compile_product \
          compile_checks assembler_run race
 $(BUILD)/tests/tools/tiletune_fake: $(BUILD)/src/main.o
 $(BUILD)/tests/tools/tiletune_fake: OWN_LIBS := $(FAKED:%=-Wl,--wrap=%)

@@ -1,5 +1,5 @@
 /*
- * A device, as verification and timing see it. CUDA and the simulator implement this.
+ * A device, as verification and timing see it. GPUs and the simulator implement this.
  *
  * Work is queued in order. The first failure sticks in `failure` and turns later operations into
  * nothing, so a caller checks once, with device_finish(). Only workers open devices.
@@ -18,13 +18,14 @@ struct device_info {
     char id[32]; /* as --device takes it: "cuda:0" */
     struct gpu gpu;
     char name[96], uuid[48], driver[32];
-    int power_limit_w; /* 0 if unknown */
+    int power_limit_w;         /* 0 if unknown */
+    int64_t outer_cache_bytes; /* of a cache between L2 and memory, at most */
 };
 
 /* What the vendor's library has for one problem. Plain data. */
 struct vendor_offer {
     int candidates;   /* 0 if there is no library */
-    char library[32]; /* "cuBLASLt 13.0.2" */
+    char library[32]; /* all that are open: "hipBLASLt 1.0.0, rocBLAS 5.0.0" */
 };
 
 struct device;
@@ -76,8 +77,9 @@ struct device {
 };
 
 /*
- * Opens "cuda:N" or "sim:TARGET", or the first GPU for NULL. It stays open until the process ends.
- * Fails with TT_BAD_INPUT for a malformed id, and TT_ENVIRONMENT if there is no such GPU.
+ * Opens "cuda:N", "hip:N" or "sim:TARGET", or the first GPU for NULL. It stays open until the
+ * process ends. Fails with TT_BAD_INPUT for a malformed id, and TT_ENVIRONMENT if there is no such
+ * GPU.
  */
 struct device *device_open(const char *id, struct tt_error *error);
 

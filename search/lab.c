@@ -1,6 +1,7 @@
 #include "search/lab.h"
 
 #include "search/cut_down.h"
+#include "search/gpu/maker.h"
 #include "search/model.h"
 
 #include <stdatomic.h>
@@ -16,30 +17,41 @@ struct lab {
     GBytes *checks[TYPE_TRIPLES]; /* by the types of A, B and C */
 };
 
-/* Fails if the user has named a library. Otherwise it says so once, unless they asked for none. */
-static bool do_without_vendor(struct tt_error *error)
+static bool fail_vendor(const struct vendor_library *library, struct tt_error *error)
 {
-    static atomic_flag said = ATOMIC_FLAG_INIT;
-    const char *named = g_getenv("TILETUNE_CUBLASLT");
-    if (g_strcmp0(named, "none") == 0)
-        return true;
-    if (named && *named)
-        return tt_fail(error, TT_ENVIRONMENT,
-                       "TILETUNE_CUBLASLT is '%s', which does not load as cuBLASLt 12 or 13; "
-                       "correct or unset it",
-                       named);
-    if (!atomic_flag_test_and_set(&said))
-        g_printerr("cuBLASLt was not found, so the vendor is not timed; TILETUNE_CUBLASLT names "
-                   "its file\n");
+    return tt_fail(error, TT_ENVIRONMENT,
+                   "%s is '%s', which does not load as %s; correct or unset it", library->variable,
+                   vendor_named_file(library), library->wanted);
+}
+
+/* A library that is not in the offer is an error if the user has named it, and else said once. */
+static bool check_vendor_offer(const struct maker *maker, const struct vendor_offer *offer,
+                               struct tt_error *error)
+{
+    static atomic_bool said[TT_AMD + 1][VENDOR_MAX_LIBRARIES];
+    for (int i = 0; maker->libraries[i]; i++) {
+        const struct vendor_library *library = maker->libraries[i];
+        const char *named = vendor_named_file(library);
+        if (strstr(offer->library, library->name) || g_strcmp0(named, "none") == 0)
+            continue;
+        if (named)
+            return fail_vendor(library, error);
+        if (!atomic_exchange(&said[maker->id][i], true))
+            g_printerr("%s was not found, so it is not timed; %s names its file\n", library->name,
+                       library->variable);
+    }
     return true;
 }
 
-/* The library is loaded for the first final, which may be hours away; a typo shows at once. */
-static bool check_vendor_path(struct tt_error *error)
+/* A library is loaded for the first final, which may be hours away; a typo shows at once. */
+static bool check_vendor_paths(const struct maker *maker, struct tt_error *error)
 {
-    const char *named = g_getenv("TILETUNE_CUBLASLT");
-    return !named || !strchr(named, '/') || g_file_test(named, G_FILE_TEST_IS_REGULAR) ||
-           do_without_vendor(error);
+    for (int i = 0; maker && maker->libraries[i]; i++) {
+        const char *named = vendor_named_file(maker->libraries[i]);
+        if (named && strchr(named, '/') && !g_file_test(named, G_FILE_TEST_IS_REGULAR))
+            return fail_vendor(maker->libraries[i], error);
+    }
+    return true;
 }
 
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
@@ -48,7 +60,7 @@ struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
     if (!remote)
         return NULL;
     const struct target *target = target_find(remote_info(remote)->gpu.target, error);
-    if (!target || !(remote_info(remote)->gpu.simulated || check_vendor_path(error))) {
+    if (!target || !check_vendor_paths(maker_of(remote_info(remote)->id), error)) {
         error->status = TT_ENVIRONMENT;
         tt_error_prefix(error, "%s", remote_info(remote)->name);
         remote_close(remote);
@@ -336,8 +348,9 @@ bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_pr
     if (!is_simulated(lab) && !ask(lab, &exchange, problem, NULL, 0, error))
         return false;
     *offer = exchange.reply.offer;
-    if (!is_simulated(lab) && !*offer->library && exchange.reply.verdict.outcome == OUTCOME_OK)
-        return do_without_vendor(error);
+    if (!is_simulated(lab) && exchange.reply.verdict.outcome == OUTCOME_OK &&
+        !check_vendor_offer(maker_of(lab_device(lab)->id), offer, error))
+        return false;
     g_autoptr(GPtrArray) all = contenders_new();
     for (int i = 0; i < offer->candidates; i++)
         add_vendor_contender(all, problem, (struct entrant){.vendor_candidate = i});

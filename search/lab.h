@@ -26,7 +26,7 @@ struct lab;
 
 /*
  * Fails as remote_open() does, and with TT_ENVIRONMENT for a GPU of an unknown architecture or a
- * TILETUNE_CUBLASLT that names no file.
+ * variable such as TILETUNE_CUBLASLT that names no file.
  */
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error);
 void lab_close(struct lab *lab);

@@ -1,5 +1,6 @@
 #include "src/device_choice.h"
 
+#include "search/gpu/maker.h"
 #include "search/workers/remote.h"
 
 #include <string.h>
@@ -80,7 +81,7 @@ bool device_choose(struct db *db, const char *name, struct db_device *device,
         return true;
 
     /* Starting a driver takes far longer than a query, so the machine is asked last. */
-    const bool means_attached = name ? g_str_has_prefix(name, "cuda:") : fits > 1;
+    const bool means_attached = name ? maker_of(name) != NULL : fits > 1;
     g_autofree char *attached = means_attached ? attached_label(name) : NULL;
     if (attached && count_best_fits(devices, attached, device) == 1)
         return true;

@@ -15,8 +15,9 @@ struct tt_symbol {
 #define TT_FUNCTION_MEMBER(name, result, parameters) __typeof__(result parameters) *(name);
 
 /*
- * Opens the first of `files`, which end with NULL, that loads, and fills `functions`. The library
- * stays open. Fails with TT_ENVIRONMENT and the loader's message.
+ * Opens one of `files`, which end with NULL, and fills `functions`: one that the process already
+ * has, or else the first that loads. It stays open. Fails with TT_ENVIRONMENT and the loader's
+ * words.
  */
 bool tt_library_open(const char *const *files, const struct tt_symbol *symbols, size_t count,
                      void *functions, struct tt_error *error);

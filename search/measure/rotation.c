@@ -5,7 +5,7 @@
 /* A rotation of a few times L2 is too small: cache hints can keep part of it resident. */
 static const uint64_t wanted_bytes = UINT64_C(2) << 30;
 
-enum { WORKSPACES = 8, MOST_SETS = 1024, FLUSHES_OF_L2 = 4 };
+enum { WORKSPACES = 8, MOST_SETS = 1024, FLUSHES_OF_L2 = 4, FLUSHES_OF_OUTER_CACHE = 2 };
 
 /* The epilogue's arrays, A and B. */
 static uint64_t input_bytes(const struct rig *rig)
@@ -21,7 +21,9 @@ static uint64_t output_bytes(const struct rotation *rotation, const struct rig *
 
 static uint64_t flush_bytes(const struct rig *rig)
 {
-    return FLUSHES_OF_L2 * rig->device->info.gpu.l2_bytes;
+    const struct device_info *info = &rig->device->info;
+    return MAX(FLUSHES_OF_L2 * info->gpu.l2_bytes,
+               FLUSHES_OF_OUTER_CACHE * info->outer_cache_bytes);
 }
 
 /* Gives each buffer `room` bytes, so that it also serves later problems, or one set if more. */

@@ -24,6 +24,7 @@
 #include "kernels/compile.h"
 #include "kernels/runtime/library.h"
 #include "search/cuda/nvml.h"
+#include "search/gpu/gpu_device.h"
 #include "search/measure/race.h"
 #include "search/measure/verify.h"
 #include "search/model.h"
@@ -232,7 +233,7 @@ static int count_vendors(void)
 static struct vendor_offer vendor_offer(struct device *device, const struct tt_problem *problem)
 {
     fake.vendor_us = 3 * model_floor_us(&device->info.gpu, problem);
-    return count_vendors() ? (struct vendor_offer){count_vendors(), "Fake BLAS"}
+    return count_vendors() ? (struct vendor_offer){count_vendors(), "cuBLASLt 0.0.0"}
                            : (struct vendor_offer){0};
 }
 
@@ -261,8 +262,10 @@ static const struct device_ops fake_ops = {
 #undef OP
 };
 
-bool __wrap_cuda_device_list(GArray *infos, G_GNUC_UNUSED struct tt_error *error)
+bool __wrap_gpu_device_list(const struct maker *maker, GArray *infos, struct tt_error *error)
 {
+    if (maker != &cuda_maker)
+        return tt_fail(error, TT_NEGATIVE, "all are NVIDIA's");
     g_auto(GStrv) sizes = g_strsplit(setting("FAKE_GPUS", "132"), ",", 0);
     for (int i = 0; sizes[i]; i++) {
         struct device_info info = {.gpu = target_find("sm_90", NULL)->typical, .name = "Fake GPU"};
@@ -275,10 +278,13 @@ bool __wrap_cuda_device_list(GArray *infos, G_GNUC_UNUSED struct tt_error *error
     return true;
 }
 
-struct device *__wrap_cuda_device_open(int ordinal, struct tt_error *error)
+struct device *__wrap_gpu_device_open(const struct maker *maker, int ordinal,
+                                      struct tt_error *error)
 {
+    ordinal = MAX(ordinal, 0);
     g_autoptr(GArray) infos = g_array_new(FALSE, FALSE, sizeof(struct device_info));
-    __wrap_cuda_device_list(infos, error);
+    if (!__wrap_gpu_device_list(maker, infos, error))
+        return NULL;
     fake.ordinal = ordinal;
     fake.device = (struct device){
         .ops = &fake_ops, .info = g_array_index(infos, struct device_info, ordinal), .slowness = 1};
@@ -305,7 +311,7 @@ bool __wrap_verify(struct verifier *verifier, const struct rig *rig, const struc
                    G_GNUC_UNUSED enum scrutiny scrutiny, struct verdict *verdict,
                    struct tt_error *error)
 {
-    const struct work *work = (const struct work *)runner->kernel;
+    const struct work *work = (const struct work *)runner->kernels[TT_PASS_PRODUCT];
     if (!buffer_reserve(rig->device, &verifier->operands, (uint64_t)tt_problem_bytes(&rig->problem),
                         error))
         return false;

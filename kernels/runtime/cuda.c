@@ -1,18 +1,33 @@
-#include "kernels/runtime/cuda_launch.h"
+#include "kernels/runtime/cuda.h"
 
-bool tt_cuda_load(const struct tt_cuda *cuda, const void *binary, const char *name,
-                  int shared_bytes, struct tt_cuda_kernel *kernel, struct tt_error *error)
+#include <stdio.h>
+
+bool tt_cuda_open(struct tt_driver *driver, struct tt_error *error)
 {
-    static const char action[] = "loading a kernel";
-    if (!tt_cuda_check(cuda, cuda->cuModuleLoadData(&kernel->module, binary), action, error))
-        return false;
-    int result = cuda->cuModuleGetFunction(&kernel->function, kernel->module, name);
-    if (result == TT_CUDA_SUCCESS)
-        result = cuda->cuFuncSetAttribute(
-            kernel->function, TT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes);
-    if (result != TT_CUDA_SUCCESS)
-        cuda->cuModuleUnload(kernel->module);
-    return tt_cuda_check(cuda, result, action, error);
+    static const char *const files[] = {"libcuda.so.1", NULL};
+    static const struct tt_symbol symbols[] = {
+#define X(name, cuda, hip, parameters) {#cuda, offsetof(struct tt_driver, name)},
+        TT_DRIVER_FUNCTIONS(X)
+#undef X
+#define X(name, result, parameters) {#name, offsetof(struct tt_driver, cuda.name)},
+            TT_CUDA_FUNCTIONS(X)
+#undef X
+    };
+    if (!tt_library_open(files, symbols, sizeof symbols / sizeof *symbols, driver, error))
+        return tt_error_prefix(error, "NVIDIA needs a driver for CUDA 12.4 or later");
+    return tt_driver_check(driver, driver->init(0), "NVIDIA's driver did not start", error);
+}
+
+int tt_cuda_target(const struct tt_driver *driver, int device, char target[16])
+{
+    int major = 0, minor = 0;
+    int result =
+        driver->device_attribute(&major, TT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    if (result == TT_DRIVER_SUCCESS)
+        result = driver->device_attribute(&minor, TT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                          device);
+    snprintf(target, 16, "sm_%d%d", major, minor);
+    return result;
 }
 
 static int swizzle_mode(int bytes)
@@ -81,14 +96,14 @@ static struct tt_cuda_launch_config configure(const struct tt_launch *launch, vo
     };
 }
 
-bool tt_cuda_launch(const struct tt_cuda *cuda, const struct tt_cuda_kernel *kernel,
+bool tt_cuda_launch(const struct tt_driver *driver, const struct tt_kernel *kernel,
                     const struct tt_launch *launch, void *stream, struct tt_error *error)
 {
     struct tt_cuda_tensor_map maps[TT_OPERAND_COUNT];
     void *parameters[TT_OPERAND_COUNT + TT_MAX_LAUNCH_WORDS];
     for (int i = 0; i < launch->map_count; i++) {
-        if (!tt_cuda_check(cuda, encode(cuda, &launch->maps[i], &maps[i]), "encoding a tensor map",
-                           error))
+        if (!tt_driver_check(driver, encode(&driver->cuda, &launch->maps[i], &maps[i]),
+                             "encoding a tensor map", error))
             return false;
         parameters[i] = &maps[i];
     }
@@ -97,27 +112,29 @@ bool tt_cuda_launch(const struct tt_cuda *cuda, const struct tt_cuda_kernel *ker
 
     struct tt_cuda_launch_attribute attributes[2];
     const struct tt_cuda_launch_config config = configure(launch, stream, attributes);
-    return tt_cuda_check(cuda, cuda->cuLaunchKernelEx(&config, kernel->function, parameters, NULL),
-                         "launching a kernel", error);
+    return tt_driver_check(
+        driver, driver->cuda.cuLaunchKernelEx(&config, kernel->function, parameters, NULL),
+        "launching a kernel", error);
 }
 
 /* The answer depends on how multiprocessors are grouped, which the driver tells only this way. */
-bool tt_cuda_resident_clusters(const struct tt_cuda *cuda, int shared_bytes,
+bool tt_cuda_resident_clusters(const struct tt_driver *driver, int shared_bytes,
                                int clusters[TT_MAX_CLUSTER + 1], struct tt_error *error)
 {
     static const char empty[] =
         ".version 7.8\n.target sm_90\n.address_size 64\n.entry empty() {ret;}";
-    struct tt_cuda_kernel kernel;
-    if (!tt_cuda_load(cuda, empty, "empty", shared_bytes, &kernel, error))
+    struct tt_kernel kernel;
+    if (!tt_driver_load(driver, empty, "empty", shared_bytes, &kernel, error))
         return false;
-    int result = TT_CUDA_SUCCESS;
-    for (int size = 2; size <= TT_MAX_CLUSTER && result == TT_CUDA_SUCCESS; size++) {
+    int result = TT_DRIVER_SUCCESS;
+    for (int size = 2; size <= TT_MAX_CLUSTER && result == TT_DRIVER_SUCCESS; size++) {
         const struct tt_launch launch = {
             .ctas = size, .threads = 1, .shared_bytes = shared_bytes, .cluster = size};
         struct tt_cuda_launch_attribute attributes[2];
         const struct tt_cuda_launch_config config = configure(&launch, NULL, attributes);
-        result = cuda->cuOccupancyMaxActiveClusters(&clusters[size], kernel.function, &config);
+        result =
+            driver->cuda.cuOccupancyMaxActiveClusters(&clusters[size], kernel.function, &config);
     }
-    cuda->cuModuleUnload(kernel.module);
-    return tt_cuda_check(cuda, result, "counting the clusters that fit", error);
+    driver->module_unload(kernel.module);
+    return tt_driver_check(driver, result, "counting the clusters that fit", error);
 }

@@ -1,0 +1,30 @@
+/* What differs between NVIDIA's GPUs and AMD's, for gpu_device.c. */
+#pragma once
+
+#include "kernels/runtime/driver.h"
+#include "search/gpu/vendor.h"
+
+struct maker {
+    enum tt_maker id;
+    const char *prefix; /* of a device's id: "cuda:" */
+    unsigned event_flags;
+
+    /* Completes `info` with what the makers tell in their own ways. It needs no context. */
+    bool (*describe)(const struct tt_driver *driver, int device, struct device_info *info,
+                     struct tt_error *error);
+    /* Makes the device the current one, and adds to `gpu` what only then can be asked. */
+    bool (*start)(const struct tt_driver *driver, int device, struct gpu *gpu,
+                  struct tt_error *error);
+
+    /* The other two are the operations of these names in device.h, on what the first returns. */
+    void *(*open_monitor)(const char *gpu_uuid);
+    int (*count_processes)(const void *monitor);
+    int (*load_percent)(const void *monitor);
+
+    const struct vendor_library *libraries[VENDOR_MAX_LIBRARIES + 1]; /* up to a NULL */
+};
+
+extern const struct maker cuda_maker, hip_maker;
+
+/* The maker of the device with this id, or NULL. */
+const struct maker *maker_of(const char *device_id);
