@@ -98,7 +98,7 @@ $(UNIT_TESTS): OWN_LIBS := $(BUILD)/libsupport.a -lcmocka
 
 # A tiletune whose compiler plants faults.
 $(BUILD)/tests/tools/tiletune_planted: $(BUILD)/src/main.o
-$(BUILD)/tests/tools/tiletune_planted: OWN_LIBS := -Wl,--wrap=compile_product
+$(BUILD)/tests/tools/tiletune_planted: OWN_LIBS := -Wl,--wrap=compile_product,--wrap=invariance_check
 
 # A tiletune with make-believe GPUs.
 FAKED := gpu_device_open gpu_device_list tt_library_open verify verify_device compile_product \

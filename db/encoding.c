@@ -36,6 +36,7 @@ static const struct member problem_members[] = {
     ARRAY(11, db_key, problem.ld[0], TT_OPERAND_COUNT, UINT64_MAX),
     CHOICE(14, db_key, timing, TIMING_COUNT),
     CHOICE(15, db_key, problem.epilogue, 1 << TT_STEP_COUNT),
+    CHOICE(16, db_key, problem.batch_invariant, 2),
     {0},
 };
 

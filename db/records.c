@@ -18,6 +18,7 @@ static const char *const outcome_names[OUTCOME_COUNT] = {
     [OUTCOME_EARLY_READ] = "early-read",
     [OUTCOME_FAULT] = "fault",
     [OUTCOME_TIMEOUT] = "timeout",
+    [OUTCOME_OTHER_ORDER] = "other-order",
 };
 
 const char *timing_name(enum timing timing)

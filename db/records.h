@@ -22,6 +22,7 @@ enum outcome {
     OUTCOME_EARLY_READ,    /* it did not wait for the kernel that writes its inputs */
     OUTCOME_FAULT,
     OUTCOME_TIMEOUT,
+    OUTCOME_OTHER_ORDER, /* its bits are not those that batch invariance asks for */
     OUTCOME_COUNT
 };
 

@@ -1,5 +1,6 @@
 #include "kernels/plan.h"
 
+#include "kernels/invariance.h"
 #include "kernels/layout/swizzle.h"
 #include "kernels/runtime/integers.h"
 #include "kernels/spec/limits.h"
@@ -280,8 +281,8 @@ bool plan_make(struct plan *plan, const struct target *target, const struct tt_p
                const struct config *config, struct rejection *why)
 {
     static bool (*const steps[])(struct plan *, struct rejection *) = {
-        choose_instruction, cover_block,    budget_registers, form_cluster,
-        check_index_range,  stage_operands, stage_output,     allocate_shared,
+        choose_instruction, cover_block,  budget_registers, form_cluster,     check_index_range,
+        stage_operands,     stage_output, allocate_shared,  invariance_check,
     };
     *plan = (struct plan){.target = target, .problem = *problem, .config = *config};
     for (why->passed = 0; why->passed < (int)G_N_ELEMENTS(steps); why->passed++) {

@@ -1,5 +1,7 @@
 #include "kernels/problem_fields.h"
 
+#include "kernels/config.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -86,6 +88,8 @@ static const char *word_of(const struct tt_problem *problem, enum field field,
         return tt_dtype_name(types[TT_C]);
     case FIELD_EPILOGUE:
         return epilogue_word(problem->epilogue, buffer);
+    case FIELD_BATCH_INVARIANT:
+        return problem->batch_invariant ? "true" : "false";
     default:
         g_assert_not_reached();
     }
@@ -158,6 +162,17 @@ static bool parse_epilogue(const char *text, uint32_t *epilogue, struct tt_error
            tt_fail(error, TT_BAD_INPUT, "give only one of relu, gelu and silu");
 }
 
+static bool parse_flag(const char *text, bool *flag, struct tt_error *error)
+{
+    static const struct knob_info info = {
+        .key = "", .kind = KNOB_KIND_FLAG, .length = 1, .most = 1};
+    int value = 0;
+    if (!knob_parse(&info, text, &value, NULL))
+        return tt_fail(error, TT_BAD_INPUT, "give true or false");
+    *flag = value;
+    return true;
+}
+
 static bool parse_field(struct tt_problem *problem, enum field field, const char *text,
                         struct tt_error *error)
 {
@@ -172,6 +187,8 @@ static bool parse_field(struct tt_problem *problem, enum field field, const char
         return parse_type(text, &problem->dtype[TT_C], error);
     case FIELD_EPILOGUE:
         return parse_epilogue(text, &problem->epilogue, error);
+    case FIELD_BATCH_INVARIANT:
+        return parse_flag(text, &problem->batch_invariant, error);
     default:
         return parse_number(text, G_STRUCT_MEMBER_P(problem, number_offset(field)), error);
     }
@@ -250,6 +267,7 @@ bool problem_draft_finish(const struct problem_draft *draft, struct tt_problem *
     if (problem_draft_has(draft, FIELD_OUT))
         problem->dtype[TT_C] = values.dtype[TT_C];
     problem->epilogue = values.epilogue;
+    problem->batch_invariant = values.batch_invariant;
     return apply_strides(draft, problem, error);
 }
 
@@ -323,9 +341,14 @@ json_t *problem_to_json(const struct tt_problem *problem)
     json_t *object = json_object();
     for (enum field field = 0; field < FIELD_COUNT; field++) {
         char buffer[VALUE_BYTES];
-        json_t *value = is_number(field) ? json_integer(number_of(problem, field))
-                                         : json_string(word_of(problem, field, buffer));
-        json_object_set_new_nocheck(object, field_name(field), value);
+        if (is_number(field))
+            json_object_set_new_nocheck(object, field_name(field),
+                                        json_integer(number_of(problem, field)));
+        else if (field != FIELD_BATCH_INVARIANT)
+            json_object_set_new_nocheck(object, field_name(field),
+                                        json_string(word_of(problem, field, buffer)));
+        else if (problem->batch_invariant)
+            json_object_set_new_nocheck(object, field_name(field), json_true());
     }
     return object;
 }

@@ -1,12 +1,20 @@
 #include "search/lab.h"
 
+#include "kernels/invariance.h"
+#include "kernels/problem_fields.h"
 #include "search/cut_down.h"
 #include "search/gpu/maker.h"
-#include "search/model.h"
+#include "search/space.h"
 
 #include <stdatomic.h>
 
 enum { TYPE_TRIPLES = TT_DTYPE_COUNT * TT_DTYPE_COUNT * TT_DTYPE_COUNT };
+
+/* The bits that batch invariance asks of a problem with one row. It is hashed as its problem. */
+struct standard {
+    struct tt_problem problem;
+    uint64_t row_digest;
+};
 
 struct lab {
     struct lab_options options;
@@ -15,6 +23,8 @@ struct lab {
     struct builder *builder;
     GMutex checks_mutex;
     GBytes *checks[TYPE_TRIPLES]; /* by the types of A, B and C */
+    GMutex standards_mutex;
+    GHashTable *standards; /* a set of struct standard */
 };
 
 static bool fail_vendor(const struct vendor_library *library, struct tt_error *error)
@@ -76,6 +86,8 @@ struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
     lab->options.gpu.device = remote_info(remote)->id;
     lab->options.jobs = builder_jobs(lab->builder);
     g_mutex_init(&lab->checks_mutex);
+    g_mutex_init(&lab->standards_mutex);
+    lab->standards = g_hash_table_new_full(problem_hash, problem_equal, g_free, NULL);
     return lab;
 }
 
@@ -87,6 +99,8 @@ void lab_close(struct lab *lab)
     for (int i = 0; i < TYPE_TRIPLES; i++)
         g_clear_pointer(&lab->checks[i], g_bytes_unref);
     g_mutex_clear(&lab->checks_mutex);
+    g_mutex_clear(&lab->standards_mutex);
+    g_hash_table_unref(lab->standards);
     g_free(lab);
 }
 
@@ -244,10 +258,15 @@ static bool ask(struct lab *lab, struct exchange *exchange, const struct tt_prob
     return exchange->blobs[0] && remote_ask(lab->remote, exchange, error);
 }
 
-bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
-                struct tt_error *error)
+static struct contender *tested_for(struct contender *contender)
 {
-    struct contender *tested = contender->stand_in ? contender->stand_in : contender;
+    return contender->stand_in ? contender->stand_in : contender;
+}
+
+static bool scrutinise(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
+                       struct tt_error *error)
+{
+    struct contender *tested = tested_for(contender);
     if (!await_binary(contender, error) || !await_binary(tested, error))
         return false;
     if (!contender_is_good(tested))
@@ -259,6 +278,79 @@ bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scru
         return false;
     contender->verdict = exchange.reply.verdict;
     return true;
+}
+
+/* It is the same for every M, layout and stride. */
+static struct tt_problem one_row_of(const struct tt_problem *problem)
+{
+    struct tt_problem row = *problem;
+    row.m = 1;
+    row.transposed[TT_A] = false;
+    row.transposed[TT_B] = true;
+    for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
+        row.ld[operand] = tt_problem_matrix(&row, operand).columns;
+    return row;
+}
+
+/* The cost model's first choice sets the standard, or the next if that is wrong. */
+static bool set_standard(struct lab *lab, struct standard *standard, struct tt_error *error)
+{
+    enum { MOST_TRIES = 8 };
+    const struct space space = {
+        .target = lab->target, .gpu = &lab_device(lab)->gpu, .problem = standard->problem};
+    g_autoptr(GArray) ranking = space_rank(&space, error);
+    g_autoptr(GPtrArray) tried = contenders_new();
+    while (ranking && tried->len < MIN(ranking->len, MOST_TRIES)) {
+        struct plan plan;
+        if (!plan_make_or_fail(&plan, lab->target, &space.problem,
+                               &g_array_index(ranking, struct ranked, tried->len).config, error))
+            return false;
+        struct contender *next =
+            start_contender(lab, &plan, is_simulated(lab) ? BUILD_IR : BUILD_BINARY);
+        g_ptr_array_add(tried, next);
+        if (!scrutinise(lab, next, SCRUTINY_EXACT, error))
+            return false;
+        standard->row_digest = next->verdict.row_digest;
+        if (contender_is_good(next))
+            return true;
+    }
+    return ranking &&
+           tt_fail(error, TT_NEGATIVE,
+                   "no kernel for one row passes, so batch invariance cannot be checked");
+}
+
+static const struct standard *standard_for(struct lab *lab, const struct tt_problem *problem,
+                                           struct tt_error *error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lab->standards_mutex);
+    struct standard standard = {.problem = one_row_of(problem)};
+    if (!g_hash_table_contains(lab->standards, &standard) && set_standard(lab, &standard, error))
+        g_hash_table_add(lab->standards, g_memdup2(&standard, sizeof standard));
+    return g_hash_table_lookup(lab->standards, &standard);
+}
+
+static bool judge_order(struct lab *lab, struct contender *contender, struct tt_error *error)
+{
+    const struct tt_problem *problem = &tested_for(contender)->problem;
+    const struct standard *standard = standard_for(lab, problem, error);
+    if (standard && contender->verdict.row_digest != problem->m * standard->row_digest)
+        contender->verdict = (struct verdict){
+            .outcome = OUTCOME_OTHER_ORDER,
+            .reason = "a row's bits are not those of the standard kernel for M = 1",
+        };
+    return standard != NULL;
+}
+
+bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
+                struct tt_error *error)
+{
+    if (!scrutinise(lab, contender, scrutiny, error))
+        return false;
+    /* The vendor is only a yardstick, and sums as it likes. */
+    const bool bound = invariance_fixes_order(&contender->problem) &&
+                       contender->entrant.vendor_candidate == ENTRANT_OURS;
+    return !bound || scrutiny != SCRUTINY_EXACT || !contender_is_good(contender) ||
+           judge_order(lab, contender, error);
 }
 
 bool lab_certify(struct lab *lab, struct contender *contender, struct tt_error *error)

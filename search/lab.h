@@ -74,6 +74,10 @@ void contenders_sort(GPtrArray *contenders);
 /* Adds a contender to the array, and starts to build it. */
 struct contender *lab_enter(struct lab *lab, GPtrArray *contenders, const struct plan *plan);
 
+/*
+ * For a batch-invariant problem, SCRUTINY_EXACT also compares each row's bits with those that a
+ * standard kernel gives for M = 1. That fails with TT_NEGATIVE if no such kernel works.
+ */
 bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
                 struct tt_error *error);
 

@@ -76,8 +76,13 @@ static GArray *collect_options(const struct usage *usage)
             g_array_append_val(options, shared_options[i].option);
     }
     for (enum field field = 0; field < FIELD_COUNT; field++) {
+        struct argp_option option = field_options[field];
+        if (field == FIELD_BATCH_INVARIANT) {
+            option.name = "batch-invariant";
+            option.flags = OPTION_ARG_OPTIONAL;
+        }
         if ((usage->takes & TAKES_PROBLEMS) && !(FIELD_BIT(field) & FIELDS_SHAPE))
-            g_array_append_val(options, field_options[field]);
+            g_array_append_val(options, option);
     }
     return options;
 }
@@ -122,8 +127,8 @@ static bool parse_option(struct parser *parser, int key, const char *value)
     }
     if (key < OPTION_FIRST_FIELD || key >= OPTION_FIRST_OWN)
         return parser->usage->parse(parser->settings, key, value, parser->error);
-    return problem_draft_set(&call->problem_options, key - OPTION_FIRST_FIELD, value,
-                             parser->error);
+    return problem_draft_set(&call->problem_options, key - OPTION_FIRST_FIELD,
+                             value ? value : "true", parser->error);
 }
 
 static error_t on_key(int key, char *value, struct argp_state *state)

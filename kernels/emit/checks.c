@@ -51,24 +51,35 @@ static ir_value real(ir_value like, double value)
 
 /* fill */
 
-/* Exact integers are -1, 0 or 1, or one more if unsigned. Random ones take any value. */
-static ir_value draw(struct ir *ir, ir_value bits, ir_value data, enum tt_dtype dtype)
+static ir_value sum_of_quarters(struct ir *ir, ir_value bits)
 {
     ir_value sum = ir_i64(ir, 0);
     for (int shift = 0; shift < 64; shift += 16)
         sum = ir_add(ir, sum, ir_and(ir, ir_shr(ir, bits, shift), 0xffff));
-    sum = ir_convert(ir, sum, ir->i32);
+    return ir_convert(ir, sum, ir->i32);
+}
+
+/*
+ * Four uniform numbers below 2^16 add up to nearly a normal one. Scaling it fills the whole
+ * significand, so that narrower arithmetic shows.
+ */
+static ir_value normal_of(struct ir *ir, ir_value sum, enum tt_dtype dtype)
+{
+    const double mean = 2 * 65535.0, deviation = 37837.2;
+    sum = ir_convert(ir, sum, element_sum_type(ir, dtype));
+    return ir_fmul(ir, ir_fsub(ir, sum, real(sum, mean)), real(sum, 1 / deviation));
+}
+
+/* Exact integers are -1, 0 or 1, or one more if unsigned. Random ones take any value. */
+static ir_value draw(struct ir *ir, ir_value bits, ir_value data, enum tt_dtype dtype)
+{
+    ir_value sum = sum_of_quarters(ir, bits);
     ir_value exact = ir_eq(ir, data, CHECK_EXACT), third = ir_rem(ir, sum, 3);
     if (!tt_dtype_precision(dtype))
         return ir_convert(ir, ir_select(ir, exact, ir_sub(ir, third, dtype == TT_S8), sum),
                           element_type(ir, dtype));
-
-    /* Four uniform numbers below 2^16 add up to nearly a normal one, with this mean and spread. */
-    const double mean = 2 * 65535.0, deviation = 37837.2;
-    sum = ir_convert(ir, sum, element_sum_type(ir, dtype));
-    /* This product fills the whole significand, so that narrower arithmetic shows. */
-    ir_value normal = ir_fmul(ir, ir_fsub(ir, sum, real(sum, mean)), real(sum, 1 / deviation));
-    ir_value ternary = ir_fsub(ir, ir_convert(ir, third, LLVMTypeOf(sum)), real(sum, 1));
+    ir_value normal = normal_of(ir, sum, dtype);
+    ir_value ternary = ir_fsub(ir, ir_convert(ir, third, LLVMTypeOf(normal)), real(normal, 1));
     return element_near(ir, ir_select(ir, exact, ternary, normal), dtype);
 }
 
@@ -131,6 +142,12 @@ struct reference_tile {
     ir_value origin[2]; /* its first row in A, and its first column in B */
 };
 
+static ir_value index_in_input(struct ir *ir, int words, ir_value line, ir_value k)
+{
+    return ir_add(ir, ir_mul(ir, line, word(ir, words + INPUT_STRIDE)),
+                  ir_mul(ir, k, word(ir, words + INPUT_K_STRIDE)));
+}
+
 /* Copies DEPTH x REFERENCE_TILE of an input to shared memory, with zeros beyond its edges. */
 static void stage_input(struct ir *ir, const struct tt_problem *problem, enum tt_operand input,
                         const struct reference_tile *tile, ir_value k_origin, ir_value panel)
@@ -147,10 +164,8 @@ static void stage_input(struct ir *ir, const struct tt_problem *problem, enum tt
         ir_value place = ir_add(ir, ir_div(ir, hw_thread_index(ir), DEPTH), step);
         ir_value along = ir_add(ir, tile->origin[input], wide(ir, place));
         ir_value inside = ir_and(ir, ir_lt(ir, along, extent), ir_lt(ir, k, word(ir, REFERENCE_K)));
-        ir_value index = ir_add(ir, ir_mul(ir, along, word(ir, words + INPUT_STRIDE)),
-                                ir_mul(ir, k, word(ir, words + INPUT_K_STRIDE)));
         /* Loading element 0 instead of branching lets all the loads overlap. */
-        index = ir_select(ir, inside, index, ir_i64(ir, 0));
+        ir_value index = ir_select(ir, inside, index_in_input(ir, words, along, k), ir_i64(ir, 0));
         ir_value address = element_address(ir, start, index, dtype);
         ir_value value = element_widen(ir, ir_load(ir, element_type(ir, dtype), address), dtype);
         ir_store(ir,
@@ -244,11 +259,67 @@ static void emit_reference(struct ir *ir, const struct tt_problem *problem)
     ir_function_end(ir);
 }
 
+/* probe */
+
+static ir_value is_even(struct ir *ir, ir_value value)
+{
+    return ir_eq(ir, ir_and(ir, value, 1), 0);
+}
+
+/*
+ * Half of the terms that cancel are large. Otherwise a bias would drown what remains of them, and
+ * sums of fp8 would seldom round at all.
+ */
+static ir_value probe_value(struct ir *ir, enum tt_operand input, enum tt_dtype dtype,
+                            ir_value line, ir_value k)
+{
+    const double gain = tt_dtype_bits(dtype) == 8 ? 0x1p6 : 0x1p12;
+    ir_value mirror = ir_sub(ir, ir_sub(ir, word(ir, REFERENCE_K), 1), k);
+    ir_value place = ir_add(ir, ir_mul(ir, line, word(ir, REFERENCE_K)), ir_min(ir, k, mirror));
+    ir_value bits = ir_hash(ir, ir_add(ir, place, (int64_t)input << 56));
+    ir_value value = normal_of(ir, sum_of_quarters(ir, bits), dtype);
+    if (input == TT_B) {
+        ir_value term =
+            ir_select(ir, is_even(ir, place), ir_fmul(ir, value, real(value, gain)), value);
+        term = ir_select(ir, ir_lt(ir, k, mirror), term, LLVMBuildFNeg(ir->builder, term, ""));
+        term = ir_select(ir, ir_eq(ir, k, mirror), real(value, 0), term);
+        value = ir_select(ir, is_even(ir, line), term, value);
+    }
+    /* How a kernel rounds to tf32 is part of its bits. */
+    return dtype == TT_TF32 ? value : element_near(ir, value, dtype);
+}
+
+static void probe_input(struct ir *ir, enum tt_operand input, enum tt_dtype dtype)
+{
+    const int words = input == TT_A ? REFERENCE_A : REFERENCE_B;
+    ir_value lines = word(ir, input == TT_A ? REFERENCE_M : REFERENCE_N);
+    ir_value depth = word(ir, REFERENCE_K);
+    ir_value count = ir_mul(ir, ir_mul(ir, word(ir, REFERENCE_BATCH), lines), depth);
+    IR_FOR (ir, element, thread_in_grid(ir), count, threads_in_grid(ir)) {
+        ir_value k = ir_rem(ir, element.index, depth), line = ir_div(ir, element.index, depth);
+        ir_value matrix = ir_div(ir, line, lines);
+        ir_value index = ir_add(ir, ir_mul(ir, matrix, word(ir, words + INPUT_BATCH_STRIDE)),
+                                index_in_input(ir, words, ir_rem(ir, line, lines), k));
+        ir_store(ir, element_address(ir, word(ir, words + INPUT_ADDRESS), index, dtype),
+                 probe_value(ir, input, dtype, input == TT_A ? matrix : line, k));
+    }
+}
+
+static void emit_probe(struct ir *ir, const struct tt_problem *problem)
+{
+    begin(ir, CHECK_PROBE, REFERENCE_WORDS);
+    for (enum tt_operand input = TT_A; input <= TT_B; input++) {
+        if (tt_dtype_precision(problem->dtype[input]))
+            probe_input(ir, input, problem->dtype[input]);
+    }
+    ir_function_end(ir);
+}
+
 /* compare */
 
 /* Variables that mirror a struct check_tally. */
 struct tally {
-    ir_value different, trampled, digest, error, rounding, energy;
+    ir_value different, trampled, digest, row_digest, error, rounding, energy;
 };
 
 static ir_value square(struct ir *ir, ir_value value)
@@ -318,6 +389,7 @@ static void compare_output(struct ir *ir, const struct tt_problem *problem,
         element_address(ir, word(ir, COMPARE_REFERENCE), output.index, problem->accumulator));
     ir_value found = element_widen(ir, stored, dtype);
     accumulate(ir, tally->digest, digest_of(ir, found, output.index));
+    accumulate(ir, tally->row_digest, digest_of(ir, found, output.column));
     if (dtype == TT_S32)
         accumulate(ir, tally->different, ir_ne(ir, found, output.sum));
     else
@@ -346,6 +418,7 @@ static void emit_compare(struct ir *ir, const struct tt_problem *problem)
         .different = ir_variable(ir, "different", ir_i64(ir, 0)),
         .trampled = ir_variable(ir, "trampled", ir_i64(ir, 0)),
         .digest = ir_variable(ir, "digest", ir_i64(ir, 0)),
+        .row_digest = ir_variable(ir, "row_digest", ir_i64(ir, 0)),
         .error = ir_variable(ir, "error", LLVMConstNull(ir->f64)),
         .rounding = ir_variable(ir, "rounding", LLVMConstNull(ir->f64)),
         .energy = ir_variable(ir, "energy", LLVMConstNull(ir->f64)),
@@ -370,6 +443,7 @@ static void emit_compare(struct ir *ir, const struct tt_problem *problem)
     report(ir, tally.different, offsetof(struct check_tally, different));
     report(ir, tally.trampled, offsetof(struct check_tally, trampled));
     report(ir, tally.digest, offsetof(struct check_tally, digest));
+    report(ir, tally.row_digest, offsetof(struct check_tally, row_digest));
     report(ir, tally.error, offsetof(struct check_tally, error));
     report(ir, tally.rounding, offsetof(struct check_tally, rounding));
     report(ir, tally.energy, offsetof(struct check_tally, energy));
@@ -395,6 +469,7 @@ void checks_emit(struct ir *ir, const struct tt_problem *problem)
 {
     emit_fill(ir, problem);
     emit_reference(ir, problem);
+    emit_probe(ir, problem);
     emit_compare(ir, problem);
     emit_sweep(ir);
 }

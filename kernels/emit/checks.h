@@ -9,11 +9,18 @@
 
 enum { CHECK_THREADS = 256 };
 
-enum check_kernel { CHECK_FILL, CHECK_REFERENCE, CHECK_COMPARE, CHECK_SWEEP, CHECK_KERNEL_COUNT };
+enum check_kernel {
+    CHECK_FILL,
+    CHECK_REFERENCE,
+    CHECK_PROBE,
+    CHECK_COMPARE,
+    CHECK_SWEEP,
+    CHECK_KERNEL_COUNT
+};
 
 static inline const char *check_kernel_name(enum check_kernel kernel)
 {
-    static const char *const names[] = {"fill", "reference", "compare", "sweep"};
+    static const char *const names[] = {"fill", "reference", "probe", "compare", "sweep"};
     return names[kernel];
 }
 
@@ -55,6 +62,13 @@ enum {
 enum { REFERENCE_TILE = 64, REFERENCE_SHARED_BYTES = 17 * 1024 };
 
 /*
+ * The probe takes the reference's words, and overwrites A and B with floats that expose the order
+ * of a summation. Each value follows from its place in the product, whatever M and the layout are,
+ * and all rows of a matrix of A are the same. In B's even columns the second half of K cancels the
+ * first, so that those outputs are nothing but rounding errors, and show them even in a bf16.
+ */
+
+/*
  * Applies the epilogue's steps to the reference, and adds what it finds in C to CHECK_TALLIES
  * tallies, which start as zeros.
  */
@@ -74,11 +88,12 @@ enum {
 struct check_tally {
     uint64_t
         different; /* outputs that are not the rounded reference; or near it, for GELU and SiLU */
-    uint64_t trampled; /* elements of padding that are no longer poison */
-    uint64_t digest;   /* of every output's bits and place */
-    double error;      /* the sum of squared differences from the reference */
-    double rounding;   /* the same for the rounded reference */
-    double energy;     /* the sum of the reference's squares, without the activation */
+    uint64_t trampled;   /* elements of padding that are no longer poison */
+    uint64_t digest;     /* of every output's bits and place */
+    uint64_t row_digest; /* the same without the row: that of one row times M, if all are equal */
+    double error;        /* the sum of squared differences from the reference */
+    double rounding;     /* the same for the rounded reference */
+    double energy;       /* the sum of the reference's squares, without the activation */
 };
 
 /* Reads memory, to push everything else out of L2. */
@@ -86,5 +101,5 @@ enum { SWEEP_ADDRESS, SWEEP_BYTES, SWEEP_WORDS };
 
 struct ir;
 
-/* Adds the four kernels to the module. They depend only on the problem's types. */
+/* Adds the kernels to the module. They depend only on the problem's types. */
 void checks_emit(struct ir *ir, const struct tt_problem *problem);

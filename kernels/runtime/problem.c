@@ -25,7 +25,7 @@ bool tt_problem_equal(const struct tt_problem *a, const struct tt_problem *b)
            memcmp(a->ld, b->ld, sizeof a->ld) == 0 &&
            memcmp(a->dtype, b->dtype, sizeof a->dtype) == 0 && a->accumulator == b->accumulator &&
            memcmp(a->transposed, b->transposed, sizeof a->transposed) == 0 &&
-           a->epilogue == b->epilogue;
+           a->epilogue == b->epilogue && a->batch_invariant == b->batch_invariant;
 }
 
 const char *tt_problem_layout(const struct tt_problem *problem)

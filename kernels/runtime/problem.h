@@ -53,6 +53,8 @@ struct tt_problem {
     enum tt_dtype accumulator;
     bool transposed[2]; /* A is stored as [K,M]; B is stored as [N,K] */
     uint32_t epilogue;  /* TT_BIAS and its like; 0 for none */
+    /* A row of A must give the same bits as in every such problem that differs only in M. */
+    bool batch_invariant;
 };
 
 /* An operand as it lies in memory. The matrices of a batch follow each other without a gap. */

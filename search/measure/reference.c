@@ -22,7 +22,8 @@ static size_t sum_bytes(const struct tt_problem *problem)
     return tt_dtype_bits(problem->accumulator) / 8;
 }
 
-static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t output)
+static void launch(const struct rig *rig, enum check_kernel kernel, uint64_t threads,
+                   const uint64_t inputs[2], uint64_t output)
 {
     const struct tt_problem *problem = &rig->problem;
     uint64_t words[REFERENCE_WORDS] = {
@@ -36,9 +37,21 @@ static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t ou
         input[INPUT_K_STRIDE] = strides_of(problem, operand).k;
         input[INPUT_BATCH_STRIDE] = strides_of(problem, operand).batch;
     }
+    rig_check(rig, kernel, threads, words, REFERENCE_WORDS);
+}
+
+void reference_fill_probe(const struct rig *rig, const uint64_t inputs[2])
+{
+    const struct tt_problem *problem = &rig->problem;
+    launch(rig, CHECK_PROBE, problem->batch * MAX(problem->m, problem->n) * problem->k, inputs, 0);
+}
+
+static void compute(const struct rig *rig, const uint64_t inputs[2], uint64_t output)
+{
+    const struct tt_problem *problem = &rig->problem;
     const int64_t tiles = problem->batch * tt_ceil_div(problem->m, REFERENCE_TILE) *
                           tt_ceil_div(problem->n, REFERENCE_TILE);
-    rig_check(rig, CHECK_REFERENCE, tiles * CHECK_THREADS, words, REFERENCE_WORDS);
+    launch(rig, CHECK_REFERENCE, tiles * CHECK_THREADS, inputs, output);
 }
 
 /* The `index`th of some finite elements. A float is a sign, an exponent and a significand. */

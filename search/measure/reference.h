@@ -24,5 +24,8 @@ struct references {
 uint64_t references_get(struct references *references, const struct rig *rig, enum check_data data,
                         const uint64_t inputs[2], struct tt_error *error);
 
+/* Overwrites A and B with the data of CHECK_PROBE. */
+void reference_fill_probe(const struct rig *rig, const uint64_t inputs[2]);
+
 /* Frees them all: for room, or because a kernel may have written over them. */
 void references_release(struct references *references, struct device *device);

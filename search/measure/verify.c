@@ -1,5 +1,6 @@
 #include "search/measure/verify.h"
 
+#include "kernels/invariance.h"
 #include "kernels/runtime/integers.h"
 
 #include <inttypes.h>
@@ -140,6 +141,21 @@ static void launch_behind_late_fill(const struct check *check)
     device->ops->free_graph(device, graph);
 }
 
+/* Each row gets the same inputs, down to its scale and its old outputs. */
+static void launch_on_probe(const struct check *check)
+{
+    enum { MODEST_FLOAT = 0x3f }; /* in every byte, for any type */
+    const struct tt_problem *problem = &check->rig->problem;
+    struct device *device = check->rig->device;
+    const struct tt_call call = call_of(check);
+    reference_fill_probe(check->rig, check->addresses);
+    device->ops->set(device, call.operands[TT_C], MODEST_FLOAT, check->sizes[TT_C]);
+    if (problem->epilogue & TT_ROW_SCALE)
+        device->ops->set(device, call.arrays[TT_ARRAY_ROW_SCALE], MODEST_FLOAT,
+                         tt_matrix_bytes(tt_problem_array(problem, TT_ARRAY_ROW_SCALE)));
+    launch(check);
+}
+
 static uint64_t count_trampled_guard_bytes(const struct check *check)
 {
     struct device *device = check->rig->device;
@@ -178,6 +194,7 @@ static struct check_tally compare(const struct check *check)
         sum.different += tallies[i].different;
         sum.trampled += tallies[i].trampled;
         sum.digest += tallies[i].digest;
+        sum.row_digest += tallies[i].row_digest;
         sum.error += tallies[i].error;
         sum.rounding += tallies[i].rounding;
         sum.energy += tallies[i].energy;
@@ -240,6 +257,11 @@ static bool verify_exact(struct check *check, struct verdict *verdict, struct tt
         condemn(verdict, OUTCOME_WRONG,
                 "%" PRIu64 " of %" PRId64 " outputs are wrong on exact inputs", found.different,
                 problem->batch * problem->m * problem->n);
+    if (verdict->outcome != OUTCOME_OK || !invariance_fixes_order(problem))
+        return true;
+    if (!run(check, launch_on_probe, &found, error))
+        return false;
+    verdict->row_digest = found.row_digest;
     return true;
 }
 

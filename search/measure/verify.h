@@ -15,7 +15,8 @@ enum scrutiny {
 struct verdict {
     enum outcome outcome;
     char reason[160];
-    uint64_t digest; /* of the output's values and places */
+    uint64_t digest;     /* of the output's values and places */
+    uint64_t row_digest; /* from SCRUTINY_EXACT, if the order is fixed; see struct check_tally */
 };
 
 /* Start from {0}. */

@@ -34,9 +34,8 @@ static int role_of(const char *heading)
     static const struct {
         const char *heading;
         int role;
-    } others[] = {{"group", ROLE_GROUP},
-                  {"weight", ROLE_WEIGHT},
-                  {"b", FIELD_BATCH},
+    } others[] = {{"group", ROLE_GROUP},   {"weight", ROLE_WEIGHT},
+                  {"b", FIELD_BATCH},      {"batch-invariant", FIELD_BATCH_INVARIANT},
                   {"outdtype", FIELD_OUT},
 #define X(id, heading) {heading, ROLE_AITER + AITER_##id},
                   AITER_COLUMNS(X)

@@ -14,6 +14,7 @@ RESULTS: dict[str, dict[str, Any]] = {
         "winner": [CONFIG, 180.0, 175.0],
         "trials": [[CONFIG, 181.0]],
         "verified_m": 4097,
+        "batch_invariant": "true",
     },
     "16x4096x4096": {"winner": [CONFIG, 12.0, 15.0], "timing": "separated"},
     "512x64x64": {"winner": [CONFIG, 3.0], "dtype": "f16,bf16", "ldc": "72"},

@@ -1,8 +1,8 @@
 /*
  * A tiletune whose compiler plants faults, to show that verification catches each of them.
  *
- * The linker routes compile_product() here. $PLANTED_FAULT names the fault. It goes into the
- * configs that have the keys in $PLANTED_IN, or into all.
+ * The linker routes compile_product() and invariance_check() here. $PLANTED_FAULT names the fault.
+ * It goes into the configs that have the keys in $PLANTED_IN, or into all.
  */
 #include "kernels/compile.h"
 
@@ -13,6 +13,8 @@ GBytes *__real_compile_product(const struct plan *plan, enum code_form form,
                                struct tt_error *error);
 GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form,
                                struct tt_error *error);
+bool __real_invariance_check(struct plan *plan, struct rejection *why);
+bool __wrap_invariance_check(struct plan *plan, struct rejection *why);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 #define WAIT "griddepcontrol\\.wait;"
@@ -61,12 +63,26 @@ static void spoil_plan(struct plan *plan, const char *fault)
         abort();
 }
 
+/* NULL if the plan is to be left sound. */
+static const char *fault_for(const struct plan *plan)
+{
+    const char *keys = g_getenv("PLANTED_IN");
+    struct pins pins = {0};
+    const bool meant = (!keys || pins_parse(&pins, keys, NULL)) && pins_allow(&pins, &plan->config);
+    return meant ? g_getenv("PLANTED_FAULT") : NULL;
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+bool __wrap_invariance_check(struct plan *plan, struct rejection *why)
+{
+    return __real_invariance_check(plan, why) || g_strcmp0(fault_for(plan), "any-order") == 0;
+}
+
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form, struct tt_error *error)
 {
-    const char *fault = g_getenv("PLANTED_FAULT"), *keys = g_getenv("PLANTED_IN");
-    struct pins pins = {0};
-    if (!fault || (keys && !pins_parse(&pins, keys, NULL)) || !pins_allow(&pins, &plan->config))
+    const char *fault = fault_for(plan);
+    if (!fault)
         return __real_compile_product(plan, form, error);
     struct plan spoiled = *plan;
     spoil_plan(&spoiled, fault);
