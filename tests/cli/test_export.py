@@ -14,7 +14,6 @@ RESULTS: dict[str, dict[str, Any]] = {
         "winner": [CONFIG, 180.0, 175.0],
         "trials": [[CONFIG, 181.0]],
         "verified_m": 4097,
-        "batch_invariant": "true",
     },
     "16x4096x4096": {"winner": [CONFIG, 12.0, 15.0], "timing": "separated"},
     "512x64x64": {"winner": [CONFIG, 3.0], "dtype": "f16,bf16", "ldc": "72"},
@@ -46,6 +45,7 @@ def test_the_table_follows_its_schema(tuned: Tiletune) -> None:
 
 
 def test_the_schema_describes_every_member(tuned: Tiletune) -> None:
+    tuned.seed("4096x4096x4096", **RESULTS["4096x4096x4096"], batch_invariant="true")
     table = json.loads(tuned("export").stdout)
     entry = table["entries"][-1]
     parts = {name: entry[name] for name in ("problem", "config", "versions")}
