@@ -19,13 +19,14 @@ static int matrix_count(const struct sim_thread *lanes)
     return count;
 }
 
-static void find_lines(struct sim_thread *givers, int operand, enum sim_access access,
+static void find_lines(struct sim_thread *lanes, int matrix, int operand, enum sim_access access,
                        uint16_t *lines[SIDE])
 {
     for (int i = 0; i < SIDE; i++) {
-        const uint32_t address = givers[i].operands[operand].u32;
-        sim_require_alignment(&givers[i], address, LINE_BYTES);
-        lines[i] = sim_shared_direct(&givers[i], address, LINE_BYTES, access);
+        struct sim_thread *giver = &lanes[matrix * SIDE + i];
+        const uint32_t address = giver->operands[operand].u32;
+        sim_require_alignment(giver, address, LINE_BYTES);
+        lines[i] = sim_shared_direct(giver, address, LINE_BYTES, access);
     }
 }
 
@@ -40,7 +41,7 @@ static void load_matrices(struct sim_thread *lanes, union sim_word *unused G_GNU
     const bool transposed = lanes->site->operation->variant == TRANSPOSED;
     for (int matrix = 0, count = matrix_count(lanes); matrix < count; matrix++) {
         uint16_t *lines[SIDE];
-        find_lines(&lanes[matrix * SIDE], count, SIM_READ, lines);
+        find_lines(lanes, matrix, count, SIM_READ, lines);
         for (int lane = 0; lane < SIM_WARP_LANES; lane++)
             lanes[lane].operands[matrix].u64 = *element_of(lines, transposed, lane, 0) |
                                                (uint32_t)*element_of(lines, transposed, lane, 1)
@@ -53,7 +54,7 @@ static void store_matrices(struct sim_thread *lanes, union sim_word *unused G_GN
     const bool transposed = lanes->site->operation->variant == TRANSPOSED;
     for (int matrix = 0, count = matrix_count(lanes); matrix < count; matrix++) {
         uint16_t *lines[SIDE];
-        find_lines(&lanes[matrix * SIDE], 0, SIM_WRITE, lines);
+        find_lines(lanes, matrix, 0, SIM_WRITE, lines);
         for (int lane = 0; lane < SIM_WARP_LANES; lane++) {
             const uint32_t pair = lanes[lane].operands[1 + matrix].u32;
             *element_of(lines, transposed, lane, 0) = (uint16_t)pair;

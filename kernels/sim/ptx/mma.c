@@ -78,7 +78,7 @@ static void multiply(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNU
     const int old_sums = b.first + b.count;
     sim_require_operands(lanes, old_sums + sums);
 
-    double a_values[MOST_K][MOST_ROWS], b_values[MOST_K][MOST_ROWS];
+    double a_values[MOST_K][MOST_ROWS] = {0}, b_values[MOST_K][MOST_ROWS] = {0};
     gather(lanes, a, a_values);
     gather(lanes, b, b_values);
     for (int row = 0; row < rows; row++) {
