@@ -36,6 +36,7 @@ struct row row_of_trial(const struct db_key *key, const struct trial *trial)
     /* A wrong kernel's time means nothing. */
     const struct duration time = trial->outcome == OUTCOME_OK ? trial->time : (struct duration){0};
     struct row row = row_of_config(key, &trial->config, time);
+    row.heat_us = trial->heat_us;
     row.outcome = trial->outcome;
     g_strlcpy(row.reason, trial->reason, sizeof row.reason);
     return row;

@@ -21,6 +21,7 @@ struct row {
     enum source source;
     struct config config;
     struct duration time, vendor;
+    double heat_us;              /* a trial's; see struct trial. It is not shown. */
     int trials;                  /* configs that were tried for the problem */
     int64_t verified_m;          /* the end of the range of M that a winner serves */
     const struct db_key *origin; /* borrowed; whose winner a SOURCE_NEAREST row has */

@@ -183,6 +183,14 @@ static void run_station(size_t number, void *stations)
     }
 }
 
+static bool can_tune(const struct tuner *tuner, const struct tt_problem *problem,
+                     struct tt_error *error)
+{
+    const struct target *target = lab_target(tuner->lab);
+    return plan_supports(target, problem, error) &&
+           (!tuner->consumer || consumer_takes(tuner->consumer, target, problem, error));
+}
+
 /* Reports the goals that need no work, and lists the others. */
 static void list_tasks(const struct station *station, GArray *tasks)
 {
@@ -197,7 +205,7 @@ static void list_tasks(const struct station *station, GArray *tasks)
             abandon(campaign, &error);
             return;
         }
-        if (task.standing.finished || !plan_supports(lab_target(lab), problem, &error)) {
+        if (task.standing.finished || !can_tune(&station->tuner, problem, &error)) {
             report(station, i, task.standing.finished ? NULL : &error);
             continue;
         }

@@ -12,11 +12,20 @@ enum { LEAST_STAGES = 2, USEFUL_STAGES = 16 };
 /* Problems below this size are over so soon that starting early beats a deep pipeline. */
 static const double brief_bytes = 20e6;
 
+static bool suits_consumer(const struct space *space, const struct config *config,
+                           struct rejection *why)
+{
+    return !space->consumer ||
+           space->consumer->expresses((struct instance){space->target, &space->problem, config}) ||
+           reject(why, RULE_CONSUMER, "%s cannot express such a kernel", space->consumer->name);
+}
+
 /* A slice of a GPU may have no room for a cluster that its target allows. */
 static bool make_or_reject(const struct space *space, const struct config *config,
                            struct plan *plan, struct rejection *why)
 {
     return plan_make(plan, space->target, &space->problem, config, why) &&
+           suits_consumer(space, config, why) &&
            (space->gpu->resident_clusters[plan->recipe.cluster] > 0 ||
             reject(why, RULE_CLUSTER_SIZE, "this GPU runs no cluster of %d CTAs",
                    plan->recipe.cluster));
@@ -25,6 +34,11 @@ static bool make_or_reject(const struct space *space, const struct config *confi
 static bool make(const struct space *space, const struct config *config, struct plan *plan)
 {
     return make_or_reject(space, config, plan, &(struct rejection){0});
+}
+
+bool space_holds(const struct space *space, const struct config *config, struct plan *plan)
+{
+    return pins_allow(&space->pins, config) && make(space, config, plan);
 }
 
 static void list(const struct space *space, enum knob knob, const struct config *config,
@@ -304,9 +318,11 @@ GArray *space_rank(const struct space *space, struct tt_error *error)
         return g_steal_pointer(&all);
     }
     struct plan plan;
-    if (!walk.rules_passed ||
-        plan_make_or_fail(&plan, space->target, &space->problem, &walk.nearest_miss, error))
+    struct rejection why = {.explain = true};
+    if (!walk.rules_passed || make_or_reject(space, &walk.nearest_miss, &plan, &why))
         tt_fail(error, TT_NEGATIVE, "the search has no block for them; pin one too");
+    else
+        tt_fail(error, TT_NEGATIVE, "%s (rule %s)", why.message, rule_name(why.rule));
     tt_error_prefix(error, space->pins.knobs ? "no valid config has the given keys"
                                              : "no config is valid");
     return NULL;

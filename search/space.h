@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "kernels/check/consumer.h"
 #include "search/model.h"
 
 struct space {
@@ -13,7 +14,11 @@ struct space {
     const struct gpu *gpu;
     struct tt_problem problem; /* one that plan_supports() */
     struct pins pins;
+    const struct consumer *consumer; /* if set, only what it expresses; it takes the problem */
 };
+
+/* Whether the config lies in the space; if so, it fills `plan`. */
+bool space_holds(const struct space *space, const struct config *config, struct plan *plan);
 
 /* The plan lives only for the call. */
 typedef void space_visitor(const struct plan *plan, void *data);

@@ -60,17 +60,11 @@ static struct candidate *add_plan(struct strategy *strategy, const struct plan *
     return candidate;
 }
 
-static bool plan_in_space(const struct space *space, const struct config *config, struct plan *plan)
-{
-    return pins_allow(&space->pins, config) &&
-           plan_make_or_fail(plan, space->target, &space->problem, config, NULL);
-}
-
 /* NULL if the config lies outside the space. */
 static struct candidate *add_config(struct strategy *strategy, const struct config *config)
 {
     struct plan plan;
-    return plan_in_space(strategy->space, config, &plan) ? add_plan(strategy, &plan) : NULL;
+    return space_holds(strategy->space, config, &plan) ? add_plan(strategy, &plan) : NULL;
 }
 
 static bool same_tile(const struct config *a, const struct config *b)
@@ -273,8 +267,7 @@ static void visit_neighbours(struct strategy *strategy, const GArray *leaders, g
 {
     struct plan centre;
     for (guint i = 0; i < MIN(leaders->len, centres); i++) {
-        if (plan_in_space(strategy->space, &g_array_index(leaders, struct ranked, i).config,
-                          &centre))
+        if (space_holds(strategy->space, &g_array_index(leaders, struct ranked, i).config, &centre))
             space_neighbours(strategy->space, &centre, visit, strategy);
     }
 }

@@ -25,9 +25,15 @@ struct db_key tuning_key(const struct lab *lab, const struct tt_problem *problem
     return (struct db_key){lab_device(lab)->gpu, *problem, lab_options(lab)->timing};
 }
 
+/* Whether it searches only some configs, which the stored winner need not be among. */
+static bool is_selective(const struct tuner *tuner)
+{
+    return tuner->pins.knobs || tuner->consumer;
+}
+
 bool tuner_is_narrowed(const struct tuner *tuner)
 {
-    return tuner->pins.knobs || tuner->max_candidates;
+    return is_selective(tuner) || tuner->max_candidates;
 }
 
 static bool has_current_winner(const struct tuner *tuner, const struct db_entry *entry)
@@ -53,7 +59,7 @@ bool tuning_look_up(const struct tuner *tuner, const struct tt_problem *problem,
     struct db_entry entry;
     if (!db_entry(tuner->db, &key, &entry, error))
         return false;
-    const bool counts = has_current_winner(tuner, &entry) && !tuner->retune && !tuner->pins.knobs;
+    const bool counts = has_current_winner(tuner, &entry) && !tuner->retune && !is_selective(tuner);
     *standing = (struct standing){
         .trials = counts ? entry.trials : 0,
         .best_us = entry.has_winner ? entry.winner.time.us : 0,
@@ -378,7 +384,7 @@ static bool prepare_final(struct tuning *tuning, struct tt_error *error)
     const bool has_leader = final->contenders->len > 0;
     if (!invite_stored_winner(tuning, error) || (has_leader && !store_provisionally(tuning, error)))
         return false;
-    if (final->contenders->len == 0)
+    if (final->contenders->len == 0 || (tuning->tuner->consumer && !has_leader))
         return fail_without_winner(tuning, error);
     return lab_enter_vendor(tuning->tuner->lab, final->contenders, &tuning->key.problem,
                             &final->offer, error);
@@ -405,7 +411,8 @@ struct tuning *tuning_search(const struct tuner *tuner, const struct tt_problem 
     struct tuning *tuning = g_new0(struct tuning, 1);
     tuning->tuner = tuner;
     tuning->key = tuning_key(tuner->lab, problem);
-    tuning->space = (struct space){lab_target(tuner->lab), &tuning->key.gpu, *problem, tuner->pins};
+    tuning->space = (struct space){lab_target(tuner->lab), &tuning->key.gpu, *problem, tuner->pins,
+                                   tuner->consumer};
     tuning->final.contenders = contenders_new();
     tuning->strategy = strategy_new(&tuning->space, tuner->effort, tuner->max_candidates, error);
     const bool prepared = tuning->strategy && run_stint(tuning, stint, error);

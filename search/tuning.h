@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/db.h"
+#include "kernels/check/consumer.h"
 #include "search/lab.h"
 
 #include <stdatomic.h>
@@ -30,9 +31,10 @@ struct tuner {
         *own_runs; /* the ids, as uint64_t, of this invocation's runs on GPUs of this kind */
     enum effort effort;
     struct pins pins;
-    int max_candidates; /* 0 for no limit */
-    bool retune;        /* disregards the times of other invocations */
-    int batch;          /* candidates that are built and timed together */
+    const struct consumer *consumer; /* of --for, or NULL */
+    int max_candidates;              /* 0 for no limit */
+    bool retune;                     /* disregards the times of other invocations */
+    int batch;                       /* candidates that are built and timed together */
 
     struct trial_counts *counts;
     /* Called after each heat, from any thread. */

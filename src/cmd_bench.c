@@ -57,7 +57,7 @@ static bool enter(struct bench *bench, size_t index, struct final *final, struct
 {
     const struct tt_problem *problem = &workload_item(bench->call->workload, index)->problem;
     const struct space space = {lab_target(bench->lab), &lab_device(bench->lab)->gpu, *problem,
-                                bench->call->pins};
+                                .pins = bench->call->pins};
     struct config config;
     struct plan plan;
     if (!plan_supports(space.target, problem, error))

@@ -5,7 +5,7 @@
 #include "src/selection.h"
 
 struct settings {
-    export_format *format;
+    const struct export_format *format;
     const char *path;
 };
 
@@ -21,7 +21,7 @@ static bool parse_option(void *context, int key, const char *value, struct tt_er
     return settings->format != NULL;
 }
 
-#define SPACED(name) " " #name
+#define SPACED(id, name) " " name
 
 static const struct usage usage = {
     .arguments = "[PROBLEMS]",
@@ -29,35 +29,47 @@ static const struct usage usage = {
            "Needs no GPU.\v"
            "Examples:\n"
            "  tiletune export -o table.json\n"
-           "  tiletune export model.csv --timing separated --device H100",
+           "  tiletune export model.csv --timing separated --device H100\n"
+           "  tiletune export --format inductor -o inductor.json",
     .takes = TAKES_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING,
     .options =
         (const struct argp_option[]){
             {"format", OPTION_FORMAT, "FORMAT", 0,
              "One of:" EXPORT_FORMATS(SPACED) " (default: table)", 0},
-            {"output", OPTION_OUTPUT, "PATH", 0, "The file to write (default: standard output)", 0},
+            {"output", OPTION_OUTPUT, "PATH", 0,
+             "The file to write, or for AITER the folder (default: standard output)", 0},
             {0},
         },
     .parse = parse_option,
 };
 
-static bool write_export(const struct selection *selection, const struct settings *settings,
-                         struct tt_error *error)
+static bool write_export(const struct selection *selection, bool named,
+                         const struct settings *settings, struct tt_error *error)
 {
-    const struct export_request request = {selection->db, &selection->device, selection->entries};
-    g_autoptr(GString) content = g_string_new(NULL);
-    return settings->format(&request, content, error) &&
-           output_write(settings->path, content->str, content->len, error);
+    g_autoptr(GString) content = g_string_new(NULL), notes = g_string_new(NULL);
+    const struct export_request request = {.db = selection->db,
+                                           .device = &selection->device,
+                                           .entries = selection->entries,
+                                           .needs_all = named,
+                                           .notes = notes};
+    const struct export_format *format = settings->format;
+    if (!format->write(&request, content, error) ||
+        !(format->is_folder ? output_write_folder : output_write)(settings->path, content->str,
+                                                                  content->len, error))
+        return false;
+    fputs(notes->str, stderr);
+    return true;
 }
 
 bool cmd_export(struct invocation *call, struct tt_error *error)
 {
     struct settings settings = {.format = export_format_named(NULL, error)};
     struct selection selection = {0};
-    const bool done = invocation_parse(call, &usage, &settings, error) &&
-                      selection_open(&selection, call, error) &&
-                      selection_require_winners(&selection, call, error) &&
-                      write_export(&selection, &settings, error);
+    const bool done =
+        invocation_parse(call, &usage, &settings, error) &&
+        selection_open(&selection, call, error) &&
+        selection_require_winners(&selection, call, error) &&
+        write_export(&selection, workload_count(call->workload) > 0, &settings, error);
     selection_clear(&selection);
     return done;
 }

@@ -1,4 +1,5 @@
 /* tiletune tune: searches, verifies, times and stores. */
+#include "reports/export/export.h"
 #include "search/halt.h"
 #include "src/commands.h"
 #include "src/lab_setup.h"
@@ -23,9 +24,22 @@ enum {
     OPTION_BUDGET,
     OPTION_MAX_CANDIDATES,
     OPTION_SET,
+    OPTION_FOR,
     OPTION_SHARD,
     OPTION_RETUNE
 };
+
+static bool parse_consumer(const char *name, const struct consumer **consumer,
+                           struct tt_error *error)
+{
+    const struct export_format *format = export_format_named(name, error);
+    if (!format)
+        return false;
+    if (*consumer && *consumer != format->consumer)
+        return tt_fail(error, TT_BAD_INPUT, "give one --for, and run again for each other format");
+    *consumer = format->consumer;
+    return true;
+}
 
 static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
 {
@@ -40,6 +54,8 @@ static bool parse_option(void *context, int key, const char *value, struct tt_er
         return option_integer("--max-candidates", value, 1, INT_MAX, &tuner->max_candidates, error);
     case OPTION_SET:
         return pins_parse(&tuner->pins, value, error);
+    case OPTION_FOR:
+        return parse_consumer(value, &tuner->consumer, error);
     case OPTION_SHARD:
         return shard_parse(value, &settings->shard, error);
     case OPTION_RETUNE:
@@ -57,6 +73,7 @@ static const struct usage usage = {
            "Examples:\n"
            "  tiletune tune 16x4096x4096 4096x4096x4096\n"
            "  tiletune tune model.csv --timing separated\n"
+           "  tiletune tune model.csv --for inductor\n"
            "  tiletune tune model.csv --device all --effort exhaustive --budget 8h\n"
            "  tiletune tune 512x4096x4096 --dtype f16 --layout nn --set swizzle=64",
     .takes = NEEDS_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON | PINS_BY_SET,
@@ -71,6 +88,8 @@ static const struct usage usage = {
              "Stop at N configs a problem, counting those that earlier runs tried", 0},
             {"set", OPTION_SET, "KEY=VALUE", 0, "Pin a knob; 'tiletune space --help' lists them",
              0},
+            {"for", OPTION_FOR, "FORMAT", 0,
+             "Search only the configs that 'tiletune export --format FORMAT' can pass on", 0},
             {"shard", OPTION_SHARD, "I/N", 0,
              "Tune only part I, from 0, of N parts of the problems", 0},
             {"retune", OPTION_RETUNE, NULL, 0,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,9 +51,14 @@ static bool write_and_close(FILE *file, const void *data, size_t size)
     return fclose(file) == 0 && written;
 }
 
+static bool is_standard_output(const char *path)
+{
+    return !path || strcmp(path, "-") == 0;
+}
+
 bool output_write(const char *path, const void *data, size_t size, struct tt_error *error)
 {
-    if (!path || strcmp(path, "-") == 0) {
+    if (is_standard_output(path)) {
         fwrite(data, 1, size, stdout); /* main() checks the stream */
         return true;
     }
@@ -78,5 +84,24 @@ bool output_write(const char *path, const void *data, size_t size, struct tt_err
         return fail_to_write(path, failure->message, error);
     if (exists)
         chmod(target, mode); /* for what the umask took away; some file systems have no modes */
+    return true;
+}
+
+bool output_write_folder(const char *path, const void *data, size_t size, struct tt_error *error)
+{
+    if (is_standard_output(path))
+        return output_write(path, data, size, error);
+    if (g_mkdir_with_parents(path, ACCESSPERMS) != 0)
+        return fail_to_write(path, g_strerror(errno), error);
+    json_auto_t *files = json_loadb(data, size, 0, NULL);
+    const char *name = NULL;
+    json_t *content = NULL;
+    json_object_foreach (files, name, content) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        g_autofree char *dump = json_dumps(content, JSON_INDENT(4));
+        g_autofree char *text = g_strconcat(dump, "\n", NULL);
+        if (!output_write(file, text, strlen(text), error))
+            return false;
+    }
     return true;
 }

@@ -10,3 +10,9 @@
  * readers see all of the old content or all of the new. Fails with TT_ENVIRONMENT.
  */
 bool output_write(const char *path, const void *data, size_t size, struct tt_error *error);
+
+/*
+ * The data is a JSON object. Each member becomes a file in the folder `path`, which is made if it
+ * is missing; its other files stay. Standard output gets the object itself.
+ */
+bool output_write_folder(const char *path, const void *data, size_t size, struct tt_error *error);

@@ -21,6 +21,7 @@
     X(STORE, "store", "tiletune's epilogue")                                                \
     X(INDEX_RANGE, "index-range", "32-bit TMA coordinates and grid dimensions")             \
     X(INVARIANCE, "batch-invariance", "tiletune's fixed order of summation")                \
+    X(CONSUMER, "consumer", "the program that tune --for names")                            \
     X(AVAILABILITY, "availability", "the PTX ISA's target notes and Gluon's layouts")       \
     X(POWER_OF_TWO, "power-of-two", "Triton's linear layouts")                              \
     X(OPERAND_MAJOR, "operand-major", "NVVM mma, wmma and wgmma transposes")                \

@@ -2,23 +2,41 @@
 #pragma once
 
 #include "db/db.h"
+#include "kernels/check/consumer.h"
 
-/* X(name): the format is the function export_NAME() in NAME.c. The first is the default. */
-#define EXPORT_FORMATS(X) X(table)
+/* X(id, name): the format is the constant export_ID. The first is the default. */
+#define EXPORT_FORMATS(X)                   \
+    X(table, "table")                       \
+    X(inductor, "inductor")                 \
+    X(triton, "triton")                     \
+    X(gluon, "gluon")                       \
+    X(gluon_warp_bases, "gluon-warp-bases") \
+    X(mosaic, "mosaic")                     \
+    X(aiter, "aiter")                       \
+    X(aiter_nested, "aiter-nested")         \
+    X(t4, "t4")
 
 struct export_request {
     struct db *db; /* for a format that needs more than the winners: trials, binaries */
     const struct db_device *device;
     const GArray *entries; /* of struct db_entry; not all have a winner */
+    bool needs_all;        /* the user named the problems, so none may be left out */
+    GString *notes;        /* gets a line for each problem that is left out */
 };
 
-/* Appends the whole file to `out`. The same request gives the same bytes. */
-typedef bool export_format(const struct export_request *request, GString *out,
-                           struct tt_error *error);
+struct export_format {
+    /* Appends the whole file to `out`. The same request gives the same bytes. */
+    bool (*write)(const struct export_request *request, GString *out, struct tt_error *error);
+    const struct consumer *consumer; /* NULL if the format takes every config */
+    bool is_folder;                  /* it writes a JSON object whose members are files */
+};
 
-#define X(name) export_format export_##name;
+#define X(id, name) extern const struct export_format export_##id;
 EXPORT_FORMATS(X)
 #undef X
 
 /* The default if `name` is NULL. Fails with TT_BAD_INPUT. */
-export_format *export_format_named(const char *name, struct tt_error *error);
+const struct export_format *export_format_named(const char *name, struct tt_error *error);
+
+/* What `--format` calls it. */
+const char *export_format_name(const struct export_format *format);

@@ -1,0 +1,166 @@
+#include "reports/export/shortlist.h"
+
+#include "kernels/problem_fields.h"
+#include "reports/export/listing.h"
+#include "reports/trial_rows.h"
+
+/* Raise it when a member goes away or changes its meaning. */
+enum { SCHEMA_VERSION = 1 };
+
+/* Finals run on lower clocks than heats, so only the times of heats compare across trials. */
+static double comparable_us(const struct row *row)
+{
+    return row->heat_us > 0 ? row->heat_us : row->time.us;
+}
+
+static int compare_rows(gconstpointer first, gconstpointer second)
+{
+    const struct row *a = first, *b = second;
+    if (a->stale != b->stale)
+        return a->stale - b->stale;
+    return (comparable_us(a) > comparable_us(b)) - (comparable_us(a) < comparable_us(b));
+}
+
+/* Our fastest trials are mostly variations of one tile, which would give the consumer no choice. */
+static bool has_tile(const struct shortlist *list, const struct config *config)
+{
+    for (int i = 0; i < list->count; i++) {
+        const int *block = list->configs[i].block;
+        if (block[AXIS_M] == config->block[AXIS_M] && block[AXIS_N] == config->block[AXIS_N])
+            return true;
+    }
+    return false;
+}
+
+static void offer(struct shortlist *list, const struct consumer *consumer,
+                  const struct config *config)
+{
+    if (list->count < SHORTLIST_MOST && !has_tile(list, config) &&
+        consumer->expresses((struct instance){list->target, &list->key->problem, config}))
+        list->configs[list->count++] = *config;
+}
+
+/* Fails with TT_NEGATIVE if the list stays empty. */
+static bool fill(struct shortlist *list, const struct export_request *request,
+                 const struct export_format *format, const struct db_entry *entry,
+                 struct tt_error *error)
+{
+    const struct consumer *consumer = format->consumer;
+    if (!consumer_takes(consumer, list->target, &entry->key.problem, error))
+        return false;
+    g_autoptr(GArray) rows = trial_rows(request->db, request->device, entry, false, error);
+    if (!rows)
+        return false;
+    g_array_sort(rows, compare_rows);
+    offer(list, consumer, &entry->winner.config);
+    for (guint i = 0; i < rows->len; i++)
+        offer(list, consumer, &g_array_index(rows, struct row, i).config);
+    return list->count > 0 ||
+           tt_fail(error, TT_NEGATIVE,
+                   "%s can express none of its trials; run 'tiletune tune --for %s'",
+                   consumer->name, export_format_name(format));
+}
+
+/* "16x4096x4096 bf16 nt, separated". The caller frees it. */
+static char *key_to_text(const struct db_key *key)
+{
+    g_autofree char *problem = problem_to_text(&key->problem);
+    return g_strdup_printf("%s, %s", problem, timing_name(key->timing));
+}
+
+static void note_omission(GString *notes, const struct db_key *key, const char *reason)
+{
+    g_autofree char *text = key_to_text(key);
+    g_string_append_printf(notes, "left out %s: %s\n", text, reason);
+}
+
+/* Of two that share a lookup key. No consumer overlaps its launches, as chained ones do. */
+static bool is_preferred(const struct db_key *a, const struct db_key *b)
+{
+    static const int merit[TIMING_COUNT] = {[TIMING_SEPARATED] = 2, [TIMING_CHAINED] = 1};
+    if (a->problem.m != b->problem.m)
+        return a->problem.m > b->problem.m;
+    return merit[a->timing] > merit[b->timing];
+}
+
+static void settle(struct shortlist *kept, struct shortlist rival, GString *notes)
+{
+    const struct db_key *loser = rival.key;
+    if (is_preferred(rival.key, kept->key)) {
+        loser = kept->key;
+        *kept = rival;
+    }
+    g_autofree char *other = key_to_text(kept->key);
+    g_autofree char *reason = g_strconcat("its key goes to ", other, NULL);
+    if (!tt_problem_equal(&loser->problem, &kept->key->problem))
+        note_omission(notes, loser, reason);
+}
+
+/* `places` maps lookup keys to indices of `lists`, and takes over `key`. */
+static void place(GArray *lists, GHashTable *places, char *key, struct shortlist list,
+                  GString *notes)
+{
+    gpointer index = GUINT_TO_POINTER(lists->len);
+    if (g_hash_table_lookup_extended(places, key, NULL, &index))
+        settle(&g_array_index(lists, struct shortlist, GPOINTER_TO_UINT(index)), list, notes);
+    else
+        g_array_append_val(lists, list);
+    g_hash_table_insert(places, key, index);
+}
+
+GArray *shortlists_choose(const struct export_request *request, const struct export_format *format,
+                          lookup_key *key_of, struct tt_error *error)
+{
+    const struct target *target = target_find(request->device->gpu.target, error);
+    if (!target)
+        return NULL;
+    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct shortlist));
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct tt_error refusal = {0};
+    for (guint i = 0; i < request->entries->len; i++) {
+        const struct db_entry *entry = &g_array_index(request->entries, struct db_entry, i);
+        struct shortlist list = {.target = target, .key = &entry->key};
+        if (!entry->has_winner)
+            continue;
+        if (fill(&list, request, format, entry, &refusal)) {
+            place(lists, places, key_of(&entry->key.problem), list, request->notes);
+            continue;
+        }
+        note_omission(request->notes, &entry->key, refusal.message);
+        g_autofree char *text = key_to_text(&entry->key);
+        tt_error_prefix(&refusal, "%s", text);
+        if (request->needs_all || refusal.status != TT_NEGATIVE) {
+            g_array_set_size(lists, 0);
+            break;
+        }
+    }
+    if (lists->len == 0) {
+        tt_fail(error, refusal.status, "%s", refusal.message);
+        return NULL;
+    }
+    if (request->device->gpu.simulated)
+        g_string_append(request->notes, "these configs are estimated: the device is simulated\n");
+    return g_steal_pointer(&lists);
+}
+
+bool shortlists_write(const struct export_request *request, const struct export_format *format,
+                      json_t *(*spell)(struct instance), GString *out, struct tt_error *error)
+{
+    g_autoptr(GArray) lists = shortlists_choose(request, format, problem_to_text, error);
+    if (!lists)
+        return false;
+    json_t *head = json_pack("{s:i,s:s,s:o}", "schema_version", SCHEMA_VERSION, "format",
+                             export_format_name(format), "device", device_to_json(request->device));
+    struct listing listing = listing_begin(out, head, "entries");
+    for (guint i = 0; i < lists->len; i++) {
+        const struct shortlist *list = &g_array_index(lists, struct shortlist, i);
+        json_t *configs = json_array();
+        for (int j = 0; j < list->count; j++)
+            json_array_append_new(configs, spell(shortlist_instance(list, j)));
+        listing_add(&listing,
+                    json_pack("{s:o,s:s,s:o}", "problem", problem_to_json(&list->key->problem),
+                              "timing", timing_name(list->key->timing), "configs", configs));
+    }
+    listing_end(&listing);
+    return true;
+}
