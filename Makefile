@@ -106,6 +106,16 @@ FAKED := gpu_device_open gpu_device_list tt_library_open verify verify_device co
 $(BUILD)/tests/tools/tiletune_fake: $(BUILD)/src/main.o
 $(BUILD)/tests/tools/tiletune_fake: OWN_LIBS := $(FAKED:%=-Wl,--wrap=%)
 
+# The double of AMD's libraries, and a tiletune that runs its kernels.
+HIP_DOUBLE := $(BUILD)/tests/tools/libhip_double.so
+$(HIP_DOUBLE): $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/tools/hip_double/*.c))
+	$(call announce,link,$@)$(CC) $(CFLAGS) $(LINKER) -shared $(LDFLAGS) -o $@ $^ \
+	    $(shell $(PKG_CONFIG) --libs glib-2.0)
+$(BUILD)/tests/tools/hip_double/%.o: OWN_FLAGS := -fPIC
+$(BUILD)/tests/tools/tiletune_hip: $(BUILD)/src/main.o $(HIP_DOUBLE)
+$(BUILD)/tests/tools/tiletune_hip: OWN_LIBS := -Wl,--export-dynamic-symbol=hip_engine \
+    -Wl,--wrap=compile_product,--wrap=compile_checks,--wrap=assembler_run
+
 # ---- Testing
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -120,7 +130,7 @@ demo: setup-build
 
 check: require-test $(BUILD)/tiletune $(TEST_TOOLS) $(UNIT_TESTS)
 	@TILETUNE=$(abspath $(BUILD))/tiletune TILETUNE_TOOLS=$(abspath $(BUILD))/tests/tools \
-	    TILETUNE_TRITON=$(TRITON)/bin/python \
+	    TILETUNE_TRITON=$(TRITON)/bin/python TILETUNE_ROCM=$(ROCM) \
 	    PYTHON=$(PYTHON) scripts/run-tests.sh $(UNIT_TESTS) $(wildcard tests/cli tests/gpu)
 
 check-unit: $(UNIT_TESTS)
@@ -162,7 +172,7 @@ dist-native: $(BUILD)/tiletune
 
 # LLVM makes each tiletune large, so the one that plants faults on request serves as both.
 dist-tests: $(BUILD)/tests/tools/tiletune_planted \
-            $(filter-out $(BUILD)/tests/tools/tiletune_%,$(TEST_TOOLS))
+            $(filter-out $(addprefix $(BUILD)/tests/tools/,tiletune_% hip_%),$(TEST_TOOLS))
 	@$(TOOLCHAIN) scripts/package.sh test-archive $(BUILD)/tiletune-dist-tests.tar.gz $^
 
 # Keeps what the set-up downloaded.

@@ -4,6 +4,7 @@
 #     setup.sh require GROUP...    names what is missing, and fails if anything is
 #     setup.sh install GROUP...    names what is missing, and installs it
 #     setup.sh conda GROUP...      the same, but the system's packages do not count
+#     setup.sh apart FOLDER PACKAGE...    installs conda-forge's packages in a folder of their own
 #
 # The Makefile runs it, with its toolchain in the environment (see toolchain.mk).
 set -euo pipefail
@@ -172,15 +173,19 @@ find_conda_installer() {
     installer=$own/bin/micromamba
 }
 
-install_from_conda() {
+# conda_install FOLDER PACKAGE...
+conda_install() {
     local installer verb=create
-    echo "Installing conda-forge's packages in $conda_prefix (about 2 GB): ${conda_packages[*]}"
     mkdir -p "$DEPS"
     find_conda_installer
-    [[ ! -d $conda_prefix/conda-meta ]] || verb=install
+    [[ ! -d $1/conda-meta ]] || verb=install
     MAMBA_ROOT_PREFIX=$DEPS/micromamba CONDA_PKGS_DIRS=$DEPS/packages "$installer" "$verb" \
-        --yes --quiet --prefix "$conda_prefix" --override-channels --channel conda-forge \
-        "${conda_packages[@]}"
+        --yes --quiet --override-channels --channel conda-forge --prefix "$@"
+}
+
+install_from_conda() {
+    echo "Installing conda-forge's packages in $conda_prefix (about 2 GB): ${conda_packages[*]}"
+    conda_install "$conda_prefix" "${conda_packages[@]}"
     CC=$conda_prefix/bin/gcc has_header csv.h &>/dev/null || provide_libcsv
     touch "$conda_prefix/complete"
 }
@@ -189,6 +194,11 @@ install_from_conda() {
 
 action=$1
 shift
+if [[ $action == apart ]]; then
+    echo "Installing conda-forge's ${*:2} in $1"
+    conda_install "$@"
+    exit
+fi
 survey "$@"
 if [[ $action == conda && ! -e $conda_prefix/complete ]]; then
     missing="conda-forge's toolchain"

@@ -63,10 +63,16 @@ setup-test setup-lint: setup-%:
 
 # Triton has a Python of its own, which only the tests that it judges start.
 TRITON := $(abspath $(DEPS))/triton
+# AMD's real HIP runtime, for what can be tried without a GPU.
+ROCM := $(abspath $(DEPS))/rocm
 
 setup-judges:
 	@$(TOOLCHAIN) PYTHON=$(PYTHON) scripts/setup.sh install build test judges
-	@$(MAKE) $(TRITON)/complete
+	@$(MAKE) $(TRITON)/complete $(ROCM)/complete
+
+$(ROCM)/complete:
+	@$(TOOLCHAIN) scripts/setup.sh apart $(ROCM) hip-runtime-amd=6.3
+	@touch $@
 
 $(TRITON)/complete: tests/cli/requirements.txt
 	@echo "Installing $< in $(TRITON) (about 1 GB)"

@@ -170,6 +170,8 @@ static double elapsed_us(struct device *device, int from, int to)
 static struct vendor_offer vendor_offer(struct device *device, const struct tt_problem *problem)
 {
     struct gpu_device *gpu = gpu_of(device);
+    if (!healthy(gpu))
+        return (struct vendor_offer){0};
     if (!gpu->vendor)
         gpu->vendor = vendor_open(gpu->maker->libraries, &gpu->driver, gpu->stream);
     return vendor_ask(gpu->vendor, problem);

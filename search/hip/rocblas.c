@@ -48,7 +48,9 @@ static int offer(void *state, const struct tt_problem *problem)
         if (!types[problem->dtype[operand]] || problem->ld[operand] > INT32_MAX)
             return 0;
     }
-    return problem->dtype[TT_A] == problem->dtype[TT_B] &&
+    const enum tt_dtype *dtypes = problem->dtype;
+    return dtypes[TT_A] == dtypes[TT_B] &&
+           (dtypes[TT_C] == dtypes[TT_A] || dtypes[TT_C] == problem->accumulator) &&
            !(problem->epilogue & ~(uint32_t)(TT_ALPHA | TT_BETA));
 }
 
