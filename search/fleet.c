@@ -64,7 +64,8 @@ static bool open_all(struct fleet *fleet, struct lab_options options, struct tt_
         if (openings[i].lab)
             continue;
         g_printerr("Leaving out %s\n", openings[i].error.message);
-        if (!find_kind(fleet, &infos[i].gpu))
+        /* A GPU that can never be tuned, such as a processor's own, is no gap. */
+        if (!find_kind(fleet, &infos[i].gpu) && target_find(infos[i].gpu.target, NULL))
             tt_fail(&fleet->gap, TT_ENVIRONMENT, "nothing was tuned for the %s: %s", infos[i].name,
                     openings[i].error.message);
     }

@@ -1,30 +1,29 @@
 /* What is particular to AMD's GPUs. */
-#include "kernels/spec/target.h"
 #include "search/gpu/blaslt.h"
 #include "search/gpu/maker.h"
 #include "search/hip/rocblas.h"
 #include "search/hip/sysfs.h"
 
-/* What HIP does not tell about memory. */
+/* What HIP does not tell about memory, by how a target's name starts. The first match counts. */
 static const struct memory {
-    unsigned isas;
+    const char *targets;
     int transfers_a_clock; /* HIP gives the clock of the controller */
     int cache_mib;         /* the largest Infinity Cache among these */
 } memories[] = {
-    {ISA_GFX908 | ISA_GFX90A, 2, 0},                 /* HBM2 */
-    {ISA_GFX942 | ISA_GFX950 | ISA_GFX1250, 4, 256}, /* HBM3 and later */
-    {ISA_GFX1100 | ISA_GFX1200, 16, 96},             /* GDDR6 */
+    {"gfx90", 2, 0},    /* HBM2 */
+    {"gfx9", 4, 256},   /* HBM3 */
+    {"gfx125", 4, 256}, /* assumed to be the same */
+    {"gfx115", 8, 32},  /* LPDDR5X */
+    {"", 16, 96},       /* GDDR6 */
 };
 
 static void describe_memory(struct device_info *info)
 {
-    const struct target *target = target_find(info->gpu.target, NULL);
-    for (size_t i = 0; target && i < G_N_ELEMENTS(memories); i++) {
-        if (target_is(target, memories[i].isas)) {
-            info->gpu.bytes_per_second *= memories[i].transfers_a_clock / 2.0;
-            info->outer_cache_bytes = (int64_t)memories[i].cache_mib << 20;
-        }
-    }
+    const struct memory *memory = memories;
+    while (!g_str_has_prefix(info->gpu.target, memory->targets))
+        memory++;
+    info->gpu.bytes_per_second *= memory->transfers_a_clock / 2.0; /* it was taken to be 2 */
+    info->outer_cache_bytes = (int64_t)memory->cache_mib << 20;
 }
 
 static void *open_monitor(const char *gpu_uuid)
