@@ -13,7 +13,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
 
 .PHONY: all
-all: $(BUILD)/tiletune
+all: $(BUILD)/tiletune library
 
 include scripts/toolchain.mk
 
@@ -116,6 +116,8 @@ $(BUILD)/tests/tools/tiletune_hip: $(BUILD)/src/main.o $(HIP_DOUBLE)
 $(BUILD)/tests/tools/tiletune_hip: OWN_LIBS := -Wl,--export-dynamic-symbol=hip_engine \
     -Wl,--wrap=compile_product,--wrap=compile_checks,--wrap=assembler_run
 
+include scripts/library.mk
+
 # ---- Testing
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -128,9 +130,9 @@ test: setup-test
 demo: setup-build
 	@$(MAKE) $(JOBS) run-demo
 
-check: require-test $(BUILD)/tiletune $(TEST_TOOLS) $(UNIT_TESTS)
+check: require-test $(BUILD)/tiletune library $(TEST_TOOLS) $(UNIT_TESTS)
 	@TILETUNE=$(abspath $(BUILD))/tiletune TILETUNE_TOOLS=$(abspath $(BUILD))/tests/tools \
-	    TILETUNE_TRITON=$(TRITON)/bin/python TILETUNE_ROCM=$(ROCM) \
+	    TILETUNE_LIBRARY=$(abspath $(LIBRARY)) CC='$(CC)' TILETUNE_TRITON=$(TRITON)/bin/python TILETUNE_ROCM=$(ROCM) \
 	    PYTHON=$(PYTHON) scripts/run-tests.sh $(UNIT_TESTS) $(wildcard tests/cli tests/gpu)
 
 check-unit: $(UNIT_TESTS)
@@ -151,9 +153,11 @@ include scripts/fuzz.mk
 
 # ---- Packaging
 
+PACKAGE = $(TOOLCHAIN) LIBRARY=$(LIBRARY) scripts/package.sh
+
 .PHONY: install dist dist-native dist-tests clean
-install: $(BUILD)/tiletune
-	@$(TOOLCHAIN) scripts/package.sh install '$(DESTDIR)$(PREFIX)' $<
+install: $(BUILD)/tiletune library
+	@$(PACKAGE) install '$(DESTDIR)$(PREFIX)' $<
 
 # A program needs the glibc that it was built against, and only conda-forge's is old enough. Unless
 # that toolchain is in use already, `dist` is a second build, in folders of its own.
@@ -167,17 +171,18 @@ dist:
 	@$(MAKE) setup-conda $(PORTABLE)
 	@$(MAKE) $(JOBS) dist-native $(PORTABLE) DIST=$(DIST)
 
-dist-native: $(BUILD)/tiletune
-	@$(TOOLCHAIN) scripts/package.sh archive $(DIST) $<
+dist-native: $(BUILD)/tiletune library
+	@$(PACKAGE) archive $(DIST) $<
 
 # LLVM makes each tiletune large, so the one that plants faults on request serves as both.
 dist-tests: $(BUILD)/tests/tools/tiletune_planted \
             $(filter-out $(addprefix $(BUILD)/tests/tools/,tiletune_% hip_%),$(TEST_TOOLS))
-	@$(TOOLCHAIN) scripts/package.sh test-archive $(BUILD)/tiletune-dist-tests.tar.gz $^
+	@$(PACKAGE) test-archive $(BUILD)/tiletune-dist-tests.tar.gz $^
+dist-tests: | library
 
 # Keeps what the set-up downloaded.
 clean:
-	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests values lint sanitize fuzz portable demo \
+	rm -rf $(addprefix $(BUILD)/,$(FOLDERS) tests library values lint sanitize fuzz portable demo \
 	    libcore.a libsupport.a test.log tiletune tiletune-dist.tar.gz tiletune-dist-tests.tar.gz)
 
 # ---- Helpers

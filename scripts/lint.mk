@@ -4,7 +4,7 @@
 C_FILES := $(call files,$(FOLDERS) tests,*.[ch])
 SHELL_FILES := .ci/run scripts/tune.sbatch $(call files,scripts tests,*.sh)
 PYTHON_SOURCES := $(call files,$(FOLDERS) scripts,*.py)
-PYTHON_FILES := $(PYTHON_SOURCES) $(call files,tests,*.py)
+PYTHON_FILES := setup.py $(PYTHON_SOURCES) $(call files,tests,*.py)
 
 # Warnings that the source alone must also pass, as errors.
 STRICT_WARNINGS := -Werror -Wcast-align -Wduplicated-branches -Wduplicated-cond -Wlogical-op \
@@ -34,7 +34,9 @@ lint-format: $(VENV)/complete
 lint-includes:
 	$(call announce,check,includes)awk -f scripts/check-includes.awk $(filter-out tests/%,$(C_FILES))
 
-lint-c: $(patsubst %.c,$(LINT)/%.tidy,$(filter %.c,$(C_FILES)))
+# One benchmark needs the CUDA toolkit's headers.
+UNTIDIED := $(if $(wildcard $(CUDA_HOME)/include),,tests/benchmarks/library/replay.c)
+lint-c: $(patsubst %.c,$(LINT)/%.tidy,$(filter-out $(UNTIDIED),$(filter %.c,$(C_FILES))))
 
 lint-python: $(VENV)/complete
 	$(call announce,check,Python)$(VENV)/bin/ruff check --quiet $(PYTHON_FILES)
@@ -47,7 +49,8 @@ lint-types: $(SOURCES:%.c=$(LINT)/%.types) $(VENV)/complete
 
 $(LINT)/%.tidy: %.c .clang-tidy $(LINT_INPUTS)
 	$(call announce,tidy,$<)$(CLANG_TIDY) --quiet $< -- \
-	    $(SOURCE_FLAGS) $(TEST_FLAGS) $(DIGEST_FLAGS) $(WARNINGS) -fno-caret-diagnostics
+	    $(SOURCE_FLAGS) $(TEST_FLAGS) $(DIGEST_FLAGS) $(WARNINGS) -idirafter kernels/runtime \
+	    -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
 # Compiled in full, since some warnings come from the optimiser.

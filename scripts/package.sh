@@ -5,7 +5,7 @@
 #     package.sh archive FILE PROGRAM                    for a machine with only glibc and a driver
 #     package.sh test-archive FILE PROGRAM TOOL...       the same, with the tests and their tools
 #
-# The Makefile runs it, with its toolchain in the environment (see toolchain.mk).
+# The Makefile runs it, with $LIBRARY and its toolchain in the environment (see toolchain.mk).
 set -euo pipefail
 
 conda_prefix=$(realpath -m "$DEPS/conda")
@@ -35,7 +35,7 @@ copy_licence() {
     echo "warning: found no licence for $file; add it before passing the package on" >&2
 }
 
-# lay_out ROOT PROGRAM LIBRARY...: the program, its documents and these shared libraries.
+# lay_out ROOT PROGRAM LIBRARY...: the program, libtiletune, the documents and these shared libraries.
 lay_out() {
     local root=$1 program=$2 docs=$1/share/doc/tiletune file
     shift 2
@@ -44,6 +44,9 @@ lay_out() {
     for file in README.md CHANGELOG.md LICENSE docs; do
         [[ ! -e $file ]] || cp -r "$file" "$docs"
     done
+    install -D -m 644 -t "$root/include" "$LIBRARY"/include/*
+    install -D -m 644 -t "$root/lib/pkgconfig" "$LIBRARY"/lib/pkgconfig/*
+    cp -P --remove-destination "$LIBRARY"/lib/libtiletune.* "$root/lib"
     install -D -m 644 -t "$root/share/tiletune" scripts/tune.sbatch
     for file in "$@"; do
         install -D -m 644 -t "$root/lib/tiletune" "$file"

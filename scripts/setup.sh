@@ -32,6 +32,8 @@ test|lld 22|has_llvm_tool ld.lld|lld-22|lld=22
 test|cmocka|has_package cmocka|libcmocka-dev|cmocka
 test|pytest|has_module pytest|python3-pytest|pytest
 test|jsonschema|has_module jsonschema|python3-jsonschema|jsonschema
+test|pip|has_module pip|python3-pip|pip
+test|setuptools|has_module setuptools,wheel|python3-setuptools python3-wheel|setuptools wheel
 judges|llc 22|has_llvm_tool llc|llvm-22|llvm-tools=22
 judges|mlir-opt 22|has_llvm_tool mlir-opt|mlir-22-tools|mlir=22
 judges|Python's venv|has_module ensurepip|python3-venv|python

@@ -4,7 +4,7 @@
 #include "kernels/runtime/integers.h"
 
 /* A narrower tile often suits an M that the next larger winner's tiles cover badly. */
-enum { REACH = 8 };
+static const double reach = 8;
 
 /* Each M needs a reference of its own. These keep one under about 10 ms and 1 GB. */
 static const double most_flops = 0x1p37, most_elements = 0x1p26;
@@ -17,7 +17,7 @@ static int64_t last_edge(const struct tt_problem *problem, int tile_m)
         (double)problem->batch * (double)MAX(problem->ld[TT_A], problem->ld[TT_C]);
     const double affordable =
         MIN(most_flops / (tt_problem_flops(problem) / m), most_elements / row_elements);
-    return tt_round_up((int64_t)CLAMP(affordable, 1, REACH * m), tile_m);
+    return tt_round_up((int64_t)CLAMP(affordable, 1, reach * m), tile_m);
 }
 
 /* Sets `passed`. A lack of memory is no failure of the run, and no fault of the kernel. */

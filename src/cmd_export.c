@@ -1,5 +1,6 @@
 /* tiletune export: writes stored winners for another program. */
 #include "reports/export/export.h"
+#include "search/coverage.h"
 #include "src/commands.h"
 #include "src/output.h"
 #include "src/selection.h"
@@ -51,7 +52,8 @@ static bool write_export(const struct selection *selection, bool named,
                                            .device = &selection->device,
                                            .entries = selection->entries,
                                            .needs_all = named,
-                                           .notes = notes};
+                                           .notes = notes,
+                                           .cover = coverage_of};
     const struct export_format *format = settings->format;
     if (!format->write(&request, content, error) ||
         !(format->is_folder ? output_write_folder : output_write)(settings->path, content->str,

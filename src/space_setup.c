@@ -7,7 +7,7 @@ bool space_for(const struct invocation *call, const char *target, struct space *
         return tt_fail(error, TT_BAD_INPUT, "'tiletune %s' takes one problem", call->argv[0]);
     if (!target)
         return tt_fail(error, TT_BAD_INPUT, "name the GPU's architecture, as in --target sm_90");
-    space->target = target_find(target, error);
+    *space = (struct space){.target = target_find(target, error)};
     if (!space->target)
         return false;
     space->gpu = &space->target->typical;

@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("TILETUNE", ROOT / "build/tiletune")).resolve()
 TOOLS = Path(os.environ.get("TILETUNE_TOOLS", ROOT / "build/tests/tools")).resolve()
+LIBRARY = Path(os.environ.get("TILETUNE_LIBRARY", ROOT / "build/library")).resolve()
 
 # A shell's background job ignores SIGINT, and the programs that it starts would do so too.
 signal.signal(signal.SIGINT, signal.default_int_handler)

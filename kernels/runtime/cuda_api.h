@@ -53,6 +53,7 @@ struct tt_cuda_launch_config {
 #define TT_CUDA_FUNCTIONS(X)                                                                    \
     X(cuGetErrorString, int, (int, const char **))                                              \
     X(cuDevicePrimaryCtxRetain, int, (void **, int))                                            \
+    X(cuCtxGetCurrent, int, (void **))                                                          \
     X(cuCtxSetCurrent, int, (void *))                                                           \
     X(cuFuncSetAttribute, int, (void *, int, int))                                              \
     X(cuOccupancyMaxActiveClusters, int, (int *, void *, const struct tt_cuda_launch_config *)) \

@@ -7,6 +7,7 @@
 /* X(id, name): the format is the constant export_ID. The first is the default. */
 #define EXPORT_FORMATS(X)                   \
     X(table, "table")                       \
+    X(bundle, "bundle")                     \
     X(inductor, "inductor")                 \
     X(triton, "triton")                     \
     X(gluon, "gluon")                       \
@@ -22,6 +23,8 @@ struct export_request {
     const GArray *entries; /* of struct db_entry; not all have a winner */
     bool needs_all;        /* the user named the problems, so none may be left out */
     GString *notes;        /* gets a line for each problem that is left out */
+    /* Which of a GPtrArray of entries serves which M; see search/coverage.h. */
+    GArray *(*cover)(const GPtrArray *entries);
 };
 
 struct export_format {

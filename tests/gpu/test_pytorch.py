@@ -1,0 +1,19 @@
+"""The Python package under PyTorch. It must be installed: pip install CHECKOUT"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def test_pytorch(tiletune):
+    """In a process of its own, since other tests load a double of the driver."""
+    if subprocess.run([sys.executable, "-c", "import torch, tiletune"], check=False).returncode:
+        pytest.skip("needs PyTorch and the tiletune package")
+    for options in ("", "--epilogue bias", "--batch-invariant", "--dtype tf32 --layout nn"):
+        tiletune("tune", "16x256x512", *options.split(), "--max-candidates", 2)
+    tiletune("tune", "16x256x509", "--max-candidates", 2)
+    tiletune("export", "--format", "bundle", "-o", "kernels.bundle")
+    cases = Path(__file__).with_name("pytorch_cases.py")
+    subprocess.run([sys.executable, "-m", "pytest", cases], cwd=tiletune.folder, check=True)
