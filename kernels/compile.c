@@ -3,6 +3,7 @@
 #include "kernels/code_object.h"
 #include "kernels/emit/checks.h"
 #include "kernels/emit/product.h"
+#include "kernels/emit/reduce.h"
 #include "kernels/emit/repack.h"
 
 #include <llvm-c/Analysis.h>
@@ -131,6 +132,8 @@ GBytes *compile_product(const struct plan *plan, enum code_form form, struct tt_
     if (tt_recipe_runs(&plan->recipe, TT_PASS_REPACK))
         repack_emit(&unit.ir, &plan->recipe, &plan->problem);
     product_emit(&unit.ir, plan);
+    if (tt_recipe_runs(&plan->recipe, TT_PASS_REDUCE))
+        reduce_emit(&unit.ir, plan);
     GBytes *code = unit_end(&unit, form, error);
     if (code && makes_elf(plan->target, form) && !code_object_check_spills(code, error))
         g_clear_pointer(&code, g_bytes_unref);

@@ -2,15 +2,27 @@
 
 #include <string.h>
 
+static const char *const family_names[] = {"wgmma", "mma", "tcgen05", "mfma", "wmma", "simt", NULL};
+static const char *const loader_names[] = {"tma", "async", "registers", NULL};
+static const char *const flag_names[] = {"false", "true", NULL};
+
+#define WORDS_OF_NUMBERS(key) NULL
+#define WORDS_OF_FLAG(key) NULL
+#define WORDS_OF_WORD(key) key##_names
+
 static const struct knob_info knobs[] = {
 #define X(id, key, kind, length, least, most, help) \
-    {#key, help, KNOB_KIND_##kind, length, least, most, offsetof(struct config, key), NULL},
+    {#key,                                          \
+     help,                                          \
+     KNOB_KIND_##kind,                              \
+     length,                                        \
+     least,                                         \
+     most,                                          \
+     offsetof(struct config, key),                  \
+     WORDS_OF_##kind(key)},
     KNOBS(X)
 #undef X
 };
-
-static const char *const family_names[] = {"wgmma", "mma", "tcgen05", "mfma", "wmma", "simt", NULL};
-static const char *const flag_names[] = {"false", "true", NULL};
 
 const struct knob_info *knob_info(enum knob knob)
 {
@@ -25,9 +37,7 @@ const char *family_name(enum family family)
 /* The words for a knob's values, or NULL if it has numbers. */
 static const char *const *value_names(const struct knob_info *info)
 {
-    if (info->kind == KNOB_KIND_FLAG)
-        return flag_names;
-    return info->kind == KNOB_KIND_FAMILY ? family_names : info->words;
+    return info->kind == KNOB_KIND_FLAG ? flag_names : info->words;
 }
 
 static size_t value_bytes(enum knob knob)
@@ -89,8 +99,8 @@ char *config_to_text(const struct config *config, uint32_t shown)
 
 static json_t *value_to_json(const struct knob_info *info, const int *values)
 {
-    if (info->kind == KNOB_KIND_FAMILY)
-        return json_string(family_names[values[0]]);
+    if (info->kind == KNOB_KIND_WORD)
+        return json_string(info->words[values[0]]);
     if (info->kind == KNOB_KIND_FLAG)
         return json_boolean(values[0]);
     if (info->length == 1)

@@ -19,7 +19,10 @@ enum family {
     FAMILY_COUNT
 };
 
-enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_FAMILY, KNOB_KIND_WORD };
+/* How operands reach shared memory: by a producer's TMA, or by all threads' own copies. */
+enum loader { LOADER_TMA, LOADER_ASYNC, LOADER_REGISTERS, LOADER_COUNT };
+
+enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_WORD };
 
 /*
  * X(ID, key, kind, numbers in a value, least, most, help)
@@ -27,27 +30,32 @@ enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_FAMILY, KNOB_KIND_
  * Databases store a knob by its position here: append only, and let a value of zero mean what
  * kernels did before the knob existed.
  */
-#define KNOBS(X)                                                                                 \
-    X(FAMILY, family, FAMILY, 1, 0, FAMILY_COUNT - 1, "family of matrix instructions")           \
-    X(INSTR_SHAPE, instr_shape, NUMBERS, 3, 1, 1024, "M,N,K of one instruction")                 \
-    X(WARPS_PER_CTA, warps_per_cta, NUMBERS, 2, 1, 64,                                           \
-      "compute warps along M,N; one warpgroup is 4,1")                                           \
-    X(TILES_PER_WARP, tiles_per_warp, NUMBERS, 2, 1, 64,                                         \
-      "adjacent instruction tiles that a warp owns along M,N")                                   \
-    X(BLOCK, block, NUMBERS, 3, 1, 1024, "the CTA's tile, M,N,K")                                \
-    X(SWIZZLE, swizzle, NUMBERS, 1, 0, 1024, "shared-memory swizzle in bytes: 0, 32, 64 or 128") \
-    X(SWAP, swap, FLAG, 1, 0, 1, "exchange the operands and compute the transposed product")     \
-    X(STAGES, stages, NUMBERS, 1, 1, 32, "K tiles that shared memory holds")                     \
-    X(CLUSTER, cluster, NUMBERS, 2, 1, 64, "CTAs along M,N that share their loads by multicast") \
-    X(SPLIT_K, split_k, NUMBERS, 1, 1, 64, "CTAs that divide K among them")                      \
-    X(GROUP_M, group_m, NUMBERS, 1, 1, 64, "tile order: rows of tiles that are walked together") \
-    X(PINGPONG, pingpong, FLAG, 1, 0, 1, "two sets of compute warps take turns at the tiles")    \
-    X(STORE_SLOTS, store_slots, NUMBERS, 1, 0, 8,                                                \
-      "TMA store buffers a warpgroup; 0 stores from registers")                                  \
-    X(PREFETCH, prefetch, NUMBERS, 1, 0, 256,                                                    \
-      "K tiles fetched into L2 while the previous kernel ends")                                  \
-    X(TRIGGER, trigger, NUMBERS, 1, 0, 100,                                                      \
-      "percent of the last tile loaded before the next kernel may start; 0 is at entry")
+#define KNOBS(X)                                                                                  \
+    X(FAMILY, family, WORD, 1, 0, FAMILY_COUNT - 1, "family of matrix instructions")              \
+    X(INSTR_SHAPE, instr_shape, NUMBERS, 3, 1, 1024,                                              \
+      "M,N,K of one instruction; for simt, of its lanes")                                         \
+    X(WARPS_PER_CTA, warps_per_cta, NUMBERS, 2, 1, 64,                                            \
+      "compute warps along M,N; one warpgroup is 4,1")                                            \
+    X(TILES_PER_WARP, tiles_per_warp, NUMBERS, 2, 1, 64,                                          \
+      "adjacent instruction tiles that a warp owns along M,N")                                    \
+    X(BLOCK, block, NUMBERS, 3, 1, 1024, "the CTA's tile, M,N,K")                                 \
+    X(SWIZZLE, swizzle, NUMBERS, 1, 0, 1024, "shared-memory swizzle in bytes: 0, 32, 64 or 128")  \
+    X(SWAP, swap, FLAG, 1, 0, 1, "exchange the operands and compute the transposed product")      \
+    X(STAGES, stages, NUMBERS, 1, 1, 32, "K tiles that shared memory holds")                      \
+    X(CLUSTER, cluster, NUMBERS, 2, 1, 64, "CTAs along M,N that share their loads by multicast")  \
+    X(SPLIT_K, split_k, NUMBERS, 1, 1, 64, "CTAs that divide K among them")                       \
+    X(GROUP_M, group_m, NUMBERS, 1, 1, 64, "tile order: rows of tiles that are walked together")  \
+    X(PINGPONG, pingpong, FLAG, 1, 0, 1, "two sets of compute warps take turns at the tiles")     \
+    X(STORE_SLOTS, store_slots, NUMBERS, 1, 0, 8,                                                 \
+      "store buffers a warp or warpgroup; 0 stores from registers")                               \
+    X(PREFETCH, prefetch, NUMBERS, 1, 0, 256,                                                     \
+      "K tiles fetched into L2 while the previous kernel ends")                                   \
+    X(TRIGGER, trigger, NUMBERS, 1, 0, 100,                                                       \
+      "percent of the last tile loaded before the next kernel may start; 0 is at entry")          \
+    X(LOADER, loader, WORD, 1, 0, LOADER_COUNT - 1, "tma, async (cp.async) or registers")         \
+    X(REALIGN, realign, FLAG, 1, 0, 1, "load unaligned rows in narrow pieces, without repacking") \
+    X(REDUCE_PASS, reduce_pass, FLAG, 1, 0, 1,                                                    \
+      "a second kernel adds split_k's parts, not a cluster")
 
 enum knob {
 #define X(id, key, kind, length, least, most, help) KNOB_##id,

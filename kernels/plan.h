@@ -4,18 +4,25 @@
  *
  * The instruction computes rows x columns. Without `swap` the rows run along M and come from A;
  * with it they run along N and come from B. A "side" is one of those two roles.
+ *
+ * A "group" is the threads that run one instruction together: a warpgroup for wgmma, and otherwise
+ * a warp. For simt, an "instruction" is a few multiply-adds in each lane of a warp.
  */
 #pragma once
 
-#include "kernels/spec/instruction.h"
+#include "kernels/spec/access.h"
 #include "kernels/spec/rule.h"
 
 enum side { SIDE_ROWS, SIDE_COLUMNS, SIDE_COUNT };
 
 enum {
-    PLAN_MAX_ACCUMULATORS = 224, /* a thread */
+    PLAN_MAX_ACCUMULATORS = 256, /* a thread */
     PLAN_SPARE_REGISTERS = 26,   /* what a compute thread needs besides its accumulators */
-    PLAN_STORE_COLUMNS = 64,     /* of an instruction tile, in one TMA store buffer */
+    PLAN_STORE_COLUMNS = 64,     /* of an instruction tile, in one store buffer */
+    PLAN_RUN = 4,            /* neighbours in a row of C that a thread finishes together, at most */
+    PLAN_WIDEST_ACCESS = 16, /* bytes of one thread */
+    PLAN_MOST_COPIES = 32,   /* of one thread, for an operand's K tile */
+    PLAN_SCHEDULERS = 4,     /* of a multiprocessor; each has its own warps and registers */
     PLAN_BARRIER_BYTES = 8,
     PLAN_PROMOTION_K =
         128, /* how much of K the instruction may sum alone, if the plan `promotes` */
@@ -26,14 +33,17 @@ struct side_plan {
     enum tt_operand operand;
     int extent;      /* of the block; the rows may fall short of one instruction */
     int instruction; /* extent of one instruction */
-    int groups;      /* warpgroups along this side */
-    int tiles;       /* instruction tiles of one warpgroup */
+    int groups;      /* along this side */
+    int tiles;       /* instruction tiles of one group */
     int adjacent;    /* of which this many lie next to each other */
+    int vector;      /* simt: the neighbours along this side that a thread holds; else 1 */
 
     /* One stage of the operand in shared memory; see layout/swizzle.h for panels. */
     bool k_major; /* a panel's rows run along `axis` and its columns along K, or the reverse */
-    int offset, panels, panel_rows, panel_bytes;
-    int sharers; /* CTAs that need the same tile: each loads a slice of every panel for all */
+    int swizzle;  /* the config's, or less if a row of the tile is shorter */
+    int offset, panels, panel_rows, panel_bytes, row_bytes;
+    int copy_bytes; /* that a thread loads at a time, unless TMA does */
+    int sharers;    /* CTAs that need the same tile: each loads a slice of every panel for all */
 };
 
 /* Byte offsets in shared memory. */
@@ -48,23 +58,36 @@ struct plan {
     const struct target *target;
     const struct instruction *instruction;
     struct tt_problem
-        problem; /* the code does not depend on M, nor on aligned strides of A and B */
+        problem; /* the code does not depend on M, nor with TMA on aligned strides of A and B */
     struct config config;
 
     struct side_plan sides[SIDE_COUNT];
-    int element_bytes, output_bytes;
+    int element_bytes, sum_bytes, output_bytes;
     bool promotes; /* the instruction sums in about 14 bits, so its sums are added to f32 ones */
     int k_tiles;
-    int team_groups;  /* warpgroups that work on one tile */
-    int groups;       /* all compute warpgroups: two teams with `pingpong` */
-    int accumulators; /* a thread */
+    int group_threads;
+    int team_groups;                 /* groups that work on one tile */
+    int groups;                      /* all compute groups: two teams with `pingpong` */
+    int fragment_size, accumulators; /* a thread's sums of one instruction tile, and of all */
+    int registers;                   /* an estimate of what a compute thread needs */
+    /* Without wgmma, warps read their operands into registers, in steps along K. */
+    struct {
+        int k_width; /* neighbours along K that a thread reads together */
+        int depth;
+        bool by_ldmatrix; /* where the tile's layout allows it */
+        bool ahead;       /* each step's are read during the step before */
+    } steps;
     /* What setmaxnreg gives to each role, or 0 if all keep the registers that they start with. */
     int consumer_registers, producer_registers;
-    /* With `split_k`: the rows of the block that one CTA sums, and floats from one to the next. */
+    /* With `split_k`: the rows of the block that one CTA sums, and sums from one to the next. */
     struct {
         int rows, pitch;
     } slices;
-    int store_rounds; /* buffers that a warpgroup fills for one tile */
+    int store_rounds; /* buffers that a group fills for one tile */
+    /* A warp's store buffer: its instruction tiles along N, and the sums from row to row. */
+    struct {
+        int tiles, pitch;
+    } patch;
     struct shared_plan shared;
     struct tt_recipe recipe;
 };
@@ -74,12 +97,45 @@ static inline const struct side_plan *plan_side_along(const struct plan *plan, e
     return &plan->sides[plan->sides[SIDE_ROWS].axis == axis ? SIDE_ROWS : SIDE_COLUMNS];
 }
 
-/* A thread's accumulators for one instruction tile. */
-static inline int plan_fragment_size(const struct plan *plan)
+static inline int plan_compute_threads(const struct plan *plan)
 {
-    return plan->sides[SIDE_ROWS].instruction * plan->sides[SIDE_COLUMNS].instruction /
-           WARPGROUP_THREADS;
+    return plan->groups * plan->group_threads;
 }
+
+/* Whether the main loop is the warp-level one, which all families but wgmma share. */
+static inline bool plan_is_warp_level(const struct plan *plan)
+{
+    return plan->config.family != FAMILY_WGMMA;
+}
+
+/* Whether a cluster adds the parts of K, in its shared memory. */
+static inline bool plan_splits_in_cluster(const struct plan *plan)
+{
+    return plan->config.split_k > 1 && !plan->config.reduce_pass;
+}
+
+/* Without TMA: the threads that share a stored row of a side's tile, and the pieces that each
+ * loads. */
+int plan_loading_lanes(const struct plan *plan, const struct side_plan *side);
+int plan_copies(const struct plan *plan, const struct side_plan *side);
+
+/* Which thread of a group holds which sum of an instruction tile. Lanes along K hold copies. */
+struct fragment plan_result(const struct plan *plan);
+
+/* Which lane reads what for one tile in one step. Rows run along the side, columns along K. */
+struct distribution plan_operand(const struct plan *plan, enum side which);
+
+/* One panel of a side's tile in shared memory. */
+struct shared_tile plan_panel(const struct plan *plan, const struct side_plan *side);
+
+/* How a warp-level loop reads it. */
+struct access plan_access(const struct plan *plan, enum side which);
+
+/* Whether the family's kernels are generated for the target and the types. */
+bool plan_has_family(const struct target *target, enum family family, struct types types);
+
+/* Whether they can have the loader. */
+bool plan_has_loader(const struct target *target, enum family family, enum loader loader);
 
 /* Whether any kernel can be generated for the problem. Fails with TT_NEGATIVE. */
 bool plan_supports(const struct target *target, const struct tt_problem *problem,

@@ -11,21 +11,24 @@ static int64_t draw_extent(GRand *random, int least, int most)
     return g_rand_int_range(random, 0, 4) ? extent : tt_round_up(extent, 64);
 }
 
-/* Half the inputs have 16 bits, and some outputs are not the usual one. */
+/* A third of the inputs have 16 bits, and some outputs are not the usual one. */
 static void draw_types(GRand *random, struct tt_problem *problem)
 {
     static const enum tt_dtype inputs[][2] = {
         {TT_BF16, TT_BF16}, {TT_F16, TT_F16},   {TT_TF32, TT_TF32}, {TT_TF32, TT_TF32},
+        {TT_F32, TT_F32},   {TT_F32, TT_F32},   {TT_F64, TT_F64},   {TT_F64, TT_F64},
         {TT_E4M3, TT_E4M3}, {TT_E4M3, TT_E5M2}, {TT_E5M2, TT_E4M3}, {TT_E5M2, TT_E5M2},
         {TT_S8, TT_S8},     {TT_S8, TT_U8},     {TT_U8, TT_S8},     {TT_U8, TT_U8},
     };
     static const enum tt_dtype outputs[] = {TT_BF16, TT_F16, TT_F32};
-    const int pair = g_rand_boolean(random) ? g_rand_int_range(random, 0, 2)
-                                            : g_rand_int_range(random, 2, G_N_ELEMENTS(inputs));
+    const int pair = g_rand_int_range(random, 0, 3)
+                         ? g_rand_int_range(random, 2, G_N_ELEMENTS(inputs))
+                         : g_rand_int_range(random, 0, 2);
     memcpy(problem->dtype, inputs[pair], sizeof inputs[pair]);
     problem->accumulator = tt_dtype_default_accumulator(problem->dtype[TT_A]);
     problem->dtype[TT_C] = tt_dtype_default_output(problem->dtype[TT_A]);
-    if (g_rand_int_range(random, 0, problem->accumulator == TT_F32 ? 4 : 2) == 0)
+    if (problem->accumulator != TT_F64 &&
+        g_rand_int_range(random, 0, problem->accumulator == TT_F32 ? 4 : 2) == 0)
         problem->dtype[TT_C] = outputs[g_rand_int_range(random, 0, G_N_ELEMENTS(outputs))];
 }
 
@@ -52,6 +55,8 @@ struct tt_problem cases_draw_problem(GRand *random)
         problem.batch = g_rand_int_range(random, 2, 6);
     if (problem.dtype[TT_C] != TT_S32 && g_rand_int_range(random, 0, 3) == 0)
         problem.epilogue = draw_epilogue(random);
+    if (problem.accumulator == TT_F64)
+        problem.epilogue &= ~(uint32_t)(TT_GELU | TT_SILU);
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const int aligned = TT_TMA_ALIGNMENT * 8 / tt_dtype_bits(problem.dtype[operand]);
         const int64_t padding = g_rand_boolean(random) ? 0 : g_rand_int_range(random, 0, 40);
@@ -64,13 +69,16 @@ struct tt_problem cases_draw_problem(GRand *random)
 bool cases_draw(GRand *random, const struct target *target, const struct tt_problem *problem,
                 const struct pins *pins, struct plan *plan, struct tt_error *error)
 {
-    enum { MOST_PROBLEMS = 20 };
+    enum { MOST_PROBLEMS = 100 };
     struct space space = {.target = target, .gpu = &target->typical, .pins = *pins};
     for (int attempt = 0; attempt < (problem ? 1 : MOST_PROBLEMS); attempt++) {
         space.problem = problem ? *problem : cases_draw_problem(random);
         if (!plan_supports(target, &space.problem, error))
             return false;
-        if (space_sample(&space, random, plan))
+        const bool has_family =
+            !pins_have(pins, KNOB_FAMILY) ||
+            plan_has_family(target, pins->values.family, types_of(&space.problem));
+        if (has_family && space_sample(&space, random, plan))
             return true;
     }
     return tt_fail(error, TT_NEGATIVE,

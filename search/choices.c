@@ -1,9 +1,10 @@
 #include "search/choices.h"
 
 const enum knob choice_order[KNOB_COUNT] = {
-    KNOB_FAMILY,         KNOB_SWAP,   KNOB_INSTR_SHAPE, KNOB_WARPS_PER_CTA, KNOB_PINGPONG,
-    KNOB_TILES_PER_WARP, KNOB_BLOCK,  KNOB_SWIZZLE,     KNOB_CLUSTER,       KNOB_SPLIT_K,
-    KNOB_STORE_SLOTS,    KNOB_STAGES, KNOB_GROUP_M,     KNOB_PREFETCH,      KNOB_TRIGGER,
+    KNOB_FAMILY,        KNOB_LOADER,      KNOB_REALIGN,        KNOB_SWAP,        KNOB_INSTR_SHAPE,
+    KNOB_WARPS_PER_CTA, KNOB_PINGPONG,    KNOB_TILES_PER_WARP, KNOB_BLOCK,       KNOB_SWIZZLE,
+    KNOB_CLUSTER,       KNOB_REDUCE_PASS, KNOB_SPLIT_K,        KNOB_STORE_SLOTS, KNOB_STAGES,
+    KNOB_GROUP_M,       KNOB_PREFETCH,    KNOB_TRIGGER,
 };
 
 /* Instruction tiles of one warpgroup: more could never fit its registers. */
@@ -33,7 +34,7 @@ static void add(struct choices *choices, int first, int second, int third)
 static void add_all(struct choices *choices, int length, const int *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i += length)
-        add(choices, numbers[i], length > 1 ? numbers[i + 1] : 0, 0);
+        add(choices, numbers[i], length > 1 ? numbers[i + 1] : 0, length > 2 ? numbers[i + 2] : 0);
 }
 
 static void add_range(struct choices *choices, int least, int most)
@@ -42,14 +43,30 @@ static void add_range(struct choices *choices, int least, int most)
         add(choices, value, 0, 0);
 }
 
-static void list_shapes(struct choices *choices, const struct target *target, struct types types)
+/* What a knob's values depend on. */
+struct situation {
+    const struct target *target;
+    const struct tt_problem *problem;
+    const struct config *config;
+};
+
+static void list_shapes(struct choices *choices, struct situation at)
 {
+    const int lanes = at.target->warp_threads;
+    if (at.config->family == FAMILY_SIMT) {
+        /* Outer products; and dot products, for few rows or few columns. */
+        ADD_ALL(choices, 3, lanes / 8, 8, 1, lanes / 4, 4, 1, lanes / 16, 16, 1, 1, 1, lanes, 1,
+                lanes / 8, 8, lanes / 8, 1, 8);
+        return;
+    }
     for (const struct instruction *row = NULL;
-         (row = instruction_next(target, FAMILY_WGMMA, types, row));) {
-        for (int n = row->n_least; n <= row->n_most; n += row->n_step)
+         (row = instruction_next(at.target, at.config->family, types_of(at.problem), row));) {
+        for (int n = row->n_least; row->result && n <= row->n_most; n += row->n_step)
             add(choices, row->m, n, row->k);
     }
 }
+
+/* Warpgroups */
 
 static bool could_fit(const struct config *config, int tile_rows, int tile_columns)
 {
@@ -91,16 +108,10 @@ static void list_blocks(struct choices *choices, const struct config *config)
     }
 }
 
-static void list_layout(struct choices *choices, enum knob knob, const struct target *target,
-                        struct types types, const struct config *config)
+static void list_for_warpgroups(struct choices *choices, enum knob knob,
+                                const struct config *config)
 {
     switch (knob) {
-    case KNOB_FAMILY:
-        add(choices, FAMILY_WGMMA, 0, 0);
-        break;
-    case KNOB_INSTR_SHAPE:
-        list_shapes(choices, target, types);
-        break;
     case KNOB_WARPS_PER_CTA:
         ADD_ALL(choices, 2, 4, 1, 8, 1, 4, 2, 12, 1, 8, 2, 16, 1);
         break;
@@ -110,41 +121,163 @@ static void list_layout(struct choices *choices, enum knob knob, const struct ta
     case KNOB_BLOCK:
         list_blocks(choices, config);
         break;
-    case KNOB_SWIZZLE:
-        ADD_ALL(choices, 1, 128, 64, 32, 0);
-        break;
     case KNOB_CLUSTER:
         ADD_ALL(choices, 2, 1, 1, 2, 1, 1, 2, 2, 2, 3, 1, 1, 3, 4, 1, 1, 4, 4, 2, 2, 4);
         break;
     case KNOB_SPLIT_K:
         add_range(choices, 1, TT_MAX_CLUSTER);
         break;
-    default:
-        add_range(choices, knob_info(knob)->least, knob_info(knob)->most);
-    }
-}
-
-void choices_list(struct choices *choices, enum knob knob, const struct target *target,
-                  struct types types, const struct config *config)
-{
-    choices->count = 0;
-    switch (knob) {
     case KNOB_STORE_SLOTS:
         add_range(choices, 0, 4);
         break;
-    case KNOB_STAGES:
-        ADD_ALL(choices, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16);
+    default:
+        add_range(choices, 0, 1);
+    }
+}
+
+/* Warps */
+
+static bool warp_could_hold(struct situation at, int tile_rows, int tile_columns)
+{
+    const int *shape = at.config->instr_shape;
+    const int outputs = shape[AXIS_M] * shape[AXIS_N], lanes = at.target->warp_threads;
+    return tile_rows * tile_columns * MAX(outputs / lanes, 1) <= PLAN_MAX_ACCUMULATORS;
+}
+
+static void list_warp_tiles(struct choices *choices, struct situation at)
+{
+    const int most = at.config->family == FAMILY_SIMT ? 16 : 8;
+    for (int rows = 1; rows <= most; rows *= 2) {
+        for (int columns = 1; columns <= most && warp_could_hold(at, rows, columns); columns *= 2)
+            add(choices, rows, columns, 0);
+    }
+}
+
+/* The pattern repeats twice only for interleaving's sake: along one side, with several warps. */
+static void list_warp_blocks(struct choices *choices, struct situation at)
+{
+    enum { LEAST_K_BYTES = 32, MOST_K_BYTES = 512 };
+    static const int repeats[][2] = {{1, 1}, {3, 1}, {1, 3}, {2, 1}, {1, 2}};
+    const struct config *config = at.config;
+    const int bytes = tt_dtype_bits(at.problem->dtype[TT_A]) / 8;
+    const int across_lanes =
+        config->family == FAMILY_SIMT ? config->instr_shape[AXIS_K] * PLAN_WIDEST_ACCESS : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(repeats); i++) {
+        int tiles[SIDE_COUNT], extent[SIDE_COUNT];
+        bool useful = true;
+        for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+            tiles[which] = repeats[i][which] * config->tiles_per_warp[which];
+            extent[which] =
+                tiles[which] * config->warps_per_cta[which] * config->instr_shape[which];
+            useful &= extent[which] <= knob_info(KNOB_BLOCK)->most &&
+                      (repeats[i][which] != 2 || config->warps_per_cta[which] > 1);
+        }
+        if (!useful || !warp_could_hold(at, tiles[SIDE_ROWS], tiles[SIDE_COLUMNS]))
+            continue;
+        for (int k = MAX(LEAST_K_BYTES, across_lanes); k <= MAX(MOST_K_BYTES, 2 * across_lanes);
+             k *= 2)
+            add(choices, extent[config->swap], extent[!config->swap], k / bytes);
+    }
+}
+
+static void list_for_warps(struct choices *choices, enum knob knob, struct situation at)
+{
+    const bool by_tma = at.config->loader == LOADER_TMA;
+    switch (knob) {
+    case KNOB_WARPS_PER_CTA:
+        ADD_ALL(choices, 2, 2, 2, 1, 4, 4, 1, 2, 4, 4, 2, 1, 8, 8, 1, 4, 4);
+        if (!by_tma)
+            ADD_ALL(choices, 2, 1, 1, 1, 2, 2, 1);
         break;
-    case KNOB_GROUP_M:
-        ADD_ALL(choices, 1, 1, 2, 4, 8, 16, 32);
+    case KNOB_TILES_PER_WARP:
+        list_warp_tiles(choices, at);
         break;
-    case KNOB_PREFETCH:
-        ADD_ALL(choices, 1, 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64);
+    case KNOB_BLOCK:
+        list_warp_blocks(choices, at);
         break;
-    case KNOB_TRIGGER:
-        ADD_ALL(choices, 1, 0, 25, 50, 75, 100);
+    case KNOB_CLUSTER:
+        ADD_ALL(choices, 2, 1, 1, 2, 1, 1, 2);
+        choices->count = by_tma ? choices->count : 1;
+        break;
+    case KNOB_SPLIT_K:
+        ADD_ALL(choices, 1, 1, 2, 3, 4, 8);
+        choices->count = by_tma ? choices->count : 1;
         break;
     default:
-        list_layout(choices, knob, target, types, config);
+        add_range(choices, 0,
+                  knob == KNOB_STORE_SLOTS ||
+                      (knob == KNOB_SWAP && at.config->family != FAMILY_SIMT));
     }
+}
+
+/* All families */
+
+static void list_families(struct choices *choices, struct situation at)
+{
+    for (enum family family = 0; family < FAMILY_COUNT; family++) {
+        if (plan_has_family(at.target, family, types_of(at.problem)))
+            add(choices, (int)family, 0, 0);
+    }
+}
+
+static void list_loaders(struct choices *choices, struct situation at)
+{
+    for (enum loader loader = 0; loader < LOADER_COUNT; loader++) {
+        if (plan_has_loader(at.target, at.config->family, loader))
+            add(choices, (int)loader, 0, 0);
+    }
+}
+
+static bool could_realign(struct situation at)
+{
+    return at.config->loader != LOADER_TMA &&
+           !(tt_rows_are_aligned(at.problem, TT_A) && tt_rows_are_aligned(at.problem, TT_B));
+}
+
+/* False for a knob that it does not list. */
+static bool list_schedule(struct choices *choices, enum knob knob, struct situation at)
+{
+    const bool by_tma = at.config->loader == LOADER_TMA;
+    if (knob == KNOB_STAGES)
+        ADD_ALL(choices, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16);
+    else if (knob == KNOB_GROUP_M)
+        ADD_ALL(choices, 1, 1, 2, 4, 8, 16, 32);
+    else if (knob == KNOB_PREFETCH)
+        ADD_ALL(choices, 1, 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64);
+    else if (knob == KNOB_TRIGGER)
+        ADD_ALL(choices, 1, 0, 100, 25, 50, 75);
+    if ((knob == KNOB_STAGES && at.config->loader == LOADER_REGISTERS) ||
+        (knob == KNOB_PREFETCH && !by_tma))
+        choices->count = 1;
+    if (knob == KNOB_TRIGGER && !by_tma)
+        choices->count = target_is(at.target, ISA_SINCE_SM90) ? 2 : 1;
+    return choices->count > 0;
+}
+
+void choices_list(struct choices *choices, enum knob knob, const struct target *target,
+                  const struct tt_problem *problem, const struct config *config)
+{
+    const struct situation at = {target, problem, config};
+    choices->count = 0;
+    if (list_schedule(choices, knob, at))
+        return;
+    if (knob == KNOB_FAMILY)
+        list_families(choices, at);
+    else if (knob == KNOB_LOADER)
+        list_loaders(choices, at);
+    else if (knob == KNOB_REALIGN)
+        add_range(choices, 0, could_realign(at));
+    else if (knob == KNOB_INSTR_SHAPE)
+        list_shapes(choices, at);
+    else if (knob == KNOB_SWIZZLE)
+        ADD_ALL(choices, 1, 128, 64, 32, 0);
+    else if (knob == KNOB_REDUCE_PASS)
+        add_range(choices, 0,
+                  config->cluster[AXIS_M] * config->cluster[AXIS_N] <= 2 && !config->pingpong);
+    else if (knob == KNOB_SPLIT_K && config->reduce_pass)
+        ADD_ALL(choices, 1, 2, 3, 4, 6, 8, 16, 32);
+    else if (config->family == FAMILY_WGMMA)
+        list_for_warpgroups(choices, knob, config);
+    else
+        list_for_warps(choices, knob, at);
 }

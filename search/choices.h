@@ -15,11 +15,11 @@ struct choices {
  * the rest, the schedule, say only when and in what order it happens.
  */
 extern const enum knob choice_order[KNOB_COUNT];
-enum { LAYOUT_KNOBS = 10 };
+enum { LAYOUT_KNOBS = 13 };
 
 /* Whether two configs agree in all the layout knobs. */
 bool choices_same_layout(const struct config *a, const struct config *b);
 
 /* The values for `knob`, given those of the knobs before it in `config`. */
 void choices_list(struct choices *choices, enum knob knob, const struct target *target,
-                  struct types types, const struct config *config);
+                  const struct tt_problem *problem, const struct config *config);

@@ -1,10 +1,8 @@
 #include "search/model.h"
 
-#include "kernels/layout/swizzle.h"
 #include "kernels/runtime/integers.h"
 #include "kernels/runtime/repack.h"
-
-#include <math.h>
+#include "search/model_step.h"
 
 const struct model model_fitted = {
 #define X(name, value, meaning) .name = (value),
@@ -12,7 +10,7 @@ const struct model model_fitted = {
 #undef X
 };
 
-static const double line_bytes = 128;
+static const double line_bytes = LINE_BYTES;
 
 /* An H100 under lasting load runs this much slower than in a burst. Its memory does not. */
 static const double throttling = 1.15, throttled_sharpness = 5;
@@ -25,63 +23,12 @@ struct workshare model_workshare(const struct gpu *gpu, const struct plan *plan)
         .steps = (int)tt_ceil_div(plan->k_tiles, plan->config.split_k),
     };
     share.tiles = share.tiles_m * share.tiles_n * plan->problem.batch;
-    share.waves = tt_ceil_div(share.tiles, MAX(gpu->resident_clusters[plan->recipe.cluster], 1));
+    share.waves = tt_ceil_div(share.tiles * plan->recipe.parts,
+                              MAX(gpu->resident_clusters[plan->recipe.cluster], 1));
+    share.together = plan_is_warp_level(plan) && !plan->recipe.persistent
+                         ? (int)MIN(plan_residency(plan), share.waves)
+                         : 1;
     return share;
-}
-
-/* A little more than the larger: limits that are close to each other do not overlap fully. */
-static double soft_max(double a, double b, double sharpness)
-{
-    const double larger = fmax(a, b);
-    return larger * pow(1 + pow(fmin(a, b) / larger, sharpness), 1 / sharpness);
-}
-
-static double instruction_cycles(const struct model *model, const struct plan *plan)
-{
-    const struct instruction *instruction = plan->instruction;
-    const int rows = instruction->m, columns = plan->config.instr_shape[AXIS_N];
-    const double tensor = 2.0 * rows * columns * instruction->k / instruction->flops_per_cycle;
-    const double lines =
-        (double)(rows + columns) * instruction->k * plan->element_bytes / line_bytes;
-    return soft_max(model->tensor_slowdown * tensor, model->operand_cycles * lines,
-                    2 * model->step_sharpness);
-}
-
-/* A warpgroup that promotes its sums alternates between the tensor cores and adding. */
-static double promotion_cycles(const struct model *model, const struct plan *plan,
-                               double instructions)
-{
-    const double round_trip_cycles = 100;
-    if (!plan->promotes)
-        return 0;
-    const double own = instructions / plan->team_groups;
-    const double rounds =
-        own * plan->instruction->k / MIN(plan->config.block[AXIS_K], PLAN_PROMOTION_K);
-    return own * instruction_cycles(model, plan) +
-           rounds * (round_trip_cycles + plan_fragment_size(plan));
-}
-
-/* One K tile: the instructions, the loads' bandwidth and the loads' latency limit it. */
-static double step_cycles(const struct model *model, const struct plan *plan,
-                          const struct workshare *share)
-{
-    const struct config *config = &plan->config;
-    const double instructions = (double)plan->team_groups * plan->sides[SIDE_ROWS].tiles *
-                                plan->sides[SIDE_COLUMNS].tiles * config->block[AXIS_K] /
-                                plan->instruction->k;
-    const double compute = fmax(instructions * instruction_cycles(model, plan),
-                                promotion_cycles(model, plan, instructions));
-    const double rows =
-        (double)(MIN(config->block[AXIS_M], plan->problem.m) + config->block[AXIS_N]);
-    const double narrowness =
-        pow(line_bytes / swizzle_row_bytes(config->swizzle), model->narrow_power);
-    const double ingest = model->ingest_cycles * narrowness * rows * config->block[AXIS_K] *
-                          plan->element_bytes / line_bytes;
-    const bool multicast = plan->recipe.cluster > config->split_k;
-    const double refill = model->latency_cycles + multicast * model->multicast_cycles + ingest;
-    const double in_flight = fmin(config->stages - 1, (double)share->waves * share->steps);
-    return soft_max(soft_max(compute, ingest, model->step_sharpness), refill / in_flight,
-                    model->step_sharpness);
 }
 
 /* For each output. A multiprocessor does 128 additions or 16 special functions a cycle. */
@@ -96,10 +43,14 @@ static double store_cycles(const struct model *model, const struct plan *plan)
     const struct config *config = &plan->config;
     const double outputs = (double)config->block[AXIS_M] * config->block[AXIS_N];
     const double width = plan->output_bytes / 2.0; /* the constants are for 16 bits */
+    if (config->reduce_pass)
+        return outputs * plan->sum_bytes / 4 * model->plain_store_cycles;
     if (config->split_k > 1)
         return outputs * model->reduce_cycles;
-    if (!config->store_slots)
-        return outputs * width * model->plain_store_cycles;
+    if (!config->store_slots) /* wider outputs waste less of each sector */
+        return outputs * (plan_is_warp_level(plan) ? 1 : width) * model->plain_store_cycles;
+    if (plan_is_warp_level(plan))
+        return outputs * width * model->patch_store_cycles;
     const bool by_tma = plan->recipe.map_count > TT_C;
     return outputs * width * model->tma_store_cycles * (by_tma ? 1 : 2);
 }
@@ -118,8 +69,11 @@ static double compute_cycles(const struct model *model, const struct plan *plan,
 {
     const double exposed =
         epilogue_cycles(model, plan) * (plan->config.pingpong ? model->pingpong_leak : 1);
-    return (double)share->waves * share->steps * step_cycles(model, plan, share) +
-           (double)(share->waves - 1) * exposed;
+    const double starts =
+        plan->config.loader == LOADER_TMA ? 0 : (double)share->waves / pow(share->together, 2);
+    return (double)share->waves * share->steps * model_step_cycles(model, plan, share) +
+           (double)(share->waves - 1) * exposed / share->together +
+           starts * model->copy_latency_cycles;
 }
 
 static double l2_cycles(const struct model *model, const struct gpu *gpu, const struct plan *plan,
@@ -133,9 +87,11 @@ static double l2_cycles(const struct model *model, const struct gpu *gpu, const 
     const double real_rows = tiles * (recipe->tile_m * filled_m + recipe->tile_n * filled_n);
     const double empty_m =
         plan_side_along(plan, AXIS_M)->k_major ? 0 : 1 - filled_m; /* not loaded */
+    const bool makes_zeros = plan->config.loader == LOADER_TMA;
     const double empty_rows = tiles * (recipe->tile_m * empty_m + recipe->tile_n * (1 - filled_n));
-    const double loads = (double)plan->problem.k *
-                         (model->l2_cycles * real_rows + model->empty_line_cycles * empty_rows);
+    const double loads =
+        (double)plan->problem.k *
+        (model->l2_cycles * real_rows + makes_zeros * model->empty_line_cycles * empty_rows);
     const double pieces =
         recipe->map_count > TT_C ? line_bytes / swizzle_row_bytes(recipe->boxes[TT_C].swizzle) : 1;
     const double stores = (double)plan->problem.batch * m * n * model->narrow_store_cycles *
@@ -162,10 +118,11 @@ static double fixed_us(const struct model *model, const struct plan *plan,
                        const struct workshare *share)
 {
     const double waves = (double)share->waves;
-    const double clusters = (double)share->tiles / (plan->recipe.persistent ? waves : 1);
+    const double clusters =
+        (double)share->tiles * plan->recipe.parts / (plan->recipe.persistent ? waves : 1);
     return model->launch_us + (plan_residency(plan) < 2) * model->exclusive_us +
            (plan->recipe.cluster > 1) * model->cluster_us +
-           (plan->config.split_k > 1) * waves * model->split_us +
+           plan_splits_in_cluster(plan) * waves * model->split_us +
            clusters * plan->recipe.cluster * model->cta_us;
 }
 
@@ -178,6 +135,15 @@ static double repack_us(const struct model *model, const struct gpu *gpu, const 
                : 0;
 }
 
+static double reduce_us(const struct model *model, const struct gpu *gpu, const struct plan *plan)
+{
+    if (!plan->config.reduce_pass)
+        return 0;
+    const double lines =
+        (double)tt_matrix_bytes(tt_partial_sums(&plan->problem)) * plan->recipe.parts / line_bytes;
+    return model->pass_us + 1e6 * lines * model->pass_cycles / gpu->multiprocessors / gpu->clock_hz;
+}
+
 struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
                                const struct plan *plan)
 {
@@ -188,7 +154,8 @@ struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
         .l2_us = cycle_us * l2_cycles(model, gpu, plan, &share),
         .memory_us = memory_us(model, gpu, plan, &share),
         .epilogue_us = cycle_us * epilogue_cycles(model, plan),
-        .fixed_us = fixed_us(model, plan, &share) + repack_us(model, gpu, plan),
+        .fixed_us = fixed_us(model, plan, &share) + repack_us(model, gpu, plan) +
+                    reduce_us(model, gpu, plan),
     };
     const double chip_us = soft_max(estimate.compute_us, estimate.l2_us, model->chip_sharpness);
     estimate.total_us = soft_max(chip_us, estimate.memory_us, model->total_sharpness) +
@@ -212,10 +179,14 @@ static double memory_floor_us(const struct gpu *gpu, const struct tt_problem *pr
 
 static double arithmetic_floor_us(const struct gpu *gpu, const struct tt_problem *problem)
 {
-    const struct instruction *instruction =
-        instruction_find(target_find(gpu->target, NULL), FAMILY_WGMMA, problem);
-    return 1e6 * tt_problem_flops(problem) /
-           (gpu->clock_hz * gpu->multiprocessors * instruction->flops_per_cycle);
+    const struct target *target = target_find(gpu->target, NULL);
+    int rate = 1;
+    for (enum family family = 0; family < FAMILY_COUNT; family++) {
+        const struct instruction *row = instruction_find(target, family, problem);
+        if (row && plan_has_family(target, family, types_of(problem)))
+            rate = MAX(rate, instruction_rate(target, row));
+    }
+    return 1e6 * tt_problem_flops(problem) / (gpu->clock_hz * gpu->multiprocessors * rate);
 }
 
 double model_floor_us(const struct gpu *gpu, const struct tt_problem *problem)

@@ -1,13 +1,12 @@
 #include "search/space.h"
 
-#include "kernels/layout/swizzle.h"
 #include "kernels/runtime/integers.h"
-#include "kernels/spec/access.h"
 #include "search/choices.h"
+#include "search/promise.h"
 
 #include <math.h>
 
-enum { LEAST_STAGES = 2, USEFUL_STAGES = 16 };
+enum { LEAST_STAGES = 2 };
 
 /* Problems below this size are over so soon that starting early beats a deep pipeline. */
 static const double brief_bytes = 20e6;
@@ -45,7 +44,7 @@ static void list(const struct space *space, enum knob knob, const struct config 
                  struct choices *choices)
 {
     if (!pins_have(&space->pins, knob)) {
-        choices_list(choices, knob, space->target, types_of(&space->problem), config);
+        choices_list(choices, knob, space->target, &space->problem, config);
         return;
     }
     choices->count = 1;
@@ -78,7 +77,7 @@ static int power_of_two_near(double value)
 static int suitable_group(const struct space *space, const struct plan *plan,
                           const struct workshare *share)
 {
-    const double resident = space->gpu->resident_clusters[plan->recipe.cluster];
+    const double resident = space->gpu->resident_clusters[plan->recipe.cluster] * share->together;
     const int square =
         power_of_two_near(sqrt(resident * plan->recipe.tile_n / plan->recipe.tile_m));
     const int all = 1 << g_bit_storage(share->tiles_m * 2 - 1) >> 1;
@@ -93,9 +92,36 @@ static int suitable_prefetch(const struct plan *plan, const struct workshare *sh
 {
     const double gap_bytes = 5e6;
     const double bytes = tt_problem_bytes(&plan->problem);
-    if (plan_residency(plan) > 1 && bytes > 2 * gap_bytes)
+    if (plan->config.loader != LOADER_TMA || (plan_residency(plan) > 1 && bytes > 2 * gap_bytes))
         return 0;
     return (int)MIN(lround(ceil(gap_bytes / bytes * share->steps)), share->steps);
+}
+
+static int suitable_trigger(const struct plan *plan)
+{
+    enum { HALFWAY = 50, AT_THE_END = 100 };
+    if (!plan->recipe.overlaps)
+        return 0;
+    return plan->config.loader == LOADER_TMA && plan_residency(plan) > 1 ? HALFWAY : AT_THE_END;
+}
+
+/* A warp's own stores fill whole sectors, unless the outputs are narrow. */
+static int useful_slots(const struct plan *plan)
+{
+    enum { FEW_ACCUMULATORS = 16 };
+    if (plan->accumulators <= FEW_ACCUMULATORS)
+        return 0;
+    return plan_is_warp_level(plan) ? plan->output_bytes == 2 : MIN(2, plan->store_rounds);
+}
+
+/* A producer also loads ahead for the next tile. Threads do not, and each stage delays their start.
+ */
+static int64_t useful_stages(const struct plan *plan, const struct workshare *share)
+{
+    enum { FOR_PRODUCER = 16, FOR_THREADS = 6 };
+    if (plan->config.loader == LOADER_TMA)
+        return MIN(share->waves * share->steps, FOR_PRODUCER);
+    return plan->config.loader == LOADER_ASYNC ? MIN(share->steps + 1, FOR_THREADS) : LEAST_STAGES;
 }
 
 /* Gives `config` as many stages as fit in `room`. */
@@ -105,13 +131,13 @@ static bool deepen(const struct space *space, struct config *config, int room, s
     if (!make(space, config, plan))
         return false;
     const struct workshare share = model_workshare(space->gpu, plan);
-    const int stage_bytes = plan->shared.stage_bytes + 2 * PLAN_BARRIER_BYTES;
+    const int stage_bytes =
+        plan->shared.stage_bytes + (config->loader == LOADER_TMA ? 2 * PLAN_BARRIER_BYTES : 0);
     const int spare =
         room - plan->shared.stages -
         (plan->shared.partials > plan->shared.stages ? plan->shared.full - plan->shared.partials
                                                      : 0);
-    int64_t stages =
-        MIN(MIN(spare / stage_bytes, USEFUL_STAGES), MAX(share.waves * share.steps, LEAST_STAGES));
+    int64_t stages = MIN(spare / stage_bytes, MAX(useful_stages(plan, &share), LEAST_STAGES));
     for (; stages >= LEAST_STAGES; stages--) {
         suggest(space, config, KNOB_STAGES, stages);
         if (make(space, config, plan) && plan->recipe.shared_bytes <= room)
@@ -124,13 +150,12 @@ static bool deepen(const struct space *space, struct config *config, int room, s
 static bool schedule(const struct space *space, const struct plan *layout, int room,
                      struct plan *plan)
 {
-    enum { FEW_ACCUMULATORS = 16, ENOUGH_STAGES = 5, HALFWAY = 50, AT_THE_END = 100 };
+    enum { ENOUGH_STAGES = 5 };
     /* Two store slots are best, but not at the price of a stage that is needed. */
     struct config config = layout->config;
     int stages = 0;
-    const int most_slots =
-        layout->accumulators > FEW_ACCUMULATORS ? MIN(2, layout->store_rounds) : 0;
-    for (int slots = most_slots; slots >= (stages ? 1 : 0) && stages < ENOUGH_STAGES; slots--) {
+    for (int slots = useful_slots(layout); slots >= (stages ? 1 : 0) && stages < ENOUGH_STAGES;
+         slots--) {
         struct config tried = layout->config;
         suggest(space, &tried, KNOB_STORE_SLOTS, slots);
         if (deepen(space, &tried, room, plan) && tried.stages > stages) {
@@ -143,7 +168,7 @@ static bool schedule(const struct space *space, const struct plan *layout, int r
     const struct workshare share = model_workshare(space->gpu, plan);
     suggest(space, &config, KNOB_GROUP_M, suitable_group(space, plan, &share));
     suggest(space, &config, KNOB_PREFETCH, suitable_prefetch(plan, &share));
-    suggest(space, &config, KNOB_TRIGGER, plan_residency(plan) > 1 ? HALFWAY : AT_THE_END);
+    suggest(space, &config, KNOB_TRIGGER, suitable_trigger(plan));
     return make(space, &config, plan);
 }
 
@@ -190,62 +215,11 @@ static void visit_layout(struct walk *walk)
     admit(walk, &deep);
     const int half = (target->shared_bytes - target->shared_bytes_reserved) / 2;
     const bool worth_it = !walk->promising_only || layout.config.split_k > 1 ||
+                          layout.config.loader != LOADER_TMA ||
                           tt_problem_bytes(&space->problem) < brief_bytes;
     if (worth_it && plan_residency(&deep) < 2 && plan_residency(&layout) >= 2 &&
         schedule(space, &layout, half, &shallow) && !config_equal(&shallow.config, &deep.config))
         admit(walk, &shallow);
-}
-
-/* Whether a wider swizzle is legal, which is then never slower. */
-static bool could_swizzle_wider(const struct space *space, const struct config *config)
-{
-    struct config wider = *config;
-    struct plan plan;
-    wider.swizzle = 2 * swizzle_row_bytes(config->swizzle);
-    wider.cluster[AXIS_M] = wider.cluster[AXIS_N] = wider.split_k = 1;
-    return make(space, &wider, &plan);
-}
-
-static bool block_is_promising(const struct space *space, const struct config *config)
-{
-    enum { GOOD_K_BITS = 1024, COARSEST_STEP = 64 };
-    const int good_k = GOOD_K_BITS / tt_dtype_bits(space->problem.dtype[TT_A]);
-    const int64_t extents[] = {space->problem.m, space->problem.n};
-    for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
-        if (config->block[axis] > tt_round_up(extents[axis], COARSEST_STEP))
-            return false;
-    }
-    /* Interleaved tiles, and two instructions where one wider would do, gain nothing. */
-    const int rows = config->block[config->swap ? AXIS_N : AXIS_M];
-    const int columns = config->block[config->swap ? AXIS_M : AXIS_N];
-    return config->block[AXIS_K] >= good_k &&
-           config->block[AXIS_K] <= tt_round_up(space->problem.k, good_k) &&
-           rows * WARPGROUP_WARPS <= config->instr_shape[AXIS_M] *
-                                         config->warps_per_cta[SIDE_ROWS] *
-                                         config->tiles_per_warp[SIDE_ROWS] &&
-           columns == config->instr_shape[AXIS_N] * config->warps_per_cta[SIDE_COLUMNS];
-}
-
-/* Judges the knob that was just chosen, given those before it. */
-static bool is_promising(const struct space *space, const struct config *config, enum knob knob)
-{
-    if (pins_have(&space->pins, knob) || (knob != KNOB_BLOCK && knob != KNOB_SWIZZLE &&
-                                          knob != KNOB_CLUSTER && knob != KNOB_SPLIT_K))
-        return true;
-    const int64_t down = tt_ceil_div(space->problem.m, config->block[AXIS_M]);
-    const int64_t across = tt_ceil_div(space->problem.n, config->block[AXIS_N]);
-    const double tiles = (double)space->problem.batch * (double)(down * across);
-    switch (knob) {
-    case KNOB_BLOCK:
-        return block_is_promising(space, config) &&
-               (!config->pingpong || tiles > space->gpu->multiprocessors);
-    case KNOB_SWIZZLE:
-        return !could_swizzle_wider(space, config);
-    case KNOB_CLUSTER:
-        return config->cluster[AXIS_M] <= down && config->cluster[AXIS_N] <= across;
-    default:
-        return config->split_k == 1 || tiles * config->split_k <= 2 * space->gpu->multiprocessors;
-    }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one level a knob
@@ -260,7 +234,7 @@ static void descend(struct walk *walk, int depth)
     list(walk->space, knob, &walk->config, &choices);
     for (int i = 0; i < choices.count; i++) {
         config_set(&walk->config, knob, choices.values[i]);
-        if (!walk->promising_only || is_promising(walk->space, &walk->config, knob))
+        if (!walk->promising_only || knob_is_promising(walk->space, &walk->config, knob))
             descend(walk, depth + 1);
     }
 }
@@ -306,8 +280,25 @@ void ranked_sort(GArray *ranking)
     g_array_sort(ranking, compare_ranked);
 }
 
+static bool has_pinned_family(const struct space *space, struct tt_error *error)
+{
+    const enum family family = space->pins.values.family;
+    const struct types types = types_of(&space->problem);
+    if (!pins_have(&space->pins, KNOB_FAMILY) || plan_has_family(space->target, family, types))
+        return true;
+    if (instruction_next(space->target, family, types, NULL))
+        return tt_fail(error, TT_NEGATIVE,
+                       "%s kernels are not generated yet; 'tiletune check' validates their configs",
+                       family_name(family));
+    g_autofree char *product = types_to_text(types);
+    return tt_fail(error, TT_NEGATIVE, "%s has no %s instruction for %s (rule instruction)",
+                   space->target->name, family_name(family), product);
+}
+
 GArray *space_rank(const struct space *space, struct tt_error *error)
 {
+    if (!has_pinned_family(space, error))
+        return NULL;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     struct ranking ranking = {space->gpu, all};
     struct walk walk = walk_space(space, true, rank_one, &ranking);
@@ -339,6 +330,8 @@ bool space_first_choice(const struct space *space, struct plan *plan, struct tt_
 struct config space_borrow_timing(const struct space *space, struct config config,
                                   const struct config *model)
 {
+    if (config.loader != model->loader)
+        return config;
     suggest(space, &config, KNOB_TRIGGER, model->trigger);
     suggest(space, &config, KNOB_PREFETCH,
             tt_ceil_div((int64_t)model->prefetch * model->block[AXIS_K], config.block[AXIS_K]));
@@ -393,9 +386,11 @@ void space_neighbours(const struct space *space, const struct plan *centre, spac
             if (config_equal(&config, &centre->config))
                 continue;
             const struct side_plan *columns = &centre->sides[SIDE_COLUMNS];
-            if (knob == KNOB_INSTR_SHAPE)
+            if (knob == KNOB_INSTR_SHAPE && !plan_is_warp_level(centre))
                 config.block[columns->axis] =
                     columns->groups * columns->tiles * config.instr_shape[AXIS_N];
+            if (knob == KNOB_REDUCE_PASS && config.split_k == 1)
+                config.split_k = 2;
             struct plan plan;
             if (make(space, &config, &plan) && pins_allow(&space->pins, &config) &&
                 has_effect(space, &plan, knob))
@@ -411,19 +406,21 @@ void space_neighbours(const struct space *space, const struct plan *centre, spac
 /* Choices come simplest first, and half the draws take that, or few samples would be plain. */
 static int draw(GRand *random, enum knob knob, int count)
 {
-    const bool plain =
-        (knob == KNOB_CLUSTER || knob == KNOB_SPLIT_K || knob == KNOB_TILES_PER_WARP) &&
-        g_rand_boolean(random);
+    const bool plain = (knob == KNOB_CLUSTER || knob == KNOB_SPLIT_K || knob == KNOB_REDUCE_PASS ||
+                        knob == KNOB_TILES_PER_WARP) &&
+                       g_rand_boolean(random);
     return plain ? 0 : g_rand_int_range(random, 0, count);
 }
 
+/* The family and the loader are drawn first and kept, since some have far fewer valid configs. */
 bool space_sample(const struct space *space, GRand *random, struct plan *plan)
 {
-    enum { MOST_DRAWS = 100000 };
-    for (int attempt = 0; attempt < MOST_DRAWS; attempt++) {
-        struct config config = {0};
+    enum { KINDS = 40, DRAWS_A_KIND = 2500, KIND_KNOBS = 2 };
+    struct config config = {0};
+    for (int attempt = 0; attempt < KINDS * DRAWS_A_KIND; attempt++) {
         struct choices choices = {.count = 1};
-        for (int depth = 0; depth < KNOB_COUNT && choices.count; depth++) {
+        for (int depth = attempt % DRAWS_A_KIND ? KIND_KNOBS : 0;
+             depth < KNOB_COUNT && choices.count; depth++) {
             const enum knob knob = choice_order[depth];
             list(space, knob, &config, &choices);
             if (choices.count)

@@ -70,7 +70,8 @@ static struct candidate *add_config(struct strategy *strategy, const struct conf
 static bool same_tile(const struct config *a, const struct config *b)
 {
     return a->block[AXIS_M] == b->block[AXIS_M] && a->block[AXIS_N] == b->block[AXIS_N] &&
-           a->swap == b->swap && a->pingpong == b->pingpong && a->split_k == b->split_k;
+           a->family == b->family && a->loader == b->loader && a->swap == b->swap &&
+           a->pingpong == b->pingpong && a->split_k == b->split_k;
 }
 
 static int count_alike(const GPtrArray *candidates, const struct config *config,

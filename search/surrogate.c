@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { LAYOUT_FEATURES = 10 };
+enum { LAYOUT_FEATURES = 15 };
 
 /*
  * Standard deviations of the parts of the model's error, and of a measurement. These and the scales
@@ -27,6 +27,7 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
         (double)MIN(config->prefetch, share.steps) * config->block[AXIS_K] * plan->element_bytes;
     /* What happens between two launches matters only while that is a fair part of the time. */
     const double handover = fmin(1, 10 / (1 + floor_us));
+    const bool warps = plan_is_warp_level(plan);
     const double features[SURROGATE_FEATURES] = {
         config->swap * 0.2,
         log2(config->block[AXIS_M]) * 0.4,
@@ -38,6 +39,12 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
         log2(config->cluster[AXIS_N]) * 0.8,
         log2(config->split_k) * 1.5,
         log2(swizzle_row_bytes(config->swizzle)) * 0.8,
+        config->family * 2.0,
+        config->loader * 1.5 + config->realign * 4,
+        config->reduce_pass * 1.5,
+        warps * log2((double)plan->sides[SIDE_ROWS].groups / plan->sides[SIDE_COLUMNS].groups) *
+            0.4,
+        warps * log2(config->instr_shape[AXIS_M] * config->instr_shape[AXIS_K]) * 0.7,
 
         log2(config->stages * plan->shared.stage_bytes) * 0.7 + (plan_residency(plan) < 2) * 0.7,
         config->store_slots ? 0.2 + config->store_slots * 0.05 : 0,
@@ -50,6 +57,8 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
         0.3 * log(estimate.memory_us / floor_us),
         0.07 * log(estimate.l2_us / floor_us),
         0.6 * estimate.epilogue_us / estimate.total_us,
+        0.05 * warps,
+        0.05 * (config->loader != LOADER_TMA),
     };
     for (int i = 0; i < SURROGATE_FEATURES; i++)
         belief->features[i] = (float)features[i];

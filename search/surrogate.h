@@ -9,7 +9,7 @@
 
 #include "search/model.h"
 
-enum { SURROGATE_FEATURES = 15, SURROGATE_TRENDS = 4, SURROGATE_MOST_FACTS = 160 };
+enum { SURROGATE_FEATURES = 20, SURROGATE_TRENDS = 6, SURROGATE_MOST_FACTS = 160 };
 
 /* One config, as the process sees it. */
 struct belief {

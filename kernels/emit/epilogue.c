@@ -2,7 +2,7 @@
 
 #include "kernels/runtime/integers.h"
 
-enum { LONGEST_RUN = 4, LINE_BYTES = 128 };
+enum { LINE_BYTES = 128 };
 
 static bool has(const struct kernel *kernel, unsigned steps)
 {
@@ -20,7 +20,10 @@ static ir_value times(struct ir *ir, ir_value a, ir_value b)
 static ir_value scalar_in_word(const struct kernel *kernel, int word, const char *name)
 {
     struct ir *ir = kernel->ir;
-    return ir_bitcast(ir, ir_convert(ir, kernel_word(kernel, word, name), ir->i32), ir->f32);
+    ir_value bits = kernel_word(kernel, word, name);
+    if (kernel->plan->problem.accumulator == TT_F64)
+        return ir_bitcast(ir, bits, ir->f64);
+    return ir_bitcast(ir, ir_convert(ir, bits, ir->i32), ir->f32);
 }
 
 static ir_value array_address(const struct kernel *kernel, enum tt_array array, ir_value index)
@@ -31,11 +34,19 @@ static ir_value array_address(const struct kernel *kernel, enum tt_array array, 
                   ir_mul(ir, ir_convert(ir, index, ir->i64), bytes));
 }
 
+/* Scales are f32s, also where the sums are f64s. */
+static ir_value for_arithmetic(const struct kernel *kernel, ir_value value)
+{
+    struct ir *ir = kernel->ir;
+    return kernel->plan->problem.accumulator == TT_F64 ? ir_convert(ir, value, ir->f64) : value;
+}
+
 static ir_value load_scale(const struct kernel *kernel, enum tt_array array, ir_value index)
 {
     if (!tt_problem_array(&kernel->plan->problem, array).columns)
         return NULL;
-    return ir_load(kernel->ir, kernel->ir->f32, array_address(kernel, array, index));
+    return for_arithmetic(
+        kernel, ir_load(kernel->ir, kernel->ir->f32, array_address(kernel, array, index)));
 }
 
 struct epilogue epilogue_begin(const struct kernel *kernel)
@@ -87,7 +98,7 @@ static void prefetch_output(const struct kernel *kernel, const struct tile *tile
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const int lines = lines_of(plan->config.block[AXIS_N], plan->output_bytes);
-    const int threads = plan->team_groups * WARPGROUP_THREADS;
+    const int threads = plan->team_groups * plan->group_threads;
     IR_FOR (ir, line, ir_rem(ir, kernel->thread, threads),
             ir_i32(ir, (int64_t)lines * plan->config.block[AXIS_M]), ir_i32(ir, threads)) {
         ir_value at[] = {ir_div(ir, line.index, lines), ir_mul(ir, ir_rem(ir, line.index, lines),
@@ -132,8 +143,8 @@ static ir_value load_column(const struct kernel *kernel, const struct place *pla
     const struct tt_matrix shape = tt_problem_array(&kernel->plan->problem, array);
     if (!shape.columns)
         return NULL;
-    return load_lane(kernel->ir, place, shape.dtype,
-                     array_address(kernel, array, place->at[AXIS_N]));
+    return for_arithmetic(kernel, load_lane(kernel->ir, place, shape.dtype,
+                                            array_address(kernel, array, place->at[AXIS_N])));
 }
 
 /* `a * b + c` in one instruction, where `b` and `c` may be NULL. */
@@ -141,7 +152,7 @@ static ir_value times_plus(struct ir *ir, ir_value a, ir_value b, ir_value c)
 {
     if (!c)
         return times(ir, a, b);
-    return b ? ir_intrinsic(ir, "llvm.fmuladd.f32", ir->f32, IR_ARGS(a, b, c)) : ir_fadd(ir, a, c);
+    return b ? ir_multiply_add(ir, a, b, c) : ir_fadd(ir, a, c);
 }
 
 /* SiLU is x * sigmoid(x), and GELU's tanh form is x * sigmoid(sqrt(8 / pi) * (x + c * x^3)). */
@@ -149,7 +160,8 @@ static ir_value activate(const struct kernel *kernel, ir_value x)
 {
     struct ir *ir = kernel->ir;
     if (has(kernel, TT_RELU))
-        return ir_intrinsic(ir, "llvm.maximum.f32", ir->f32, IR_ARGS(x, ir_f32(ir, 0)));
+        return ir_intrinsic(ir, LLVMTypeOf(x) == ir->f64 ? "llvm.maximum.f64" : "llvm.maximum.f32",
+                            LLVMTypeOf(x), IR_ARGS(x, LLVMConstNull(LLVMTypeOf(x))));
     if (!has(kernel, TT_GELU | TT_SILU))
         return x;
     const double to_power_of_2 = -1 / G_LN2, gelu = to_power_of_2 * 1.5957691216, cubic = 0.044715;
@@ -189,7 +201,7 @@ static ir_value apply_run(const struct epilogue *epilogue, const struct tile *ti
         !schedule_stays_within_columns(kernel->plan) || across->extent < across->instruction;
     const int length = ir_vector_length(sums);
     const int width = kernel_stores_runs(kernel, length) ? length : 1;
-    ir_value results[LONGEST_RUN];
+    ir_value results[PLAN_RUN];
     for (int i = 0; i < length; i++) {
         struct place place = {.at = {inside(kernel, AXIS_M, at[AXIS_M], 1), at[AXIS_N]},
                               .ahead = ahead + i / width * width,
@@ -222,7 +234,7 @@ struct consumer epilogue_apply(const struct epilogue *epilogue, const struct con
     struct ir *ir = epilogue->kernel->ir;
     const struct plan *plan = epilogue->kernel->plan;
     const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
-    const int width = plan->config.swap ? 1 : 2;
+    const int width = consumer_run(plan);
     struct consumer finished = *consumer;
     if (!is_needed(&plan->problem))
         return finished;

@@ -13,6 +13,16 @@ void hw_kernel_begin(struct ir *ir, const char *name, int map_count, int word_co
     operations(ir)->kernel_begin(ir, name, map_count, word_count, threads);
 }
 
+void hw_expect_residency(struct ir *ir, int ctas)
+{
+    operations(ir)->expect_residency(ir, ctas);
+}
+
+void hw_multiply(struct ir *ir, const struct hw_product *product)
+{
+    operations(ir)->multiply(ir, product);
+}
+
 ir_value hw_thread_index(struct ir *ir)
 {
     return operations(ir)->thread_index(ir);

@@ -2,10 +2,24 @@
 #pragma once
 
 #include "kernels/emit/ir.h"
+#include "kernels/spec/instruction.h"
+
+/* One warp-level matrix instruction. */
+struct hw_product {
+    const struct instruction *instruction;
+    struct types types;
+    /* Of the rows and of the columns, in the order of the fragments: i32s, or i64s for f64. */
+    const ir_value *inputs[2];
+    int input_counts[2];
+    ir_value *sums; /* values, which it replaces */
+    int sum_count;
+};
 
 struct hw_operations {
     void (*kernel_begin)(struct ir *ir, const char *name, int map_count, int word_count,
                          int threads);
+    void (*expect_residency)(struct ir *ir, int ctas);
+    void (*multiply)(struct ir *ir, const struct hw_product *product);
     ir_value (*thread_index)(struct ir *ir);
     ir_value (*cta_index)(struct ir *ir);
     ir_value (*cta_count)(struct ir *ir);
@@ -23,6 +37,11 @@ struct hw_operations {
 
 /* Starts a kernel whose parameters are those of a struct tt_launch. End with ir_function_end(). */
 void hw_kernel_begin(struct ir *ir, const char *name, int map_count, int word_count, int threads);
+
+/* Leaves the kernel only as many registers as let so many CTAs share a multiprocessor. */
+void hw_expect_residency(struct ir *ir, int ctas);
+
+void hw_multiply(struct ir *ir, const struct hw_product *product);
 
 ir_value hw_thread_index(struct ir *ir);
 ir_value hw_cta_index(struct ir *ir);

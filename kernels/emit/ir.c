@@ -141,6 +141,21 @@ ir_value ir_sub_or_zero(struct ir *ir, ir_value a, ir_value b)
     return ir_sub(ir, a, ir_min(ir, a, b));
 }
 
+ir_value ir_clamp(struct ir *ir, ir_value value, int most)
+{
+    ir_value positive = ir_select(ir, ir_exceeds(ir, value, 0), value, constant_like(value, 0));
+    return ir_min(ir, positive, constant_like(value, most));
+}
+
+ir_value ir_multiply_add(struct ir *ir, ir_value a, ir_value b, ir_value c)
+{
+    ir_type type = LLVMTypeOf(c);
+    if (type == ir->i32)
+        return ir_add(ir, ir_mul(ir, a, b), c);
+    return ir_intrinsic(ir, type == ir->f64 ? "llvm.fma.f64" : "llvm.fma.f32", type,
+                        IR_ARGS(a, b, c));
+}
+
 ir_value ir_select(struct ir *ir, ir_value condition, ir_value yes, ir_value no)
 {
     return LLVMBuildSelect(ir->builder, condition, yes, no, "");
@@ -229,14 +244,20 @@ ir_value ir_pointer(struct ir *ir, ir_value address)
                              "");
 }
 
+static ir_value limit_alignment(ir_value access)
+{
+    LLVMSetAlignment(access, MIN(LLVMGetAlignment(access), 16));
+    return access;
+}
+
 ir_value ir_load(struct ir *ir, ir_type type, ir_value address)
 {
-    return LLVMBuildLoad2(ir->builder, type, ir_pointer(ir, address), "");
+    return limit_alignment(LLVMBuildLoad2(ir->builder, type, ir_pointer(ir, address), ""));
 }
 
 void ir_store(struct ir *ir, ir_value address, ir_value value)
 {
-    LLVMBuildStore(ir->builder, value, ir_pointer(ir, address));
+    limit_alignment(LLVMBuildStore(ir->builder, value, ir_pointer(ir, address)));
 }
 
 ir_value ir_shared_base(struct ir *ir)

@@ -62,6 +62,9 @@ ir_value ir_f32(struct ir *ir, double value);
 #define ir_lt(ir, a, b) IR_COMPARE(ir, LLVMIntULT, a, b)
 #define ir_ge(ir, a, b) IR_COMPARE(ir, LLVMIntUGE, a, b)
 
+/* The one signed comparison. */
+#define ir_exceeds(ir, a, b) IR_COMPARE(ir, LLVMIntSGT, a, b)
+
 #define ir_fadd(ir, a, b) ir_binary(ir, LLVMFAdd, a, b)
 #define ir_fsub(ir, a, b) ir_binary(ir, LLVMFSub, a, b)
 #define ir_fmul(ir, a, b) ir_binary(ir, LLVMFMul, a, b)
@@ -79,7 +82,12 @@ ir_value ir_compare_constant(struct ir *ir, LLVMIntPredicate op, ir_value a, int
 ir_value ir_ceil_div(struct ir *ir, ir_value value, int divisor);
 ir_value ir_min(struct ir *ir, ir_value a, ir_value b);
 ir_value ir_sub_or_zero(struct ir *ir, ir_value a, ir_value b);
+/* A signed value, brought between 0 and `most`. */
+ir_value ir_clamp(struct ir *ir, ir_value value, int most);
 ir_value ir_select(struct ir *ir, ir_value condition, ir_value yes, ir_value no);
+
+/* a * b + c, rounded once: of floats, or of integers. */
+ir_value ir_multiply_add(struct ir *ir, ir_value a, ir_value b, ir_value c);
 
 /* Converts by value: unsigned integers and floats, rounding to nearest. */
 ir_value ir_convert(struct ir *ir, ir_value value, ir_type type);
@@ -99,7 +107,8 @@ ir_value ir_variable(struct ir *ir, const char *name, ir_value initial);
 ir_value ir_get(struct ir *ir, ir_value variable);
 void ir_set(struct ir *ir, ir_value variable, ir_value value);
 
-/* Addresses are integers: an i64 is in global memory and an i32 in shared. They are aligned. */
+/* Addresses are integers: an i64 is in global memory and an i32 in shared. They are aligned to
+ * the size of what they hold, or to 16 bytes. */
 ir_value ir_pointer(struct ir *ir, ir_value address);
 ir_value ir_load(struct ir *ir, ir_type type, ir_value address);
 void ir_store(struct ir *ir, ir_value address, ir_value value);

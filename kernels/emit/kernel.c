@@ -5,23 +5,24 @@ static int cluster_extent(const struct plan *plan, enum axis axis)
     return axis == AXIS_K ? plan->config.split_k : plan->config.cluster[axis];
 }
 
-struct kernel kernel_begin(struct ir *ir, const struct plan *plan, const char *name)
+struct kernel kernel_begin(struct ir *ir, const struct plan *plan, enum tt_pass pass)
 {
     static const char *const map_names[] = {"map_a", "map_b", "map_c"};
     static const char *const place_names[] = {"place_m", "place_n", "place_k"};
     const struct tt_recipe *recipe = &plan->recipe;
-    hw_kernel_begin(ir, name, recipe->map_count, TT_PRODUCT_WORDS, recipe->threads);
+    hw_kernel_begin(ir, tt_pass_name(pass), recipe->map_count, TT_PRODUCT_WORDS, recipe->threads);
 
     struct kernel kernel = {.ir = ir, .plan = plan, .shared = ir_shared_base(ir)};
     for (int i = 0; i < MIN(recipe->map_count, TT_OPERAND_COUNT); i++)
         kernel.maps[i] = ir_parameter(ir, i, map_names[i]);
+    kernel.output = kernel_word(&kernel, TT_WORD_C, "c");
     kernel.extent[AXIS_M] = ir_convert(ir, kernel_word(&kernel, TT_WORD_M, "m"), ir->i32);
     kernel.extent[AXIS_N] = ir_i32(ir, plan->problem.n);
     kernel.thread = ir_name(hw_thread_index(ir), "thread");
-    kernel.group = ir_name(hw_uniform(ir, ir_div(ir, kernel.thread, WARPGROUP_THREADS)), "group");
+    kernel.group = ir_name(hw_uniform(ir, ir_div(ir, kernel.thread, plan->group_threads)), "group");
     kernel.rank = ir_name(ir_rem(ir, hw_cta_index(ir), recipe->cluster), "rank");
     for (enum axis axis = AXIS_M; axis <= AXIS_K; axis++) {
-        ir_value steps = ir_div(ir, kernel.rank, kernel_rank_stride(&kernel, axis));
+        ir_value steps = ir_div(ir, hw_cta_index(ir), kernel_rank_stride(&kernel, axis));
         kernel.place[axis] =
             ir_name(ir_rem(ir, steps, cluster_extent(plan, axis)), place_names[axis]);
     }
@@ -70,15 +71,20 @@ struct consumer consumer_begin(const struct kernel *kernel)
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     struct consumer consumer = {
-        .thread = ir_rem(ir, kernel->thread, WARPGROUP_THREADS),
+        .thread = ir_rem(ir, kernel->thread, plan->group_threads),
         .team =
             plan->config.pingpong ? ir_div(ir, kernel->group, plan->team_groups) : ir_i32(ir, 0),
     };
-    ir_value position = ir_linear_apply(ir, &plan->instruction->result->thread, consumer.thread);
+    const struct fragment result = plan_result(plan);
+    const int copies = plan->config.family == FAMILY_SIMT ? plan->config.instr_shape[AXIS_K] : 1;
+    consumer.owns = ir_eq(ir, ir_rem(ir, consumer.thread, copies), 0);
+    ir_value position = ir_linear_apply(ir, &result.thread, consumer.thread);
     const ir_value in_fragment[] = {ir_shr(ir, position, LINEAR_ROW_SHIFT),
                                     ir_and(ir, position, LINEAR_COLUMN_MASK)};
     ir_value rest = kernel->group;
-    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+    /* As in Gluon, warpgroups follow each other down the rows first, and warps across. */
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        const enum side which = (i == 0) == plan_is_warp_level(plan) ? SIDE_COLUMNS : SIDE_ROWS;
         const struct side_plan *side = &plan->sides[which];
         consumer.start[which] =
             ir_mul(ir, ir_rem(ir, rest, side->groups), (int64_t)side->adjacent * side->instruction);
@@ -100,25 +106,57 @@ int consumer_tile_offset(const struct side_plan *side, int index)
 
 int consumer_fragment(const struct plan *plan, int row, int column)
 {
-    return (row * plan->sides[SIDE_COLUMNS].tiles + column) * plan_fragment_size(plan);
+    return (row * plan->sides[SIDE_COLUMNS].tiles + column) * plan->fragment_size;
 }
 
 /* A fragment's two maps never set the same bit, so an element's position is also a distance. */
 struct spot consumer_spot(const struct plan *plan, int accumulator)
 {
     const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
-    const int fragment = accumulator / plan_fragment_size(plan);
-    const uint32_t position =
-        linear_apply(&plan->instruction->result->element, accumulator % plan_fragment_size(plan));
+    const int fragment = accumulator / plan->fragment_size;
+    const struct fragment result = plan_result(plan);
+    const uint32_t position = linear_apply(&result.element, accumulator % plan->fragment_size);
     return (struct spot){{
         consumer_tile_offset(rows, fragment / columns->tiles) + linear_row(position),
         consumer_tile_offset(columns, fragment % columns->tiles) + linear_column(position),
     }};
 }
 
+int consumer_run(const struct plan *plan)
+{
+    const struct fragment result = plan_result(plan);
+    int run = 1;
+    while (run < MIN(plan->fragment_size, PLAN_RUN) &&
+           linear_apply(&result.element, run) ==
+               (plan->config.swap ? LINEAR_AT(run, 0) : LINEAR_AT(0, run)))
+        run *= 2;
+    return run;
+}
+
 ir_value consumer_sums(struct ir *ir, const struct consumer *consumer, int first, int count)
 {
-    const ir_value *variables = &consumer->accumulators[first];
-    return ir_vector(ir, (ir_value[]){ir_get(ir, variables[0]), ir_get(ir, variables[count - 1])},
-                     count);
+    ir_value sums[PLAN_RUN];
+    for (int i = 0; i < count; i++)
+        sums[i] = ir_get(ir, consumer->accumulators[first + i]);
+    return ir_vector(ir, sums, count);
+}
+
+void consumer_write_sums(const struct kernel *kernel, const struct consumer *consumer, int first,
+                         int count, ir_value address, int pitch)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS];
+    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    const struct spot origin = consumer_spot(plan, first);
+    const int width = consumer_run(plan);
+    for (int i = first; i < first + count; i += width) {
+        const struct spot spot = consumer_spot(plan, i);
+        const int64_t distance = (spot.along[down] - origin.along[down]) * pitch +
+                                 spot.along[!down] - origin.along[!down];
+        ir_value row = ir_add(ir, consumer->corner[SIDE_ROWS], spot.along[SIDE_ROWS]);
+        IR_IF (ir, rows->extent < rows->instruction ? ir_lt(ir, row, rows->extent) : consumer->owns)
+            ir_store(ir, ir_add(ir, address, distance * plan->sum_bytes),
+                     consumer_sums(ir, consumer, i, width));
+    }
 }

@@ -24,6 +24,12 @@ static void pass_tensor_map(struct ir *ir, unsigned index)
     ir_attribute(ir, index, "nvvm.grid_constant", "");
 }
 
+static void expect_residency(struct ir *ir, int ctas)
+{
+    g_autofree char *text = g_strdup_printf("%d", ctas);
+    ir_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.minctasm", text);
+}
+
 static void kernel_begin(struct ir *ir, const char *name, int map_count, int word_count,
                          int threads)
 {
@@ -37,7 +43,7 @@ static void kernel_begin(struct ir *ir, const char *name, int map_count, int wor
     /* Without both bounds the assembler ignores setmaxnreg. */
     g_autofree char *bound = g_strdup_printf("%d", threads);
     ir_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.maxntid", bound);
-    ir_attribute(ir, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
+    expect_residency(ir, 1);
 }
 
 static void effect(struct ir *ir, const char *text, const char *constraints, ir_value *args,
@@ -265,6 +271,90 @@ void ptx_fence_for_tma(struct ir *ir)
     effect(ir, "fence.proxy.async.shared::cta;", "", IR_NO_ARGS);
 }
 
+/* Only whole pieces of 16 bytes can pass by L1. */
+void ptx_copy_async(struct ir *ir, ir_value to, ir_value from, int bytes, ir_value valid)
+{
+    g_autofree char *text = g_strdup_printf(
+        "cp.async.%s.shared.global.L2::128B [$0], [$1], $2, $3;", bytes == 16 ? "cg" : "ca");
+    effect(ir, text, "r,l,n,r", IR_ARGS(to, from, ir_i32(ir, bytes), valid));
+}
+
+void ptx_copy_commit(struct ir *ir)
+{
+    effect(ir, "cp.async.commit_group;", "", IR_NO_ARGS);
+}
+
+void ptx_copy_wait(struct ir *ir, int pending)
+{
+    effect(ir, "cp.async.wait_group $0;", "n", IR_ARGS(ir_i32(ir, pending)));
+}
+
+ir_value ptx_round_to_tf32(struct ir *ir, ir_value bits)
+{
+    return ir_intrinsic(ir, "llvm.nvvm.f2tf32.rna", ir->i32,
+                        IR_ARGS(ir_bitcast(ir, bits, ir->f32)));
+}
+
+static char register_kind(const struct ir *ir, ir_type type)
+{
+    if (type == ir->f64)
+        return 'd';
+    return type == ir->f32 ? 'f' : 'r';
+}
+
+/* Assembly whose operands are `count` results of one type, and then the arguments. */
+static void compute(struct ir *ir, const char *text, ir_type type, ir_value *results, int count,
+                    ir_value *args, int arg_count)
+{
+    g_autoptr(GString) constraints = g_string_new(NULL);
+    g_autofree ir_type *types = g_new(ir_type, count);
+    for (int i = 0; i < count; i++) {
+        types[i] = type;
+        g_string_append_printf(constraints, "=%c,", register_kind(ir, type));
+    }
+    for (int i = 0; i < arg_count; i++)
+        g_string_append_printf(constraints, "%s%c", i ? "," : "",
+                               register_kind(ir, LLVMTypeOf(args[i])));
+    ir_value all =
+        ir_asm(ir, text, constraints->str,
+               count == 1 ? type : LLVMStructTypeInContext(ir->context, types, count, false), args,
+               arg_count);
+    for (int i = 0; i < count; i++)
+        results[i] = count == 1 ? all : LLVMBuildExtractValue(ir->builder, all, i, "");
+}
+
+static void multiply(struct ir *ir, const struct hw_product *product)
+{
+    enum { MOST_ARGS = 16 };
+    const int sums = product->sum_count;
+    g_autofree char *name =
+        instruction_name(product->instruction, product->types, product->instruction->n_least);
+    g_autoptr(GString) text = g_string_append_c(g_string_new(name), ' ');
+    append_operands(text, 0, sums);
+    ir_value args[MOST_ARGS];
+    int count = 0;
+    for (int list = 0; list < 3; list++) {
+        const int length = list < 2 ? product->input_counts[list] : sums;
+        append_operands(g_string_append(text, ", "), sums + count, length);
+        for (int i = 0; i < length; i++) {
+            ir_value arg = list < 2 ? product->inputs[list][i] : product->sums[i];
+            args[count++] = LLVMTypeOf(arg) == ir->i64 ? ir_bitcast(ir, arg, ir->f64) : arg;
+        }
+    }
+    compute(ir, g_string_append_c(text, ';')->str, LLVMTypeOf(product->sums[0]), product->sums,
+            sums, args, count);
+}
+
+void ptx_load_matrices(struct ir *ir, ir_value address, ir_value *pairs, int count, bool transpose)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "ldmatrix.sync.aligned.m8n8.x%d%s.shared.b16 ", count,
+                    transpose ? ".trans" : "");
+    append_operands(text, 0, count);
+    g_string_append_printf(text, ", [$%d];", count);
+    compute(ir, text->str, ir->i32, pairs, count, &address, 1);
+}
+
 void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, int count,
                         bool transpose)
 {
@@ -291,7 +381,7 @@ static void update_sums(struct ir *ir, const char *text, const ir_value *variabl
     g_autofree ir_type *types = g_new(ir_type, count);
     g_autofree ir_value *args = g_new(ir_value, more_count + count);
     for (int i = 0; i < count; i++)
-        g_string_append(constraints, sum == ir->f32 ? "=f," : "=r,");
+        g_string_append_printf(constraints, "=%c,", register_kind(ir, sum));
     g_string_append(constraints, more_constraints);
     for (size_t i = 0; i < more_count; i++)
         args[i] = more[i];
@@ -344,6 +434,8 @@ void ptx_wgmma_settle(struct ir *ir, const ir_value *accumulators, int count)
 
 const struct hw_operations ptx_operations = {
     .kernel_begin = kernel_begin,
+    .expect_residency = expect_residency,
+    .multiply = multiply,
     .thread_index = thread_index,
     .cta_index = cta_index,
     .cta_count = cta_count,

@@ -54,8 +54,22 @@ void ptx_tma_store_commit(struct ir *ir);
 /* Waits until all but the last `pending` groups of stores have read their shared memory. */
 void ptx_tma_store_wait(struct ir *ir, int pending);
 
-/* Orders this thread's writes to shared memory before the reads of TMA and of bulk copies. */
+/* Orders this thread's accesses to shared memory before those of TMA and of bulk copies. */
 void ptx_fence_for_tma(struct ir *ir);
+
+/*
+ * cp.async: starts copying `bytes` to shared memory. Only the first `valid`, an i32, are read; the
+ * rest become zeros. The wait is for all but this thread's last `pending` groups.
+ */
+void ptx_copy_async(struct ir *ir, ir_value to, ir_value from, int bytes, ir_value valid);
+void ptx_copy_commit(struct ir *ir);
+void ptx_copy_wait(struct ir *ir, int pending);
+
+/* From the bits of an f32 to those of the nearest tf32. The instructions would cut it off. */
+ir_value ptx_round_to_tf32(struct ir *ir, ir_value bits);
+
+/* ldmatrix: the reverse of the following. */
+void ptx_load_matrices(struct ir *ir, ir_value address, ir_value *pairs, int count, bool transpose);
 
 /* stmatrix of `count` 8x8 matrices of 16-bit elements, each given as an i32 of two. */
 void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, int count,

@@ -35,10 +35,13 @@ void register_store_tile(const struct kernel *kernel, const struct consumer *con
         room[which] = ir_sub_or_zero(ir, block, consumer->corner[which]);
         at[side->axis] = ir_add(ir, origin, consumer->corner[which]);
     }
+    room[SIDE_ROWS] = ir_select(ir, consumer->owns, room[SIDE_ROWS], ir_i32(ir, 0));
     ir_value first = tile_output_address(kernel, tile, at);
 
-    /* Two sums go out together if they are neighbours in C, on one side of its edge. */
-    const int width = !plan->config.swap && kernel_stores_runs(kernel, 2) ? 2 : 1;
+    /* Sums go out together if they are neighbours in C, on one side of its edge. */
+    int width = consumer_run(plan);
+    while (!kernel_stores_runs(kernel, width))
+        width /= 2;
     struct consumer finished;
     for (int i = 0; i < plan->accumulators; i += width) {
         if (i % SUMS_AT_ONCE == 0)

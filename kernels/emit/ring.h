@@ -2,7 +2,7 @@
  * The ring of stages between the producer and the compute warps.
  *
  * A stage has two barriers. `full` opens when the stage's bytes have arrived, whichever CTA asked
- * for them. `empty` opens when every warpgroup that this CTA's producer feeds, in whichever CTA,
+ * for them. `empty` opens when every group that this CTA's producer feeds, in whichever CTA,
  * has released the stage. Each side walks the ring with its own cursor.
  */
 #pragma once

@@ -2,9 +2,15 @@
 
 #include "kernels/runtime/integers.h"
 
-/* Along an axis that is contiguous in memory, blocks start on TMA's boundaries. Only operands of 16
- * bits and more are contiguous along M or N. */
-enum { ORIGIN_STEP = TT_TMA_ALIGNMENT / sizeof(uint16_t) };
+/* Along an axis that is contiguous in memory, blocks start on the boundaries of 16-byte accesses.
+ */
+static int origin_step(const struct plan *plan, enum axis axis)
+{
+    enum { FOR_16_BITS = TT_TMA_ALIGNMENT / sizeof(uint16_t) };
+    if (!plan_side_along(plan, axis)->k_major)
+        return MAX(TT_TMA_ALIGNMENT / plan->element_bytes, FOR_16_BITS);
+    return axis == AXIS_N ? FOR_16_BITS : 1;
+}
 
 static bool is_batched(const struct plan *plan)
 {
@@ -20,7 +26,8 @@ bool schedule_stays_within_columns(const struct plan *plan)
 {
     const int64_t n = plan->problem.n;
     return n % plan->recipe.tile_n == 0 ||
-           (moves_blocks(plan) && n % ORIGIN_STEP == 0 && n >= plan->config.block[AXIS_N]);
+           (moves_blocks(plan) && n % origin_step(plan, AXIS_N) == 0 &&
+            n >= plan->config.block[AXIS_N]);
 }
 
 /* The first `k_tiles % split_k` parts are one tile longer than the others. */
@@ -35,6 +42,7 @@ struct schedule schedule_begin(const struct kernel *kernel)
 {
     struct ir *ir = kernel->ir;
     const struct tt_recipe *recipe = &kernel->plan->recipe;
+    const int ctas_a_tile = recipe->cluster * recipe->parts;
     ir_value tiles_m = ir_ceil_div(ir, kernel->extent[AXIS_M], recipe->tile_m);
     ir_value tiles_n = ir_i32(ir, tt_ceil_div(kernel->plan->problem.n, recipe->tile_n));
     ir_value tiles = ir_mul(ir, tiles_m, tiles_n);
@@ -43,9 +51,9 @@ struct schedule schedule_begin(const struct kernel *kernel)
             ir_mul(ir, tiles, ir_convert(ir, kernel_word(kernel, TT_WORD_BATCH, "batch"), ir->i32));
     return (struct schedule){
         .tiles = {ir_name(tiles_m, "tiles_m"), tiles_n},
-        .first = ir_name(ir_div(ir, hw_cta_index(ir), recipe->cluster), "cluster"),
+        .first = ir_name(ir_div(ir, hw_cta_index(ir), ctas_a_tile), "cluster"),
         .end = ir_name(tiles, "tiles"),
-        .step = ir_name(ir_div(ir, hw_cta_count(ir), recipe->cluster), "clusters"),
+        .step = ir_name(ir_div(ir, hw_cta_count(ir), ctas_a_tile), "clusters"),
         .k_begin = first_k_tile(kernel, kernel->place[AXIS_K]),
         .k_end = first_k_tile(kernel, ir_add(ir, kernel->place[AXIS_K], 1)),
     };
@@ -55,8 +63,7 @@ static ir_value last_origin(const struct kernel *kernel, enum axis axis)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const bool contiguous = axis == AXIS_N || !plan_side_along(plan, AXIS_M)->k_major;
-    const int step = contiguous ? ORIGIN_STEP : 1;
+    const int step = origin_step(plan, axis);
     ir_value end = ir_mul(ir, ir_ceil_div(ir, kernel->extent[axis], step), step);
     return ir_sub_or_zero(ir, end, ir_i32(ir, plan->config.block[axis]));
 }
@@ -110,5 +117,5 @@ ir_value tile_output_address(const struct kernel *kernel, const struct tile *til
             ir_mul(ir, ir_convert(ir, tile->matrix, ir->i64), kernel_word(kernel, TT_WORD_M, "m")));
     ir_value index =
         ir_add(ir, ir_mul(ir, row, plan->problem.ld[TT_C]), ir_convert(ir, at[AXIS_N], ir->i64));
-    return ir_add(ir, kernel_word(kernel, TT_WORD_C, "c"), ir_mul(ir, index, plan->output_bytes));
+    return ir_add(ir, kernel->output, ir_mul(ir, index, plan->output_bytes));
 }

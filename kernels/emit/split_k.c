@@ -2,17 +2,9 @@
 
 #include "kernels/emit/register_store.h"
 
-/* The owner reads and writes this many neighbours in a row at a time. */
-enum { RUN = 4, SUM_BYTES = sizeof(float) };
-
 static int slice_bytes(const struct plan *plan)
 {
-    return plan->slices.rows * plan->slices.pitch * SUM_BYTES;
-}
-
-static int compute_threads(const struct plan *plan)
-{
-    return plan->groups * WARPGROUP_THREADS;
+    return plan->slices.rows * plan->slices.pitch * plan->sum_bytes;
 }
 
 static bool reuses_stages(const struct plan *plan)
@@ -69,23 +61,12 @@ static void write_sums(const struct kernel *kernel, const struct consumer *consu
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const int pitch = plan->slices.pitch * SUM_BYTES;
-    const int strides[] = {plan->config.swap ? SUM_BYTES : pitch,
-                           plan->config.swap ? pitch : SUM_BYTES};
-    const struct side_plan *rows = &plan->sides[SIDE_ROWS];
-    ir_value first = kernel_shared(kernel, plan->shared.partials);
-    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++)
-        first = ir_add(ir, first, ir_mul(ir, consumer->corner[which], strides[which]));
-
-    const int width = plan->config.swap ? 1 : 2;
-    for (int i = 0; i < plan->accumulators; i += width) {
-        const struct spot spot = consumer_spot(plan, i);
-        const int offset = spot.along[SIDE_ROWS] * strides[SIDE_ROWS] +
-                           spot.along[SIDE_COLUMNS] * strides[SIDE_COLUMNS];
-        ir_value row = ir_add(ir, consumer->corner[SIDE_ROWS], spot.along[SIDE_ROWS]);
-        IR_IF (ir, rows->extent < rows->instruction ? ir_lt(ir, row, rows->extent) : ir_true(ir))
-            ir_store(ir, ir_add(ir, first, offset), consumer_sums(ir, consumer, i, width));
-    }
+    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    ir_value first =
+        ir_add(ir, ir_mul(ir, consumer->corner[down], plan->slices.pitch), consumer->corner[!down]);
+    first = ir_add(ir, kernel_shared(kernel, plan->shared.partials),
+                   ir_mul(ir, first, plan->sum_bytes));
+    consumer_write_sums(kernel, consumer, 0, plan->accumulators, first, plan->slices.pitch);
 }
 
 static void send_slices(const struct kernel *kernel)
@@ -94,7 +75,7 @@ static void send_slices(const struct kernel *kernel)
     const struct plan *plan = kernel->plan;
     ir_value owner = kernel->thread, part = kernel->place[AXIS_K];
     ptx_fence_for_tma(ir);
-    ptx_sync_threads(ir, ir_i32(ir, 1), compute_threads(plan));
+    ptx_sync_threads(ir, ir_i32(ir, 1), plan_compute_threads(plan));
     IR_IF (ir, ir_and(ir, ir_lt(ir, owner, plan->config.split_k), ir_ne(ir, owner, part))) {
         ir_value peer = kernel_peer(kernel, AXIS_K, owner);
         ir_value to = ptx_peer_address(ir, part_address(kernel, owner, part), peer);
@@ -111,21 +92,21 @@ static void finish_run(const struct epilogue *epilogue, const struct tile *tile,
     const struct plan *plan = kernel->plan;
     const int *block = plan->config.block;
     ir_value owner = kernel->place[AXIS_K];
-    ir_value row = ir_div(ir, number, block[AXIS_N] / RUN);
-    ir_value column = ir_mul(ir, ir_rem(ir, number, block[AXIS_N] / RUN), RUN);
+    ir_value row = ir_div(ir, number, block[AXIS_N] / PLAN_RUN);
+    ir_value column = ir_mul(ir, ir_rem(ir, number, block[AXIS_N] / PLAN_RUN), PLAN_RUN);
     ir_value in_block = ir_add(ir, ir_mul(ir, owner, plan->slices.rows), row);
     ir_value exists =
         ir_and(ir, ir_lt(ir, row, plan->slices.rows), ir_lt(ir, in_block, block[AXIS_M]));
     /* Reading the last row instead of branching lets the loads of all runs overlap. */
     ir_value read_row = ir_min(ir, row, ir_i32(ir, plan->slices.rows - 1));
     ir_value offset =
-        ir_mul(ir, ir_add(ir, ir_mul(ir, read_row, plan->slices.pitch), column), SUM_BYTES);
+        ir_mul(ir, ir_add(ir, ir_mul(ir, read_row, plan->slices.pitch), column), plan->sum_bytes);
 
     ir_value sums = NULL;
     for (int part = 0; part < plan->config.split_k; part++) {
         ir_value address = ir_add(ir, part_address(kernel, owner, ir_i32(ir, part)), offset);
         ir_value terms = ir_load(
-            ir, LLVMVectorType(element_sum_type(ir, plan->problem.accumulator), RUN), address);
+            ir, LLVMVectorType(element_sum_type(ir, plan->problem.accumulator), PLAN_RUN), address);
         sums = sums ? element_add(ir, sums, terms) : terms;
     }
     const ir_value at[] = {ir_add(ir, tile->origin[AXIS_M], in_block),
@@ -147,8 +128,8 @@ void split_k_emit(const struct kernel *kernel, const struct consumer *consumer,
     wait_once(kernel, plan->shared.arrived);
     signal_all_parts(kernel, plan->shared.delivered, kernel->thread);
 
-    const int runs = plan->slices.rows * plan->config.block[AXIS_N] / RUN;
-    for (int first = 0; first < runs; first += compute_threads(plan))
+    const int runs = plan->slices.rows * plan->config.block[AXIS_N] / PLAN_RUN;
+    for (int first = 0; first < runs; first += plan_compute_threads(plan))
         finish_run(epilogue, tile, ir_add(ir, kernel->thread, first));
     /* A copy reads its source until it has arrived, which only the receiver learns. */
     wait_once(kernel, plan->shared.delivered);

@@ -8,11 +8,13 @@ static ir_value arriving_bytes(const struct kernel *kernel)
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const struct side_plan *a = plan_side_along(plan, AXIS_M);
+    const struct side_plan *b = plan_side_along(plan, AXIS_N);
+    const int of_a = a->panels * a->panel_bytes, of_b = b->panels * b->panel_bytes;
     if (!a->k_major)
-        return ir_i32(ir, plan->shared.stage_bytes);
-    const int all = a->panels * a->panel_bytes, box_rows = plan->recipe.boxes[TT_A].rows;
+        return ir_i32(ir, of_a + of_b);
+    const int box_rows = plan->recipe.boxes[TT_A].rows;
     ir_value rows = ir_min(ir, kernel->extent[AXIS_M], ir_i32(ir, box_rows));
-    return ir_add(ir, ir_mul(ir, rows, all / box_rows), plan->shared.stage_bytes - all);
+    return ir_add(ir, ir_mul(ir, rows, of_a / box_rows), of_b);
 }
 
 /* The mask of the CTAs that receive this CTA's slice, or NULL if it is alone. */
@@ -40,7 +42,6 @@ static void fetch(const struct kernel *kernel, const struct side_plan *side,
     struct ir *ir = kernel->ir;
     const struct tt_box *shape = &kernel->plan->recipe.boxes[side->operand];
     const int slice_rows = side->panel_rows / side->sharers;
-    const int row_bytes = side->panel_bytes / side->panel_rows;
     ir_value k = ir_mul(ir, k_tile, kernel->plan->config.block[AXIS_K]);
     ir_value left = side->k_major ? k : tile->origin[side->axis];
     ir_value top = side->k_major ? tile->origin[side->axis] : k;
@@ -57,7 +58,7 @@ static void fetch(const struct kernel *kernel, const struct side_plan *side,
                 continue;
             }
             ir_value start = ir_add(ir, to.stage, side->offset + panel * side->panel_bytes);
-            ptx_tma_load(ir, box, ir_add(ir, start, ir_mul(ir, row, row_bytes)), to.barrier,
+            ptx_tma_load(ir, box, ir_add(ir, start, ir_mul(ir, row, side->row_bytes)), to.barrier,
                          receivers(kernel, side));
         }
     }

@@ -34,7 +34,6 @@ void wgmma_loop_init_barriers(const struct kernel *kernel)
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    ring_init_barriers(kernel);
     for (int team = 0; plan->config.pingpong && team < 2; team++)
         ptx_barrier_init(ir, kernel_barrier(kernel, plan->shared.turns, ir_i32(ir, team)),
                          plan->team_groups);
@@ -108,7 +107,7 @@ static void multiply(const struct wgmma_loop *loop, int k_begin, int k_end, ir_v
 {
     struct ir *ir = loop->kernel->ir;
     const struct plan *plan = loop->kernel->plan;
-    const int size = plan_fragment_size(plan);
+    const int size = plan->fragment_size;
     ptx_wgmma_fence(ir);
     for (int k = k_begin; k < k_end; k += plan->instruction->k) {
         for (int first = 0; first < plan->accumulators; first += size)
@@ -141,7 +140,7 @@ static void promoted_step(const struct wgmma_loop *loop, const ir_value *part)
 {
     struct ir *ir = loop->kernel->ir;
     const struct plan *plan = loop->kernel->plan;
-    const int depth = plan->config.block[AXIS_K], size = plan_fragment_size(plan);
+    const int depth = plan->config.block[AXIS_K], size = plan->fragment_size;
     g_assert(size > 0);
     for (int begin = 0; begin < depth; begin += PLAN_PROMOTION_K) {
         const int end = MIN(begin + PLAN_PROMOTION_K, depth);

@@ -12,7 +12,7 @@ struct wgmma_loop {
     ir_value turn_parity;             /* a variable, with `pingpong` */
 };
 
-/* For one thread, before the CTAs synchronise. */
+/* Those of `pingpong`. For one thread, before the CTAs synchronise. */
 void wgmma_loop_init_barriers(const struct kernel *kernel);
 
 /* Once, before the first tile. */

@@ -27,6 +27,16 @@ const struct instruction *instruction_find(const struct target *target, enum fam
     return instruction_next(target, family, types_of(problem), NULL);
 }
 
+int instruction_rate(const struct target *target, const struct instruction *row)
+{
+    const int bits = tt_dtype_bits((enum tt_dtype)__builtin_ctz(row->inputs));
+    if (row->flops_per_cycle)
+        return row->flops_per_cycle;
+    if (row->family == FAMILY_SIMT)
+        return bits == 64 ? target->rates.f64 : target->rates.f32;
+    return bits == 64 ? target->rates.matrix_f64 : target->rates.matrix * 16 / bits;
+}
+
 /* AMD calls E4M3 fp8 and E5M2 bf8, whichever their encoding. */
 static const char *input_name(const struct instruction *row, enum tt_dtype dtype)
 {

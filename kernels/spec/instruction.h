@@ -38,7 +38,7 @@ struct instruction {
     int m, k;
     int n_least, n_most, n_step;
     int k_width;         /* neighbours along K that a thread holds in a row; 0 if unspecified */
-    int flops_per_cycle; /* of one multiprocessor; 0 where no cost model has asked for it */
+    int flops_per_cycle; /* of one multiprocessor; 0 if the target's rates give it */
     unsigned abilities;
     bool paired;      /* two CTAs run it, and each holds half of its rows */
     const char *name; /* PTX or an LLVM intrinsic, with blanks that instruction_name() fills */
@@ -62,6 +62,9 @@ static inline bool instruction_has_shape(const struct instruction *row, const in
     return shape[AXIS_M] == row->m && shape[AXIS_K] == row->k && shape[AXIS_N] >= row->n_least &&
            shape[AXIS_N] <= row->n_most && shape[AXIS_N] % row->n_step == 0;
 }
+
+/* The operations that one multiprocessor does with it in a cycle. */
+int instruction_rate(const struct target *target, const struct instruction *row);
 
 /* The warps that run one instruction together. */
 static inline int instruction_warps(const struct instruction *row)

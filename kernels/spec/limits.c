@@ -10,7 +10,11 @@ static void explain_shape(const struct target *target, enum family family, struc
 {
     g_autofree char *shapes = instruction_list_shapes(target, family, types);
     g_autofree char *product = types_to_text(types);
-    if (*shapes)
+    if (*shapes && family == FAMILY_SIMT)
+        reject(why, RULE_INSTR_SHAPE,
+               "simt's instr_shape must be 1,1,1, or the %d lanes of a warp along M,N,K",
+               target->warp_threads);
+    else if (*shapes)
         reject(why, RULE_INSTR_SHAPE, "%s has no %d,%d,%d for %s; instr_shape must be %s",
                family_name(family), shape[AXIS_M], shape[AXIS_N], shape[AXIS_K], product, shapes);
     else
@@ -25,7 +29,9 @@ const struct instruction *limit_instruction(const struct target *target, enum fa
     enum rule broken = RULE_INSTRUCTION;
     for (const struct instruction *row = NULL;
          (row = instruction_next(target, family, types, row));) {
-        if (instruction_has_shape(row, shape))
+        if (instruction_has_shape(row, shape) ||
+            (family == FAMILY_SIMT &&
+             shape[AXIS_M] * shape[AXIS_N] * shape[AXIS_K] == target->warp_threads))
             return row;
         broken = RULE_INSTR_SHAPE;
     }

@@ -17,6 +17,7 @@
     X(REGISTERS, "registers", "the target's register file")                                 \
     X(SHARED_MEMORY, "shared-memory", "CUDA and HIP limits")                                \
     X(PIPELINE, "pipeline", "tiletune's main loop")                                         \
+    X(LOADER, "loader", "tiletune's loaders")                                               \
     X(SPLIT_K, "split-k", "tiletune's reduction")                                           \
     X(STORE, "store", "tiletune's epilogue")                                                \
     X(INDEX_RANGE, "index-range", "32-bit TMA coordinates and grid dimensions")             \

@@ -32,29 +32,36 @@
 #define RDNA(id, set, version) \
     AMD(id, set, version, 32, 64), .max_cluster = 1, .registers = 196608, .thread_registers = 256
 
-#define H100_SXM                                                           \
-    .typical.multiprocessors = 132, .typical.l2_bytes = INT64_C(50) << 20, \
-    .typical.memory_bytes = INT64_C(80) << 30, .typical.clock_hz = 1.98e9, \
-    .typical.bytes_per_second = 3352e9,                                    \
-    .typical.resident_clusters = {0, 132, 66, 39, 30, 22, 17, 15, 15}
-
 /* A card's published figures. */
 #define CARD(units, mhz, l2_mib, memory_gib, gb_per_second)                             \
     .typical.multiprocessors = (units), .typical.l2_bytes = INT64_C(l2_mib) << 20,      \
     .typical.memory_bytes = INT64_C(memory_gib) << 30, .typical.clock_hz = (mhz) * 1e6, \
-    .typical.bytes_per_second = (gb_per_second) * 1e9, .typical.resident_clusters = {0, (units)}
+    .typical.bytes_per_second = (gb_per_second) * 1e9, .typical.resident_clusters[1] = (units)
+
+/* How many clusters of 2 to 8 CTAs it runs at once. */
+#define CLUSTERS(...) .typical.resident_clusters[2] = __VA_ARGS__
+#define EVEN_CLUSTERS(n) CLUSTERS((n) / 2, (n) / 3, (n) / 4, (n) / 5, (n) / 6, (n) / 7, (n) / 8)
 
 /* docs/targets.md names the sources and the typical cards. The H100's figures are measured. */
 static const struct target targets[] = {
-    {NVIDIA(sm_75, SM75, sm_75, 81, 64), .max_cluster = 1},
-    {NVIDIA(sm_80, SM80, sm_80, 81, 163), SINCE_SM80(1)},
-    {NVIDIA(sm_86, SM80, sm_86, 81, 99), SINCE_SM80(1)},
-    {NVIDIA(sm_87, SM80, sm_87, 81, 163), SINCE_SM80(1)},
-    {NVIDIA(sm_89, SM89, sm_89, 87, 99), SINCE_SM80(1)},
-    {NVIDIA(sm_90, SM90, sm_90a, 84, 227), SINCE_SM80(8), H100_SXM},
-    {NVIDIA(sm_100, SM100, sm_100a, 87, 227), SINCE_SM80(8)},
-    {NVIDIA(sm_103, SM103, sm_103a, 88, 227), SINCE_SM80(8)},
-    {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8)},
+    {NVIDIA(sm_75, SM75, sm_75, 81, 64), .max_cluster = 1, .rates = {1024, 0, 128, 4},
+     CARD(40, 1590, 4, 16, 320)},
+    {NVIDIA(sm_80, SM80, sm_80, 81, 163), SINCE_SM80(1), .rates = {2048, 128, 128, 64},
+     CARD(108, 1410, 40, 80, 2039)},
+    {NVIDIA(sm_86, SM80, sm_86, 81, 99), SINCE_SM80(1), .rates = {1024, 4, 256, 4},
+     CARD(72, 1695, 6, 24, 600)},
+    {NVIDIA(sm_87, SM80, sm_87, 81, 163), SINCE_SM80(1), .rates = {2048, 4, 256, 4},
+     CARD(16, 1300, 4, 64, 205)},
+    {NVIDIA(sm_89, SM89, sm_89, 87, 99), SINCE_SM80(1), .rates = {1024, 4, 256, 4},
+     CARD(142, 2520, 96, 48, 864)},
+    {NVIDIA(sm_90, SM90, sm_90a, 84, 227), SINCE_SM80(8), .rates = {2731, 256, 256, 128},
+     CARD(132, 1980, 50, 80, 3352), CLUSTERS(66, 39, 30, 22, 17, 15, 15)},
+    {NVIDIA(sm_100, SM100, sm_100a, 87, 227), SINCE_SM80(8), .rates = {2048, 128, 256, 128},
+     CARD(148, 1965, 126, 180, 7700), EVEN_CLUSTERS(148)},
+    {NVIDIA(sm_103, SM103, sm_103a, 88, 227), SINCE_SM80(8), .rates = {2048, 4, 256, 4},
+     CARD(148, 2030, 126, 270, 7700), EVEN_CLUSTERS(148)},
+    {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8), .rates = {1024, 4, 256, 4},
+     CARD(170, 2407, 96, 32, 1792), EVEN_CLUSTERS(170)},
 
     {CDNA(gfx908, GFX908, 1, 64), CARD(120, 1502, 8, 32, 1229), .registers = 65536,
      .thread_registers = 256, .sums_apart = true, .banks = BANKS_INTERLEAVED,

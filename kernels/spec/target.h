@@ -46,10 +46,14 @@ struct target {
     int shared_bytes;     /* the most that one CTA may use */
     int shared_bytes_reserved; /* what each resident CTA takes besides */
     struct banks banks;
+    /* Operations a cycle of one multiprocessor; a multiply-add is two. */
+    struct {
+        int matrix; /* of warp-level instructions on 16 bits; other widths are in proportion */
+        int matrix_f64, f32, f64;
+    } rates;
     /* Bit N is set if a thread can copy N bytes to shared memory without using its registers. */
     uint32_t async_copy_sizes;
-    /* Stands in for a device where none is attached. Only its name, unless kernels are generated.
-     */
+    /* Stands in for a device where none is attached. */
     struct gpu typical;
 };
 

@@ -1,0 +1,96 @@
+#include "kernels/emit/warp_step.h"
+
+enum { MOST_UNITS = 16, MOST_SUMS = 32 }; /* of one instruction */
+
+/* One instruction of a step: the tiles that it takes from each side, and which part of their K. */
+struct pairing {
+    const struct plan *plan;
+    const struct operand_step *inputs;
+    int tiles[SIDE_COUNT];
+    int part, parts;
+    const ir_value *sums; /* variables */
+};
+
+static int unit_count(const struct pairing *pairing, enum side which)
+{
+    return pairing->inputs[which].operand->tile_units / pairing->parts;
+}
+
+static const ir_value *units_of(const struct pairing *pairing, enum side which)
+{
+    const int count = unit_count(pairing, which);
+    return operand_read(&pairing->inputs[which],
+                        (pairing->tiles[which] * pairing->parts + pairing->part) * count, count);
+}
+
+static enum tt_dtype type_of(const struct plan *plan, enum side which)
+{
+    return plan->problem.dtype[plan->sides[which].operand];
+}
+
+/* What is computed twice here and below, the compiler merges. */
+static void multiply_in_lanes(struct ir *ir, const struct pairing *pairing)
+{
+    const struct plan *plan = pairing->plan;
+    const int columns = unit_count(pairing, SIDE_COLUMNS);
+    for (int i = 0; i < plan->fragment_size; i++) {
+        ir_value factors[] = {units_of(pairing, SIDE_ROWS)[i / columns],
+                              units_of(pairing, SIDE_COLUMNS)[i % columns]};
+        for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+            const enum tt_dtype dtype = type_of(plan, which);
+            factors[which] =
+                element_widen(ir, ir_bitcast(ir, factors[which], element_type(ir, dtype)), dtype);
+        }
+        ir_set(ir, pairing->sums[i],
+               ir_multiply_add(ir, factors[0], factors[1], ir_get(ir, pairing->sums[i])));
+    }
+}
+
+static void multiply_matrices(struct ir *ir, const struct pairing *pairing)
+{
+    const struct plan *plan = pairing->plan;
+    ir_value units[SIDE_COUNT][MOST_UNITS], sums[MOST_SUMS];
+    struct hw_product product = {
+        .instruction = plan->instruction,
+        .types = {type_of(plan, SIDE_ROWS), type_of(plan, SIDE_COLUMNS), plan->problem.accumulator},
+        .inputs = {units[SIDE_ROWS], units[SIDE_COLUMNS]},
+        .sums = sums,
+        .sum_count = plan->fragment_size,
+    };
+    const bool rounds = product.types.a == TT_TF32 && plan->config.loader != LOADER_TMA;
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
+        const ir_value *read = units_of(pairing, which);
+        product.input_counts[which] = unit_count(pairing, which);
+        for (int i = 0; i < product.input_counts[which]; i++)
+            units[which][i] = rounds ? ptx_round_to_tf32(ir, read[i]) : read[i];
+    }
+    for (int i = 0; i < product.sum_count; i++)
+        sums[i] = plan->promotes ? ir_f32(ir, 0) : ir_get(ir, pairing->sums[i]);
+    hw_multiply(ir, &product);
+    for (int i = 0; i < product.sum_count; i++)
+        ir_set(ir, pairing->sums[i],
+               plan->promotes ? ir_fadd(ir, ir_get(ir, pairing->sums[i]), sums[i]) : sums[i]);
+}
+
+/* The rows are walked there and back, so that each instruction shares an input with the last. */
+void warp_step_multiply(const struct consumer *consumer,
+                        const struct operand_step inputs[SIDE_COUNT])
+{
+    const struct kernel *kernel = inputs->operand->kernel;
+    const struct plan *plan = kernel->plan;
+    const int rows = plan->sides[SIDE_ROWS].tiles;
+    struct pairing pairing = {plan, inputs,
+                              .parts = plan->steps.depth / plan->config.instr_shape[AXIS_K]};
+    operand_read(&inputs[SIDE_ROWS], 0, inputs[SIDE_ROWS].operand->units);
+    for (int column = 0; column < plan->sides[SIDE_COLUMNS].tiles; column++) {
+        for (int i = 0; i < pairing.parts * rows; i++) {
+            pairing.part = i / rows;
+            pairing.tiles[SIDE_ROWS] = column % 2 ? rows - 1 - i % rows : i % rows;
+            pairing.tiles[SIDE_COLUMNS] = column;
+            pairing.sums =
+                &consumer->accumulators[consumer_fragment(plan, pairing.tiles[SIDE_ROWS], column)];
+            (plan->config.family == FAMILY_SIMT ? multiply_in_lanes : multiply_matrices)(kernel->ir,
+                                                                                         &pairing);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+/* The steps of plan_make() that lay out memory. Each builds on those before it. */
+#pragma once
+
+#include "kernels/plan.h"
+
+bool plan_stage_operands(struct plan *plan, struct rejection *why);
+bool plan_stage_output(struct plan *plan, struct rejection *why);
+bool plan_allocate_shared(struct plan *plan, struct rejection *why);
+
+/* Whether the operand of a side lies in shared memory with neighbours along K together. */
+bool plan_stages_k_major(const struct plan *plan, enum tt_operand operand);
+
+/* From one row of sums in shared memory to the next: a warp's writes then reach all banks. */
+static inline int plan_sums_pitch(const struct plan *plan, int columns)
+{
+    return plan->config.swap ? columns + PLAN_RUN : columns | 8;
+}
