@@ -61,6 +61,7 @@ $(BUILD)/tests/%.o: OWN_FLAGS := $(TEST_FLAGS)
 $(patsubst %.c,$(BUILD)/%.o,$(call files,tests,*.c)): $(BUILD)/values/TEST_FLAGS
 $(BUILD)/kernels/version.o: OWN_FLAGS := $(DIGEST_FLAGS)
 $(BUILD)/kernels/version.o: $(BUILD)/values/GENERATOR_DIGEST
+$(BUILD)/reports/html/report.o: $(wildcard $(addprefix reports/html/*.,html css js))
 
 -include $(call files,$(addprefix $(BUILD)/,$(FOLDERS) tests),*.d)
 

@@ -182,7 +182,7 @@ static bool end_lookup(struct txn *txn, bool found, const char *what, struct tt_
 static int compare_by_run(gconstpointer first, gconstpointer second, gpointer txn)
 {
     const struct trial *a = first, *b = second;
-    return table_compare_runs(txn, a->run, b->run);
+    return a->run == b->run ? a->place - b->place : table_compare_runs(txn, a->run, b->run);
 }
 
 GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *error)

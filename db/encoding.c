@@ -86,6 +86,7 @@ static const struct member trial_members[] = {
     NUMBER(3, trial, time.spread),
     TEXT(4, trial, reason),
     NUMBER(5, trial, heat_us),
+    NUMBER(6, trial, place),
     {0},
 };
 

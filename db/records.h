@@ -78,6 +78,7 @@ struct trial {
     enum outcome outcome;
     struct duration time; /* from its last race */
     double heat_us;       /* steers later searches, since a final runs on lower clocks; or 0 */
+    int place;            /* among the problem's configs, in the order of trying, from 1; or 0 */
     char reason[160];     /* why it failed */
 };
 

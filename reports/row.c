@@ -50,6 +50,14 @@ struct row row_of_entry(const struct db_entry *entry, const struct db_device *de
     return row;
 }
 
+struct row row_of_absence(const struct db_entry *entry)
+{
+    struct row row = {
+        .problem = entry->key.problem, .timing = entry->key.timing, .trials = entry->trials};
+    g_strlcpy(row.reason, entry->trials ? "no winner" : "not tuned", sizeof row.reason);
+    return row;
+}
+
 double row_speedup(const struct row *row)
 {
     return row->time.us > 0 ? row->vendor.us / row->time.us : 0;

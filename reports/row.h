@@ -38,6 +38,9 @@ struct row row_of_trial(const struct db_key *key, const struct trial *trial);
 /* The row of an entry that has a winner: all but `group`. */
 struct row row_of_entry(const struct db_entry *entry, const struct db_device *device);
 
+/* The same for an entry that has none. */
+struct row row_of_absence(const struct db_entry *entry);
+
 /* The vendor's time over ours; 0 unless both are known. */
 double row_speedup(const struct row *row);
 bool row_vendor_is_faster(const struct row *row);

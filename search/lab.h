@@ -57,6 +57,7 @@ struct contender {
     bool failure_stored;
     struct duration time;       /* from its last race */
     double heat_us;             /* the search's time for it; 0 if it has none */
+    int place;                  /* as in struct trial */
     struct contender *stand_in; /* on a simulator: the same config as IR, perhaps cut down */
 };
 

@@ -29,7 +29,7 @@ static const double negligible = 0.003, hopeless = 0.2;
 
 struct candidate {
     struct config config;
-    bool taken;          /* proposed or observed */
+    int place;           /* among those that were proposed or observed, from 1; or 0 */
     double throttled_us; /* by the model */
     double us;           /* 0 until it is known, and for a failure */
     struct belief belief;
@@ -185,8 +185,8 @@ void strategy_free(struct strategy *strategy)
 
 static void take(struct strategy *strategy, struct candidate *candidate)
 {
-    strategy->taken += !candidate->taken;
-    candidate->taken = true;
+    if (!candidate->place)
+        candidate->place = ++strategy->taken;
 }
 
 void strategy_observe(struct strategy *strategy, const struct config *config, double us)
@@ -207,6 +207,12 @@ double strategy_time(const struct strategy *strategy, const struct config *confi
 {
     const struct candidate *candidate = g_hash_table_lookup(strategy->by_config, config);
     return candidate ? candidate->us : 0;
+}
+
+int strategy_place(const struct strategy *strategy, const struct config *config)
+{
+    const struct candidate *candidate = g_hash_table_lookup(strategy->by_config, config);
+    return candidate ? candidate->place : 0;
 }
 
 void strategy_suggest(struct strategy *strategy, const struct config *config)
@@ -289,7 +295,7 @@ static struct candidate *most_hopeful(const struct strategy *strategy)
     struct candidate *best = NULL;
     for (guint i = 0; i < strategy->candidates->len; i++) {
         struct candidate *each = strategy->candidates->pdata[i];
-        if (!each->taken && (!best || belief_hope(&each->belief) < belief_hope(&best->belief)))
+        if (!each->place && (!best || belief_hope(&each->belief) < belief_hope(&best->belief)))
             best = each;
     }
     return best;
@@ -331,7 +337,7 @@ static int drain(struct strategy *strategy, GQueue *queue, struct config *batch,
     int count = 0;
     while (count < most && !g_queue_is_empty(queue)) {
         struct candidate *next = g_queue_pop_head(queue);
-        if (!next->taken)
+        if (!next->place)
             batch[count++] = next->config;
         take(strategy, next);
     }

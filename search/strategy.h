@@ -26,6 +26,9 @@ int strategy_tried(const struct strategy *strategy);
 /* The time that was last reported for a config, or 0. */
 double strategy_time(const struct strategy *strategy, const struct config *config);
 
+/* How many configs had been tried once this one was, or 0. */
+int strategy_place(const struct strategy *strategy, const struct config *config);
+
 /* Puts a config at the head of the queue, unless it has been tried or lies outside the space. */
 void strategy_suggest(struct strategy *strategy, const struct config *config);
 

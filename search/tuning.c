@@ -153,7 +153,8 @@ static bool commit(struct tuning *tuning, struct contender *const *contenders, s
         struct trial *trial = &trials[update.trial_count++];
         *trial = (struct trial){.config = contender->config,
                                 .run = tuner->run.id,
-                                .outcome = contender->verdict.outcome};
+                                .outcome = contender->verdict.outcome,
+                                .place = contender->place};
         g_strlcpy(trial->reason, contender->verdict.reason, sizeof trial->reason);
         if (contender_is_good(contender)) {
             trial->time = contender->time;
@@ -176,7 +177,9 @@ static struct contender *enter(const struct tuning *tuning, GPtrArray *contender
     struct plan plan;
     if (!plan_make_or_fail(&plan, tuning->space.target, &tuning->space.problem, config, NULL))
         return NULL;
-    return lab_enter(tuning->tuner->lab, contenders, &plan);
+    struct contender *contender = lab_enter(tuning->tuner->lab, contenders, &plan);
+    contender->place = strategy_place(tuning->strategy, config);
+    return contender;
 }
 
 /* A failure is stored at once, since finding the next one may take seconds. */

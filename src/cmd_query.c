@@ -90,12 +90,8 @@ static struct row guess(const GArray *all, const struct db_key *key)
 static void complete_rows(GArray *rows, guint first, const struct db_entry *entry,
                           const struct workload_item *item)
 {
-    if (rows->len == first) {
-        struct row row = {
-            .problem = item->problem, .timing = entry->key.timing, .trials = entry->trials};
-        g_strlcpy(row.reason, entry->trials ? "no winner" : "not tuned", sizeof row.reason);
-        g_array_append_val(rows, row);
-    }
+    if (rows->len == first)
+        g_array_append_vals(rows, (struct row[]){row_of_absence(entry)}, 1);
     for (guint i = first; i < rows->len; i++)
         g_array_index(rows, struct row, i).group = item->group;
 }

@@ -9,6 +9,7 @@
     X(bench, "Time winners afresh against the vendor's library")                 \
     X(query, "Show stored winners and trials")                                   \
     X(export, "Write the winners as a table for other programs")                 \
+    X(report, "Write an HTML page about the stored results")                     \
     X(db, "Describe the database, merge others into it, or forget problems")     \
     X(check, "Say whether a config or layout is legal on a GPU, and why not")    \
     X(layout, "Draw a layout's lanes, swizzle and bank conflicts")               \

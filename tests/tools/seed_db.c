@@ -105,8 +105,10 @@ int main(int argc, char **argv)
     const json_t *list = json_object_get(spec, "trials");
     g_autofree struct trial *trials = g_new(struct trial, json_array_size(list));
     struct db_update update = {.run = &run, .trials = trials, .trial_count = json_array_size(list)};
-    for (size_t i = 0; i < update.trial_count; i++)
+    for (size_t i = 0; i < update.trial_count; i++) {
         trials[i] = read_trial(json_array_get(list, i), run.id);
+        trials[i].place = (int)i + 1;
+    }
     struct winner winner;
     if (json_object_get(spec, "winner")) {
         winner = read_winner(json_object_get(spec, "winner"), run.id);
