@@ -20,6 +20,14 @@ static int64_t last_edge(const struct tt_problem *problem, int tile_m)
     return tt_round_up((int64_t)CLAMP(affordable, 1, reach * m), tile_m);
 }
 
+static bool is_valid_at(const struct lab *lab, const struct contender *contender, int64_t m)
+{
+    struct tt_problem problem = contender->problem;
+    problem.m = m;
+    struct plan plan;
+    return plan_make_or_fail(&plan, lab_target(lab), &problem, &contender->config, NULL);
+}
+
 /* Sets `passed`. A lack of memory is no failure of the run, and no fault of the kernel. */
 static bool verify_at(struct lab *lab, const struct contender *contender, int64_t m, bool *passed,
                       struct tt_error *error)
@@ -54,12 +62,13 @@ bool range_verify(struct lab *lab, const struct contender *contender, int64_t *m
     int64_t reached = 0;
     bool passed = true;
     for (size_t i = 0; i < G_N_ELEMENTS(edges); i++) {
-        for (int64_t m = MAX(edges[i] - 1, reached + 1); passed && m <= edges[i] + 1; m++) {
+        for (int64_t m = MAX(edges[i] - 1, reached + 1);
+             passed && m <= edges[i] + 1 && is_valid_at(lab, contender, m); m++) {
             if (m != problem->m && !verify_at(lab, contender, m, &passed, error))
                 return false;
             reached = m;
         }
     }
-    *most_m = passed ? MAX(reached, problem->m) : 0;
+    *most_m = passed && reached ? MAX(reached, problem->m) : 0;
     return true;
 }

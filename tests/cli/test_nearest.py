@@ -69,7 +69,8 @@ def test_a_problem_without_any_kernel(tuned: Tiletune) -> None:
     assert said.startswith("tiletune: 64x64x64 b1")
 
 
-TUNE = ("tune", "100x512x512", "--max-candidates", 1, "--set", "block=64,64,64 cluster=2,1")
+PINS = "family=wgmma block=64,64,64 cluster=2,1"
+TUNE = ("tune", "100x512x512", "--max-candidates", 1, "--set", PINS)
 
 
 def test_the_range_ends_past_a_tile_edge(tiletune: Tiletune) -> None:

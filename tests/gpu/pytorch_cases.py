@@ -44,12 +44,12 @@ def test_views_are_served(usage):
     assert usage.hits.total() == 3
 
 
-def test_tf32_only_where_pytorch_allows_it(usage, monkeypatch):
+def test_tf32_only_where_pytorch_allows_it(usage):
     x, weight = signs(16, 512, dtype=torch.float32), signs(512, 256, dtype=torch.float32).T
-    for hits, precision in enumerate(("ieee", "tf32")):
-        monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", precision)
+    for precision in ("high", "highest"):
+        torch.set_float32_matmul_precision(precision)
         assert torch.equal(tiletune.linear(x, weight), exact(x, weight))
-        assert usage.hits.total() == hits
+        assert usage.hits.total() == 1
 
 
 def test_misses_go_to_pytorch(usage):

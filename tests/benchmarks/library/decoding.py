@@ -84,7 +84,7 @@ def distance(logits, reference):
 
 
 @torch.no_grad()
-def main(program):
+def main(bundle):
     torch.manual_seed(0)
     with torch.device("cuda"):
         model = AutoModelForCausalLM.from_config(CONFIG).eval()
@@ -96,8 +96,7 @@ def main(program):
     for decoder in stock.values():
         decoder.capture()
     print(f"An eager layer takes {host_us(layer, layer.weight[:1]):.1f} us of host time")
-    with tempfile.TemporaryDirectory() as folder:
-        tiletune.patch(model, make_bundle(program, Path(folder)))
+    tiletune.patch(model, bundle)
     for decoder in patched.values():
         decoder.capture()
     print(tiletune.usage())
@@ -119,4 +118,5 @@ def main(program):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder:
+        main(make_bundle(sys.argv[1], Path(folder)))
