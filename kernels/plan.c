@@ -109,6 +109,10 @@ static bool choose_instruction(struct plan *plan, struct rejection *why)
                       "kernels with %s's %d,%d,%d are not generated yet; 'tiletune check' "
                       "validates their configs",
                       family_name(config->family), shape[AXIS_M], shape[AXIS_N], shape[AXIS_K]);
+    if (target_is(plan->target, ISA_SM90) && config->family == FAMILY_MMA &&
+        row->inputs & DTYPE_BIT(TT_E4M3) && row->k == 16)
+        return reject(why, RULE_INSTRUCTION,
+                      "fp8's 16,8,16 needs PTX 8.7, and kernels for sm_90 keep to 8.4");
     plan->instruction = row;
     plan->group_threads = instruction_warps(row) * plan->target->warp_threads;
     if (simt && (config->swap || shape[AXIS_M] * shape[AXIS_N] * shape[AXIS_K] == 1))
