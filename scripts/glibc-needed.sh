@@ -6,7 +6,7 @@ set -euo pipefail
 
 # ldd lists them as "libc.so.6 (GLIBC_2.17) => ...", below the name of the file that asks. Unlike
 # readelf, it is on every machine. Packed relocations are a version without a number.
-find "$1"/{bin,lib*} -type f -print0 |
+find "$1"/{bin,lib*} -type f ! -name '*.a' ! -name '*.pc' -print0 |
     while IFS= read -rd '' file; do
         ldd -v "$file" | awk -v own="\t$file:" '/:$/ { asks = $0 == own } asks'
     done |

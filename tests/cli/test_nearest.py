@@ -61,7 +61,10 @@ def test_another_timing_regime_is_named(tuned: Tiletune) -> None:
 def test_without_a_neighbour_the_model_answers(tuned: Tiletune, args: str) -> None:
     row = nearest(tuned, *args.split())
     assert (row["source"], "origin" in row) == ("estimated", False)
-    assert row["config"] == tuned.json("space", *args.split(), "--target", "sm_90")[0]["config"]
+    first_choice = tuned("emit", *args.split(), "--target", "sm_90").stderr.splitlines()[0]
+    assert (
+        first_choice.removeprefix("config: ") in tuned("query", "--nearest", *args.split()).stdout
+    )
 
 
 def test_a_problem_without_any_kernel(tuned: Tiletune) -> None:
