@@ -205,8 +205,8 @@ function rangeBars(name, bars) {
   );
 }
 
-// Coloured numbers, in rows. A cell stands for `step` rows and columns, which have `axes` as names.
-function grid(name, cells, step, axes) {
+// Coloured numbers: see sketch.h.
+function grid({ title: name, cells, step, corner }) {
   const [rows, columns] = [cells.length, cells[0].length];
   const [left, top, side] = [40, 20, 320];
   const width = Math.min(side / columns, 64),
@@ -217,7 +217,7 @@ function grid(name, cells, step, axes) {
     left + side,
     top + rows * height + 2,
     name,
-    svg("text", { x: 0, y: 13 }, axes.join("\\")),
+    svg("text", { x: 0, y: 13 }, corner),
     cells[0].map(
       (_, column) =>
         column % every(width, 28) === 0 &&

@@ -100,7 +100,7 @@ function rooflineChart() {
   const ridge = (peak) => peak / head.terabytes_a_second;
   const intensities = [
     ...timed.map((row) => row.intensity),
-    ...peaks.map((peak) => 2 * ridge(peak)),
+    ...peaks.flatMap((peak) => [ridge(peak) / 2, 2 * ridge(peak)]),
   ];
   const [least, most] = [quantile(intensities, 1e-9) / 1.2, quantile(intensities, 1)];
   const rates = [
@@ -158,8 +158,8 @@ function gapsAfter(counts, searched) {
 }
 
 function progressChart(some) {
-  const searched = some.filter((row) => row.progress.length);
-  if (!searched.length) return remark("The order of the candidates was not stored.");
+  const searched = some.filter((row) => row.progress.length && row.candidates > 1);
+  if (!searched.length) return remark("No search here has two candidates in a known order.");
   const most = quantile(
     searched.map((row) => row.candidates),
     1,

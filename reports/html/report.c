@@ -1,11 +1,10 @@
 #include "reports/html/report.h"
 
-#include "kernels/check/verdict.h"
 #include "kernels/problem_fields.h"
 #include "kernels/version.h"
-#include "reports/drawing.h"
 #include "reports/export/listing.h"
 #include "reports/html/findings.h"
+#include "reports/html/sketch.h"
 #include "reports/json.h"
 #include "reports/row.h"
 
@@ -27,35 +26,36 @@ enum { LISTED_FAILURES = 5 }; /* of a problem; the others are only counted */
 /* What many problems have in common is written once, and named by its index. */
 struct pool {
     json_t *items;
-    GHashTable *indices; /* from a text that identifies an item */
+    GHashTable *indices; /* from the GBytes that an item is made of */
 };
 
 struct writer {
     struct db *db;
     const struct db_device *device;
-    struct pool texts, layouts;
+    struct pool texts, sketches;
 };
 
 static struct pool pool_new(void)
 {
-    return (struct pool){json_array(),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return (struct pool){json_array(), g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                             (GDestroyNotify)g_bytes_unref, NULL)};
 }
 
-/* The index for `key`. If it is new, so that the index is the items' count, append its item. */
-static size_t pool_index(const struct pool *pool, const char *key)
+/* If the index is the items' count, it is new, and the caller appends its item. */
+static size_t pool_index(const struct pool *pool, const void *data, size_t size)
 {
+    g_autoptr(GBytes) key = g_bytes_new(data, size);
     gpointer index = NULL;
     if (!g_hash_table_lookup_extended(pool->indices, key, NULL, &index)) {
         index = GSIZE_TO_POINTER(json_array_size(pool->items));
-        g_hash_table_insert(pool->indices, g_strdup(key), index);
+        g_hash_table_insert(pool->indices, g_steal_pointer(&key), index);
     }
     return GPOINTER_TO_SIZE(index);
 }
 
 static json_t *pooled_text(const struct writer *writer, const char *text)
 {
-    const size_t index = pool_index(&writer->texts, text);
+    const size_t index = pool_index(&writer->texts, text, strlen(text));
     if (index == json_array_size(writer->texts.items)) {
         g_autofree char *valid = g_utf8_make_valid(text, -1);
         json_array_append_new(writer->texts.items, json_string(valid));
@@ -74,47 +74,23 @@ static json_t *pooled_config(const struct writer *writer, const struct config *c
     return words;
 }
 
-/* What `layout --json` would print, and the first warp or warpgroup of each of the block's tiles.
- */
-static json_t *draw(const struct target *target, const char *words)
+/* None if this version of the generator no longer makes the winner. */
+static json_t *pooled_sketches(const struct writer *writer, const struct db_entry *entry)
 {
-    struct question question = {.target = target};
-    if (!target || !question_parse(&question, words, NULL))
-        return json_null();
-    const struct verdict verdict = verdict_reach(&question, FAMILIES_ALL, false);
-    if (!verdict.legal || !picture_is_possible(&verdict.reading))
-        return json_null();
-    const struct picture picture = picture_make(&verdict.reading);
-    json_t *drawing = drawing_to_json(&picture), *teams = json_array();
-    for (int row = 0; row < picture.tiles[DIM_ROWS]; row++) {
-        json_t *line = json_array();
-        for (int column = 0; column < picture.tiles[DIM_COLUMNS]; column++)
-            json_array_append_new(line, json_integer(picture_team(&picture, row, column)));
-        json_array_append_new(teams, line);
+    const struct target *target = target_find(writer->device->gpu.target, NULL);
+    const struct tt_problem *problem = &entry->key.problem;
+    struct plan plan;
+    const bool planned = target && plan_supports(target, problem, NULL) &&
+                         plan_make_or_fail(&plan, target, problem, &entry->winner.config, NULL);
+    json_t *indices = json_array();
+    for (enum sketch_kind kind = 0; planned && kind < SKETCH_KIND_COUNT; kind++) {
+        const struct sketch sketch = sketch_make(&plan, kind);
+        const size_t index = pool_index(&writer->sketches, &sketch, sizeof sketch);
+        if (index == json_array_size(writer->sketches.items))
+            json_array_append_new(writer->sketches.items, sketch_to_json(&sketch));
+        json_array_append_new(indices, json_integer((json_int_t)index));
     }
-    const struct coverage coverage = reading_coverage(&picture.reading);
-    json_t *layout = json_pack(
-        "{s:o, s:[i, i], s:O*, s:O*, s:O}", "teams", teams, "team_tile", coverage.tile[DIM_ROWS],
-        coverage.tile[DIM_COLUMNS], "instruction", json_object_get(drawing, "instruction"), "tile",
-        json_object_get(drawing, "tile"), "shared", json_object_get(drawing, "shared"));
-    json_decref(drawing);
-    return layout;
-}
-
-static json_t *pooled_layout(const struct writer *writer, const struct db_entry *entry)
-{
-    const uint32_t knobs = KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_INSTR_SHAPE) |
-                           KNOB_BIT(KNOB_WARPS_PER_CTA) | KNOB_BIT(KNOB_TILES_PER_WARP) |
-                           KNOB_BIT(KNOB_BLOCK) | KNOB_BIT(KNOB_SWIZZLE) | KNOB_BIT(KNOB_SWAP);
-    const uint32_t fields = FIELD_BIT(FIELD_DTYPE) | FIELD_BIT(FIELD_ACC) | FIELD_BIT(FIELD_LAYOUT);
-    g_autofree char *config = config_to_text(&entry->winner.config, knobs);
-    g_autofree char *problem = problem_fields_to_text(&entry->key.problem, fields);
-    g_autofree char *words = g_strjoin(" ", problem, config, NULL);
-    const size_t index = pool_index(&writer->layouts, words);
-    if (index == json_array_size(writer->layouts.items))
-        json_array_append_new(writer->layouts.items,
-                              draw(target_find(writer->device->gpu.target, NULL), words));
-    return json_integer((json_int_t)index);
+    return indices;
 }
 
 /* As [candidate, microseconds]. */
@@ -195,8 +171,8 @@ static json_t *problem_to_row(const struct writer *writer, const struct report_p
     add_failures(row, writer, findings->candidates);
     if (entry->has_winner)
         json_object_update_new(row, json_pack("{s:o, s:o, s:o}", "config",
-                                              pooled_config(writer, &plain.config), "layout",
-                                              pooled_layout(writer, entry), "library",
+                                              pooled_config(writer, &plain.config), "sketches",
+                                              pooled_sketches(writer, entry), "library",
                                               pooled_text(writer, entry->winner.vendor_library)));
     return row;
 }
@@ -212,7 +188,7 @@ static json_t *head_to_json(const struct writer *writer)
     json_t *head = json_pack("{s:s, s:o, s:f, s:o, s:o, s:o}", "version", TILETUNE_VERSION,
                              "device", device_to_json(device), "terabytes_a_second",
                              1e-12 * device->gpu.bytes_per_second, "knobs", knobs, "texts",
-                             writer->texts.items, "layouts", writer->layouts.items);
+                             writer->texts.items, "sketches", writer->sketches.items);
     g_autofree char *date = run_date_text(&device->latest);
     json_set_text(head, "date", date);
     json_set_text(head, "driver", device->latest.driver);
@@ -257,7 +233,7 @@ GString *report_make(struct db *db, const struct db_device *device, const GArray
     const bool written = write_problems(rows, &writer, problems, error);
     json_append_text(head, head_to_json(&writer));
     g_hash_table_unref(writer.texts.indices);
-    g_hash_table_unref(writer.layouts.indices);
+    g_hash_table_unref(writer.sketches.indices);
     if (!written)
         return NULL;
 

@@ -13,7 +13,7 @@ HOSTILE = "</script><!--<script><img src=x onerror=\"document.title='hacked'\"> 
 
 
 def config(stages, split_k=1):
-    return f"{LAYOUT} swap=1 stages={stages} split_k={split_k}"
+    return f"{LAYOUT} swap=1 cluster=1,1 group_m=1 stages={stages} split_k={split_k}"
 
 
 TRIALS = [
@@ -53,9 +53,29 @@ def test_the_data_tells_the_story_of_each_search(tuned):
     assert (first["failed"], failed["failed"]) == ({"wrong": 1}, {"timeout": 1})
     assert first["peak_tflops"] == pytest.approx(1.98e9 * 132 * 4096e-12, rel=1e-4)
 
-    (drawn,) = tuned.json("layout", "--target", "sm_90", *LAYOUT.split(), "swap=1")
-    (layout,) = head["layouts"]
-    assert (layout["tile"], layout["teams"]) == (drawn["tile"], [[0], [1]])
+
+@pytest.mark.parametrize(
+    ("words", "groups", "lanes"),
+    [
+        ("family=wgmma " + LAYOUT + " swap=1", [[0], [1]], [[0, 1, 2, 3] * 4, [4, 5, 6, 7] * 4]),
+        (
+            "family=mma block=32,64,64 warps_per_cta=2,2 tiles_per_warp=1,2 swap=0",
+            [[0, 0, 1, 1] * 2, [2, 2, 3, 3] * 2],
+            [[0, 1, 2, 3], [4, 5, 6, 7]],
+        ),
+        (
+            "--dtype f32 instr_shape=4,8,1 block=32,64,32 warps_per_cta=2,1 tiles_per_warp=4,8",
+            [[0] * 8] * 4 + [[1] * 8] * 4,
+            [list(range(8)), list(range(8, 16))],
+        ),
+    ],
+)
+def test_the_winners_layout(tiletune, words, groups, lanes):
+    said = tiletune("emit", "64x256x256", "--target", "sm_90", "--as", "ir", *words.split()).stderr
+    (whole,) = re.findall("config: (.*)", said)
+    tiletune.seed("64x256x256", dtype="f32" if "f32" in words else "bf16", winner=[whole, 1.0])
+    sketches = data(tiletune("report").stdout, "head")["sketches"]
+    assert (sketches[0]["cells"], sketches[1]["cells"][:2]) == (groups, lanes)
 
 
 def test_only_the_newest_versions_count(tuned):
@@ -87,8 +107,8 @@ const texts = (selector) => [...document.querySelectorAll(selector)].map((node) 
 const seen = { title: document.title, figures: texts("#figures b"), group: texts("#vendor td")[0] };
 seen.reason = texts("#details td")[1];
 seen.charts = [...document.querySelectorAll("svg")].map((chart) => chart.ariaLabel);
-seen.lanes = texts("[aria-label=Lanes] .in-cell").slice(0, 18).map(Number);
-seen.swizzle = texts("[aria-label=Swizzle] .in-cell").slice(8, 16).map(Number);
+seen.lanes = texts("[aria-label^=Lanes] .in-cell").slice(0, 18).map(Number);
+seen.swizzle = texts("[aria-label^=B] .in-cell").slice(8, 16).map(Number);
 seen.broken = document.querySelectorAll("img, [d*=NaN], [width=NaN], [x=NaN]").length;
 byId("by-speedup").click();
 seen.sorted = texts("#problems .link").map((name) => parseInt(name));
