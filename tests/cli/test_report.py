@@ -103,7 +103,7 @@ def test_nothing_to_report(tuned):
 
 # Runs after the page's own script, and leaves what it sees in the title.
 VISITOR = """<script>
-const texts = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent);
+const texts = (query) => [...document.querySelectorAll(query)].map((node) => node.textContent);
 const seen = { title: document.title, figures: texts("#figures b"), group: texts("#vendor td")[0] };
 seen.reason = texts("#details td")[1];
 seen.charts = [...document.querySelectorAll("svg")].map((chart) => chart.ariaLabel);

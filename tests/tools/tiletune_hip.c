@@ -23,9 +23,11 @@ static GBytes *with_ir(GBytes *object, const char *ir, size_t length)
     return g_byte_array_free_to_bytes(g_byte_array_append(both, (const guint8 *)"", 1));
 }
 
+// NOLINTBEGIN(readability-redundant-parentheses): it mistakes these
 __typeof__(compile_product) __real_compile_product, __wrap_compile_product;
 __typeof__(compile_checks) __real_compile_checks, __wrap_compile_checks;
 __typeof__(assembler_run) __real_assembler_run, __wrap_assembler_run;
+// NOLINTEND(readability-redundant-parentheses)
 
 GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form, struct tt_error *error)
 {

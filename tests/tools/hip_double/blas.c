@@ -13,7 +13,7 @@ BLASLT_FUNCTIONS(X)
 #define X(name, result, parameters) result name parameters;
 ROCBLAS_FUNCTIONS(X)
 #undef X
-hipblaslt_get_version hipblasLtGetVersion;
+hipblaslt_get_version hipblasLtGetVersion; // NOLINT(readability-identifier-naming)
 
 enum { CANDIDATES = 3, NOT_SUPPORTED = 7, AS_STORED = 111, TRANSPOSED = 112 };
 

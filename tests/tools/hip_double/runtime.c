@@ -81,10 +81,10 @@ void double_abort(const char *function, const char *condition)
 /* What $DOUBLE_FAIL has after this name, or NULL. */
 static const char *failure_of(const char *name)
 {
-    const char *failure = setting("DOUBLE_FAIL", "");
-    return g_str_has_prefix(failure, name) && failure[strlen(name)] == ' '
-               ? failure + strlen(name) + 1
-               : NULL;
+    const char *failure = g_getenv("DOUBLE_FAIL");
+    const char *space = failure ? strchr(failure, ' ') : NULL;
+    return space && failure + strlen(name) == space && g_str_has_prefix(failure, name) ? space + 1
+                                                                                       : NULL;
 }
 
 int double_enter(const char *function)
