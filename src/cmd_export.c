@@ -5,6 +5,8 @@
 #include "src/output.h"
 #include "src/selection.h"
 
+#include <unistd.h>
+
 struct settings {
     const struct export_format *format;
     const char *path;
@@ -55,6 +57,8 @@ static bool write_export(const struct selection *selection, bool named,
                                            .notes = notes,
                                            .cover = coverage_of};
     const struct export_format *format = settings->format;
+    if (format->is_binary && !settings->path && isatty(STDOUT_FILENO))
+        return tt_fail(error, TT_BAD_INPUT, "this format is not for the terminal; give -o FILE");
     if (!format->write(&request, content, error) ||
         !(format->is_folder ? output_write_folder : output_write)(settings->path, content->str,
                                                                   content->len, error))

@@ -154,4 +154,4 @@ static bool write_bundle(const struct export_request *request, GString *out, str
     return write_parts(&parts, *request, out, error);
 }
 
-const struct export_format export_bundle = {.write = write_bundle};
+const struct export_format export_bundle = {.write = write_bundle, .is_binary = true};

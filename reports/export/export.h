@@ -32,6 +32,7 @@ struct export_format {
     bool (*write)(const struct export_request *request, GString *out, struct tt_error *error);
     const struct consumer *consumer; /* NULL if the format takes every config */
     bool is_folder;                  /* it writes a JSON object whose members are files */
+    bool is_binary;
 };
 
 #define X(id, name) extern const struct export_format export_##id;

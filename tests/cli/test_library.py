@@ -315,6 +315,13 @@ def test_only_verified_binaries_with_known_recipes(
     assert "8x64x64 bf16 nt: no such binary" in tuned.error(*command, status=1)
 
 
+def test_a_bundle_is_not_for_the_terminal(tuned: Tiletune) -> None:
+    ends = os.openpty()
+    assert "give -o FILE" in tuned.error("export", "--format", "bundle", stdout=ends[1], status=2)
+    for end in ends:
+        os.close(end)
+
+
 def test_misses_are_a_workload(library: Any, tiletune: Tiletune) -> None:
     tally = importlib.import_module(f"{library.__package__}.tally")
     usage, product = tally.Usage(), tally.Product(3, 64, 32, "f16", "nt", 40, "bias", True)

@@ -29,8 +29,8 @@ def exact(x, weight, bias=None):
     return (x.double() @ weight.double().T + (0 if bias is None else bias.double())).to(x.dtype)
 
 
-@pytest.mark.parametrize("rows", [(), (1,), (16,), (3, 5), (129,)])
-@pytest.mark.parametrize(("k", "biased"), [(512, False), (512, True), (509, False)])
+@pytest.mark.parametrize("rows", [(), (1,), (16,), (3, 5), (127,)])
+@pytest.mark.parametrize(("k", "biased"), [(512, False), (512, True), (509, False), (1024, False)])
 def test_hits_are_exact(usage, rows, k, biased):
     operands = signs(*rows, k), signs(256, k), signs(256) if biased else None
     assert torch.equal(tiletune.linear(*operands), exact(*operands))

@@ -14,6 +14,7 @@ def test_pytorch(tiletune):
     for options in ("", "--epilogue bias", "--batch-invariant", "--dtype tf32 --layout nn"):
         tiletune("tune", "16x256x512", *options.split(), "--max-candidates", 2)
     tiletune("tune", "16x256x509", "--max-candidates", 2)
+    tiletune("tune", "16x256x1024", "--set", "split_k=2 reduce_pass=true", "--max-candidates", 2)
     tiletune("export", "--format", "bundle", "-o", "kernels.bundle")
     cases = Path(__file__).with_name("pytorch_cases.py")
     subprocess.run([sys.executable, "-m", "pytest", cases], cwd=tiletune.folder, check=True)
