@@ -140,6 +140,8 @@ static bool choose_loader(struct plan *plan, struct rejection *why)
     if (!plan_has_loader(target, config->family, config->loader))
         return reject(why, RULE_LOADER, "%s on %s has no loader=%s", family_name(config->family),
                       target->name, knob_info(KNOB_LOADER)->words[config->loader]);
+    if (target_is(target, ISA_SM120) && config->cluster[AXIS_M] * config->cluster[AXIS_N] > 1)
+        return reject(why, RULE_LOADER, "%s only emulates multicast", target->name);
     if (config->loader == LOADER_TMA)
         return !config->realign || reject(why, RULE_LOADER, "TMA cannot realign");
     if (config->prefetch || config->cluster[AXIS_M] * config->cluster[AXIS_N] > 1 ||

@@ -6,11 +6,14 @@
 
 /* Lanes */
 
-/* Lanes that are left out make one line. */
+/* Lanes that are left out are those of a config's instr_shape, or else make one line. */
 static int scanline_lanes(const struct reading *reading, enum dimension dimension)
 {
     const int line = dimension == reading_team_order(reading) ? reading->target->warp_threads : 1;
-    return question_get(reading->question, KEY_THREADS_PER_WARP, (int)dimension, line);
+    const bool shaped =
+        reading->shape[AXIS_M] * reading->shape[AXIS_N] * reading->shape[AXIS_K] > 1;
+    return question_get(reading->question, KEY_THREADS_PER_WARP, (int)dimension,
+                        shaped ? reading->shape[dimension] : line);
 }
 
 static int scanline_elements(const struct reading *reading, enum dimension dimension)
@@ -32,6 +35,9 @@ bool picture_is_possible(const struct reading *reading)
 static struct distribution scanline_tile(const struct reading *reading)
 {
     struct distribution tile = DISTRIBUTION_EMPTY;
+    for (int lanes = reading->shape[AXIS_K];
+         lanes > 1 && !reading_has(reading, KEY_THREADS_PER_WARP); lanes /= 2)
+        distribution_add(&tile, LEVEL_LANE, 0); /* lanes along K hold copies */
     for (int i = 0; i < 2; i++) {
         const enum dimension each = reading_team_order(reading) ^ i;
         distribution_spread(&tile, LEVEL_ELEMENT, each, scanline_elements(reading, each));

@@ -111,7 +111,8 @@ static int tile_extent(const struct reading *reading, enum dimension dimension)
     if (!reading_is_scanline(reading))
         return reading->shape[dimension] / (dimension == DIM_ROWS && reading->row->paired ? 2 : 1);
     return question_get(reading->question, KEY_SIZE_PER_THREAD, (int)dimension, 1) *
-           question_get(reading->question, KEY_THREADS_PER_WARP, (int)dimension, 1);
+           question_get(reading->question, KEY_THREADS_PER_WARP, (int)dimension,
+                        reading->shape[dimension]);
 }
 
 struct coverage reading_coverage(const struct reading *reading)

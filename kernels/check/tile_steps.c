@@ -152,12 +152,23 @@ static bool tensor_memory(const struct reading *reading, struct rejection *why)
                   needed - for_a, columns);
 }
 
+/* Of a config's two operands in a warp-level loop, one may be too narrow, and swizzles less. */
+static bool may_narrow(const struct reading *reading, enum tt_operand operand)
+{
+    const enum tt_operand other = operand == TT_A ? TT_B : TT_A;
+    const int extent =
+        reading_block(reading, operand_axis(other, reading_contiguous(reading, other)));
+    return !instruction_reads_shared(reading->row) && reading_has(reading, KEY_LOADER) &&
+           extent * reading_bits(reading) % (8 * reading_swizzle(reading)) == 0;
+}
+
 static bool operand_tiling(const struct reading *reading, enum tt_operand operand,
                            struct rejection *why)
 {
     const bool panels = instruction_reads_shared(reading->row);
     const int swizzle = MAX(reading_swizzle(reading), 0);
-    if (!is_in_shared(reading, operand) || (swizzle == 0 && !panels))
+    if (!is_in_shared(reading, operand) || (swizzle == 0 && !panels) ||
+        (swizzle > 0 && may_narrow(reading, operand)))
         return true;
     const enum dimension minor = reading_contiguous(reading, operand);
     const enum axis axis = operand_axis(operand, minor);

@@ -236,17 +236,24 @@ void ptx_tma_prefetch(struct ir *ir, struct ptx_box box)
     box_effect(ir, "cp.async.bulk.prefetch.tensor.#d.L2.global [@];", box, "", IR_NO_ARGS);
 }
 
-#define TMA_LOAD "cp.async.bulk.tensor.#d.shared::cluster.global.mbarrier::complete_tx::bytes"
+#define TMA_LOAD(window) \
+    "cp.async.bulk.tensor.#d.shared::" window ".global.mbarrier::complete_tx::bytes"
 
 void ptx_tma_load(struct ir *ir, struct ptx_box box, ir_value address, ir_value barrier,
                   ir_value receivers)
 {
+    /* The form that Hopper has becomes a call into the driver on sm_120. */
+    if (!receivers && target_is(ir->target, ISA_SINCE_SM100)) {
+        box_effect(ir, TMA_LOAD("cta") " [$0], [@], [$1];", box, "r,r,", IR_ARGS(address, barrier));
+        return;
+    }
     if (!receivers) {
-        box_effect(ir, TMA_LOAD " [$0], [@], [$1];", box, "r,r,", IR_ARGS(address, barrier));
+        box_effect(ir, TMA_LOAD("cluster") " [$0], [@], [$1];", box, "r,r,",
+                   IR_ARGS(address, barrier));
         return;
     }
     ir_value mask = ir_convert(ir, receivers, LLVMInt16TypeInContext(ir->context));
-    box_effect(ir, TMA_LOAD ".multicast::cluster [$0], [@], [$1], $2;", box, "r,r,h,",
+    box_effect(ir, TMA_LOAD("cluster") ".multicast::cluster [$0], [@], [$1], $2;", box, "r,r,h,",
                IR_ARGS(address, barrier, mask));
 }
 

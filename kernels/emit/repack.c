@@ -108,17 +108,20 @@ void repack_emit(struct ir *ir, const struct tt_recipe *recipe, const struct tt_
             continue;
         const int words = input == TT_A ? 0 : TT_REPACK_WORDS;
         ir_value rows = ir_parameter(ir, words + TT_REPACK_ROWS, "rows");
+        /* An f64 is never transposed, so it goes as two words. */
+        const int bytes = tt_dtype_bits(problem->dtype[input]) / 8,
+                  parts = MAX(bytes / WORD_BYTES, 1);
         const struct copy copy = {
             .ir = ir,
-            .element_bytes = tt_dtype_bits(problem->dtype[input]) / 8,
+            .element_bytes = bytes / parts,
             .transposes = recipe->repack[input] == TT_REPACK_TRANSPOSE,
             .from = ir_parameter(ir, words + TT_REPACK_FROM, "from"),
             .to = ir_parameter(ir, words + TT_REPACK_TO, "to"),
             .rows = ir_mul(ir, rows, ir_parameter(ir, words + TT_REPACK_BATCH, "batch")),
             .matrix_rows = rows,
-            .columns = ir_parameter(ir, words + TT_REPACK_COLUMNS, "columns"),
-            .from_ld = ir_parameter(ir, words + TT_REPACK_FROM_LD, "from_ld"),
-            .to_ld = ir_parameter(ir, words + TT_REPACK_TO_LD, "to_ld"),
+            .columns = ir_mul(ir, ir_parameter(ir, words + TT_REPACK_COLUMNS, "columns"), parts),
+            .from_ld = ir_mul(ir, ir_parameter(ir, words + TT_REPACK_FROM_LD, "from_ld"), parts),
+            .to_ld = ir_mul(ir, ir_parameter(ir, words + TT_REPACK_TO_LD, "to_ld"), parts),
             .lane = ir_convert(ir, ir_rem(ir, hw_thread_index(ir), WARP_THREADS), ir->i64),
         };
         copy_input(&copy);

@@ -51,8 +51,7 @@ static void turn(const struct pass *pass, ir_value more)
         ir_set(ir, pass->stage, stage_after(kernel, ir_get(ir, pass->stage)));
         return;
     }
-    if (!getenv("NOFENCE"))
-        ptx_fence_for_tma(ir);
+    ptx_fence_for_tma(ir); /* without it, TMA overtakes reads on an H100 */
     hw_sync_warp(ir);
     ring_release(ring, ir_get(ir, ring->stage));
     ring_advance(ring, 1);

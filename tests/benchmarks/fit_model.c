@@ -1,6 +1,7 @@
 /*
  * Fits the cost model's constants to the output of race_configs, given on standard input, and
  * prints them. It first says how well the present constants do, which on new problems is a test.
+ * With the name of a constant as its argument, it leaves those before that one alone.
  *
  * Only ratios within a race count fully, since clocks differ between races. Fast configs count more
  * than slow ones, and outliers less than their squares.
@@ -36,6 +37,7 @@ static bool read_problem(const char *line, struct tt_problem *problem)
     g_auto(GStrv) words = g_strsplit_set(line, " \n", -1);
     struct problem_draft draft = {0};
     return g_strv_length(words) >= 4 && problem_draft_set_shape(&draft, words[1], NULL) &&
+           problem_draft_set(&draft, FIELD_DTYPE, words[2], NULL) &&
            problem_draft_set(&draft, FIELD_LAYOUT, words[3], NULL) &&
            problem_draft_finish(&draft, problem, NULL);
 }
@@ -107,7 +109,7 @@ static struct score score_model(const struct model *model, const GPtrArray *race
 }
 
 /* A pattern search in the logarithms: a constant's step grows while it helps, and else turns. */
-static struct model fit(struct model model, const GPtrArray *races)
+static struct model fit(struct model model, const GPtrArray *races, size_t first)
 {
     enum { SWEEPS = 150 };
     double steps[G_N_ELEMENTS(constants)], best = score_model(&model, races).loss;
@@ -115,6 +117,8 @@ static struct model fit(struct model model, const GPtrArray *races)
         steps[i] = 0.05;
     for (size_t move = 0; move < SWEEPS * G_N_ELEMENTS(constants); move++) {
         const size_t i = move % G_N_ELEMENTS(constants);
+        if (i < first)
+            continue;
         struct model tried = model;
         *constant(&tried, i) *= exp(steps[i]);
         const double loss = score_model(&tried, races).loss;
@@ -136,15 +140,19 @@ static void print_score(const char *title, const struct model *model, const GPtr
            100 * score.error, 100 * score.regret);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    size_t first = 0;
+    while (argc > 1 && first < G_N_ELEMENTS(constants) &&
+           !g_str_equal(constants[first].name, argv[1]))
+        first++;
     g_autoptr(GPtrArray) races = read_races();
     if (races->len == 0) {
         fputs("fit_model: give the output of race_configs on standard input\n", stderr);
         return 2;
     }
     print_score("present", &model_fitted, races);
-    struct model model = fit(model_fitted, races);
+    struct model model = fit(model_fitted, races, first);
     print_score("fitted", &model, races);
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
         printf("%s %.3g\n", constants[i].name, *constant(&model, i));

@@ -2,13 +2,15 @@
  * Races given configs against each other and the vendor's library: for trying out a change to the
  * generator. Standard input has races, each a heading and then its configs, one a line:
  *
- *     @ 4096x4096x4096 nt final
+ *     @ 4096x4096x4096 bf16 nt final
  *     family=wgmma instr_shape=64,256,16 ...
  *
- * A `heat` is quick; a `final` is timed as reported times are. The argument is the timing regime.
+ * Keys that are left out come from the cost model. A `heat` is quick; a `final` is timed as
+ * reported times are. The argument is the timing regime.
  */
 #include "kernels/problem_fields.h"
 #include "search/lab.h"
+#include "search/space.h"
 #include "search/workers/worker.h"
 
 #include <stdio.h>
@@ -26,13 +28,14 @@ static bool read_heading(const char *line, GArray *races, struct tt_error *error
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
     struct problem_draft draft = {0};
     struct listed_race race = {0};
-    if (g_strv_length(words) != 4)
-        return tt_fail(error, TT_BAD_INPUT, "'%s' is not '@ MxNxK LAYOUT KIND'", line);
+    if (g_strv_length(words) != 5)
+        return tt_fail(error, TT_BAD_INPUT, "'%s' is not '@ MxNxK DTYPE LAYOUT KIND'", line);
     if (!problem_draft_set_shape(&draft, words[1], error) ||
-        !problem_draft_set(&draft, FIELD_LAYOUT, words[2], error) ||
+        !problem_draft_set(&draft, FIELD_DTYPE, words[2], error) ||
+        !problem_draft_set(&draft, FIELD_LAYOUT, words[3], error) ||
         !problem_draft_finish(&draft, &race.problem, error))
         return false;
-    race.kind = g_str_equal(words[3], "final") ? RACE_FINAL : RACE_HEAT;
+    race.kind = g_str_equal(words[4], "final") ? RACE_FINAL : RACE_HEAT;
     race.contenders = contenders_new();
     g_array_append_val(races, race);
     return true;
@@ -41,11 +44,10 @@ static bool read_heading(const char *line, GArray *races, struct tt_error *error
 /* An invalid config is reported and left out, so that a sweep need not know the rules. */
 static void read_config(struct lab *lab, const char *line, const struct listed_race *race)
 {
-    struct pins pins = {0};
+    struct space space = {lab_target(lab), &lab_device(lab)->gpu, .problem = race->problem};
     struct plan plan;
     struct tt_error error = {0};
-    if (pins_parse(&pins, line, &error) &&
-        plan_make_or_fail(&plan, lab_target(lab), &race->problem, &pins.values, &error))
+    if (pins_parse(&space.pins, line, &error) && space_first_choice(&space, &plan, &error))
         lab_enter(lab, race->contenders, &plan);
     else
         fprintf(stderr, "%s\n", error.message);

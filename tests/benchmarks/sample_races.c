@@ -1,6 +1,7 @@
 /*
  * Writes input for race_configs, whose output fit_model learns from: random problems of the sizes
- * that models have, each with plausible configs. The arguments are a seed and a number of problems.
+ * that models have, each with plausible configs. The arguments are a seed, a number of problems, a
+ * type, and perhaps keys to pin.
  */
 #include "kernels/runtime/integers.h"
 #include "search/space.h"
@@ -9,7 +10,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { RACES_A_PROBLEM = 4, CONFIGS_A_RACE = 21 };
+enum { RACES_A_PROBLEM = 2, CONFIGS_A_RACE = 21 };
 
 static int64_t draw(GRand *random, double least, double most, int multiple)
 {
@@ -17,7 +18,7 @@ static int64_t draw(GRand *random, double least, double most, int multiple)
 }
 
 /* A third each of few rows, some hundreds, and thousands. */
-static struct tt_problem draw_problem(GRand *random, int number)
+static struct tt_problem draw_problem(GRand *random, int number, enum tt_dtype dtype)
 {
     static const int bounds[] = {1, 96, 1024, 8192};
     static const char *const layouts[] = {"nt", "nt", "nt", "nt", "nt", "nn", "tn"};
@@ -27,8 +28,8 @@ static struct tt_problem draw_problem(GRand *random, int number)
         const int64_t n = draw(random, 700, 20000, 128), k = draw(random, 700, 20000, 128);
         const char *layout =
             layouts[g_rand_int_range(random, 0, G_N_ELEMENTS(layouts) - (m % 8 != 0))];
-        const struct tt_problem problem = tt_problem_dense(m, n, k, TT_BF16, layout);
-        if (tt_problem_flops(&problem) < 2e11)
+        const struct tt_problem problem = tt_problem_dense(m, n, k, dtype, layout);
+        if (model_floor_us(&target_find("sm_90", NULL)->typical, &problem) < 200)
             return problem;
     }
 }
@@ -38,10 +39,10 @@ static void print_races(GRand *random, const struct space *space)
 {
     g_autoptr(GArray) ranking = space_rank(space, NULL);
     const struct tt_problem *problem = &space->problem;
-    for (int i = 0; i < RACES_A_PROBLEM * CONFIGS_A_RACE; i++) {
+    for (int i = 0; i < RACES_A_PROBLEM * CONFIGS_A_RACE && ranking->len > 8; i++) {
         if (i % CONFIGS_A_RACE == 0)
-            printf("@ %" PRId64 "x%" PRId64 "x%" PRId64 " %s heat\n", problem->m, problem->n,
-                   problem->k, tt_problem_layout(problem));
+            printf("@ %" PRId64 "x%" PRId64 "x%" PRId64 " %s %s heat\n", problem->m, problem->n,
+                   problem->k, tt_dtype_name(problem->dtype[TT_A]), tt_problem_layout(problem));
         const guint rank = (guint)draw(random, 8, MIN(ranking->len, 2500), 1) - 8;
         g_autofree char *text =
             config_to_text(&g_array_index(ranking, struct ranked, rank).config, KNOBS_ALL);
@@ -52,14 +53,18 @@ static void print_races(GRand *random, const struct space *space)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
-        fputs("usage: sample_races SEED PROBLEMS\n", stderr);
+    const struct target *target = target_find("sm_90", NULL);
+    struct space space = {.target = target, .gpu = &target->typical};
+    enum tt_dtype dtype = TT_BF16;
+    if (argc < 4 || argc > 5 || !tt_dtype_parse(argv[3], &dtype) ||
+        (argc == 5 && !pins_parse(&space.pins, argv[4], NULL))) {
+        fputs("usage: sample_races SEED PROBLEMS DTYPE ['key=value ...']\n", stderr);
         return 2;
     }
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)g_ascii_strtoull(argv[1], NULL, 10));
-    const struct target *target = target_find("sm_90", NULL);
-    for (int i = 0; i < g_ascii_strtoll(argv[2], NULL, 10); i++)
-        print_races(random,
-                    &(struct space){target, &target->typical, .problem = draw_problem(random, i)});
+    for (int i = 0; i < g_ascii_strtoll(argv[2], NULL, 10); i++) {
+        space.problem = draw_problem(random, i, dtype);
+        print_races(random, &space);
+    }
     return 0;
 }

@@ -137,7 +137,7 @@ static void kernels_are_refused_for_other_targets(G_GNUC_UNUSED void **state)
     const struct tt_problem problem = tt_problem_dense(64, 64, 64, TT_F16, "nt");
     for (const struct target *target = NULL; (target = target_next(target));) {
         struct tt_error error = {0};
-        assert_int_equal(plan_supports(target, &problem, &error), target_is(target, ISA_SM90));
+        assert_int_equal(plan_supports(target, &problem, &error), target_is(target, ISA_NVIDIA));
         if (error.status)
             assert_contains(error.message, target->name);
         else

@@ -6,6 +6,11 @@
 #include "tests/unit/support.h"
 #include "tests/unit/support_plan.h"
 
+#define WARPS                                                                             \
+    "family=mma instr_shape=16,8,16 warps_per_cta=2,2 tiles_per_warp=2,4 block=64,64,64 " \
+    "loader=async "
+#define LANES WARPS "family=simt instr_shape=4,8,1 tiles_per_warp=8,4 "
+
 #define BASE                                                                                  \
     "family=wgmma instr_shape=64,64,16 warps_per_cta=8,1 tiles_per_warp=1,1 block=256,64,64 " \
     "swizzle=128 swap=0 stages=3 cluster=1,1 split_k=1 group_m=1 pingpong=0 store_slots=0 "   \
@@ -42,6 +47,22 @@ static void test_each_rule_removes_a_config(void **state G_GNUC_UNUSED)
         {"split_k=2 pingpong=1", RULE_SPLIT_K},
         {"split_k=2 store_slots=1", RULE_STORE},
         {"store_slots=3", RULE_STORE},
+        {"loader=async", RULE_LOADER},
+        {"realign=1", RULE_LOADER},
+        {"reduce_pass=1", RULE_SPLIT_K},
+        {WARPS "realign=1", RULE_LOADER},
+        {WARPS "split_k=2", RULE_LOADER},
+        {WARPS "trigger=50", RULE_LOADER},
+        {WARPS "loader=tma warps_per_cta=2,1", RULE_LOADER},
+        {WARPS "loader=registers", RULE_PIPELINE},
+        {WARPS "pingpong=1", RULE_PIPELINE},
+        {WARPS "tiles_per_warp=3,4 block=96,64,64", RULE_POWER_OF_TWO},
+        {WARPS "block=256,128,64", RULE_REGISTERS},
+        {WARPS "block=64,64,32", RULE_OPERAND_TILING},
+        {WARPS "store_slots=2", RULE_STORE},
+        {LANES "instr_shape=4,4,1", RULE_INSTR_SHAPE},
+        {LANES "instr_shape=1,1,1", RULE_INSTR_SHAPE},
+        {LANES "block=64,64,256", RULE_PIPELINE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct plan plan;
@@ -75,6 +96,18 @@ static void test_each_knob_changes_the_code(void **state G_GNUC_UNUSED)
         "store_slots=2",
         "prefetch=2",
         "trigger=50",
+        "split_k=2 reduce_pass=1",
+        WARPS,
+        WARPS "instr_shape=16,8,8",
+        WARPS "tiles_per_warp=1,4",
+        WARPS "swizzle=64",
+        WARPS "swizzle=0",
+        WARPS "store_slots=1",
+        WARPS "loader=tma",
+        WARPS "stages=2",
+        WARPS "stages=2 loader=registers",
+        LANES,
+        LANES "instr_shape=8,4,1 tiles_per_warp=4,8",
     };
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
@@ -104,17 +137,25 @@ static void check_shared_memory(const struct plan *plan)
 {
     const struct config *config = &plan->config;
     const struct shared_plan *shared = &plan->shared;
-    const int atom = 8 * swizzle_row_bytes(config->swizzle);
-    assert_int_equal(shared->store_slot_bytes % 1024, 0);
-    assert_true(shared->stages >= plan->groups * config->store_slots * shared->store_slot_bytes);
-    assert_int_equal(shared->stage_bytes, (config->block[AXIS_M] + config->block[AXIS_N]) *
-                                              config->block[AXIS_K] * plan->element_bytes);
+    const bool by_tma = config->loader == LOADER_TMA;
+    const int slots_end = plan->groups * config->store_slots * shared->store_slot_bytes;
+    int end = 0;
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
         const struct side_plan *side = &plan->sides[which];
+        const int atom = 8 * swizzle_row_bytes(side->swizzle);
+        assert_true(side->offset >= end);
+        end = side->offset + side->panels * side->panel_bytes;
+        assert_true(end - side->offset >=
+                    side->extent * config->block[AXIS_K] * plan->element_bytes);
         assert_int_equal((shared->stages + side->offset) % atom, 0);
         assert_int_equal(side->panel_bytes % atom, 0);
+        assert_int_equal(shared->stage_bytes % atom, 0);
     }
-    assert_true(shared->full >= shared->stages + config->stages * shared->stage_bytes);
+    assert_true(shared->stage_bytes >= end);
+    assert_int_equal(shared->store_slot_bytes % (plan_is_warp_level(plan) ? 16 : 1024), 0);
+    assert_true((by_tma ? shared->stages : plan->recipe.shared_bytes) >= slots_end);
+    assert_true((by_tma ? shared->full : plan->recipe.shared_bytes) >=
+                shared->stages + config->stages * shared->stage_bytes);
     assert_int_equal(shared->full % PLAN_BARRIER_BYTES, 0);
     assert_true(plan->recipe.shared_bytes <= plan->target->shared_bytes);
 }
@@ -128,8 +169,9 @@ static void check_registers(const struct plan *plan)
     assert_int_equal(plan->recipe.threads % WARPGROUP_THREADS, 0);
     assert_in_range(plan->producer_registers, 24, at_entry);
     assert_in_range(plan->consumer_registers, at_entry, 256);
-    assert_true(plan->groups * plan->consumer_registers + plan->producer_registers <=
-                (plan->groups + 1) * at_entry);
+    const int groups = plan_compute_threads(plan) / WARPGROUP_THREADS;
+    assert_true(groups * plan->consumer_registers + plan->producer_registers <=
+                (groups + 1) * at_entry);
 }
 
 static void test_random_plans_keep_the_laws(void **state G_GNUC_UNUSED)

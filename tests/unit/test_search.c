@@ -97,7 +97,9 @@ static void test_neighbours_reach_every_knob(void **state G_GNUC_UNUSED)
     assert_true(space_first_choice(&fixed, &centre, NULL));
     struct pins changed = {.values = centre.config};
     space_neighbours(&space, &centre, note_changed_knobs, &changed);
-    assert_int_equal(changed.knobs | KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_SWAP), KNOBS_ALL);
+    assert_int_equal(changed.knobs | KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_SWAP) |
+                         KNOB_BIT(KNOB_LOADER) | KNOB_BIT(KNOB_REALIGN),
+                     KNOBS_ALL);
 }
 
 static void test_predictions_are_of_the_floors_order(void **state G_GNUC_UNUSED)

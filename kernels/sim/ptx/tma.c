@@ -265,6 +265,8 @@ const struct sim_operation sim_ptx_tma_operations[] = {
     {"prefetch.tensormap [%]", prefetch_map, SIM_BY_THREAD, 0},
     {"cp.async.bulk.prefetch.tensor.#d.L2.global [%, {...}]", prefetch_box, SIM_BY_THREAD, 0},
     {LOAD " [%], [%, {...}], [%]", load, SIM_BY_THREAD, TO_ONE},
+    {"cp.async.bulk.tensor.#d.shared::cta.global.mbarrier::complete_tx::bytes [%], [%, {...}], [%]",
+     load, SIM_BY_THREAD, TO_ONE},
     {LOAD ".multicast::cluster [%], [%, {...}], [%], %", load, SIM_BY_THREAD, TO_MANY},
     {STORE " [%, {...}], [%]", store, SIM_BY_THREAD, 0},
     {"cp.async.bulk.commit_group", commit_stores, SIM_BY_THREAD, 0},
