@@ -1,0 +1,125 @@
+"""Puts the files of `tiletune export` into PyTorch's Inductor, Triton, Gluon and JAX.
+
+Each function imports only the library that it serves.
+"""
+
+import json
+import operator
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+_SCHEMA_VERSION = 1
+
+
+def load_inductor(path: str | os.PathLike[str]) -> None:
+    """Makes this thread's later `torch.compile` calls use a file of `--format inductor`.
+
+    It turns on `max_autotune_gemm`, without which Inductor has no Triton kernels to configure.
+    """
+    table = json.loads(Path(path).read_bytes())
+    if not isinstance(table, dict) or not all(isinstance(each, list) for each in table.values()):
+        raise ValueError(f"{path} is not from `tiletune export --format inductor`")
+
+    from torch._inductor import config
+    from torch._inductor.lookup_table import LookupTableChoices
+    from torch._inductor.virtualized import V
+
+    config.lookup_table.table = table
+    config.max_autotune_gemm = True
+    V.set_choices_handler(LookupTableChoices())
+
+
+def _construct_layouts(value: Any) -> Any:
+    """The value, or the Gluon layout that it describes."""
+    if not isinstance(value, dict):
+        return value
+    from triton.experimental.gluon import language
+
+    if not re.fullmatch(r"(amd\.)?\w+Layout", value["class"]):
+        raise ValueError(f"{value['class']} is not a Gluon layout")
+    keywords = {name: _construct_layouts(each) for name, each in value["kwargs"].items()}
+    return operator.attrgetter(value["class"])(language)(**keywords)
+
+
+def _triton_config(keywords: dict[str, Any]) -> Any:
+    import triton
+
+    constants = {name: _construct_layouts(each) for name, each in keywords["kwargs"].items()}
+    return triton.Config(**{**keywords, "kwargs": constants})
+
+
+def _mosaic_config(keywords: dict[str, Any]) -> Any:
+    from jax.experimental.pallas.ops.gpu.hopper_matmul_mgpu import MatmulDimension, TuningConfig
+
+    axes = {
+        name: MatmulDimension(keywords[name])
+        for name in ("grid_minor_dim", "wg_dimension", "cluster_dimension")
+        if keywords[name] is not None
+    }
+    return TuningConfig(**{**keywords, **axes})
+
+
+_CONSTRUCTORS = {
+    "triton": _triton_config,
+    "gluon": _triton_config,
+    "gluon-warp-bases": _triton_config,
+    "mosaic": _mosaic_config,
+}
+
+
+class Table:
+    """A file of `--format triton`, `gluon`, `gluon-warp-bases` or `mosaic`."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        content = json.loads(Path(path).read_bytes())
+        if not isinstance(content, dict) or content.get("format") not in _CONSTRUCTORS:
+            formats = "|".join(_CONSTRUCTORS)
+            raise ValueError(f"{path} is not from `tiletune export --format {formats}`")
+        if content["schema_version"] != _SCHEMA_VERSION:
+            raise ValueError(f"{path} is from a newer tiletune; update this package")
+        self._construct = _CONSTRUCTORS[content["format"]]
+        self._entries: dict[tuple[int, ...], list[dict[str, Any]]] = defaultdict(list)
+        for entry in content["entries"]:
+            self._entries[operator.itemgetter("m", "n", "k")(entry["problem"])].append(entry)
+
+    def configs(self, m: int, n: int, k: int, **fields: str | int) -> list[Any]:
+        """The problem's `triton.Config`s or `TuningConfig`s, best first; none if it is not listed.
+
+        `fields` choose among problems of one shape, as the file spells them: `dtype="f16"`.
+        """
+        found = [
+            entry
+            for entry in self._entries.get((m, n, k), [])
+            if all(entry["problem"][name] == value for name, value in fields.items())
+        ]
+        if len(found) > 1:
+            first, second = (entry["problem"] for entry in found[:2])
+            differing = " or ".join(name for name in first if first[name] != second[name])
+            raise ValueError(f"the table has several problems of {m}x{n}x{k}; give {differing}")
+        return [self._construct(keywords) for entry in found for keywords in entry["configs"]]
+
+    def autotune(
+        self, fallback: Sequence[Any], key: Sequence[str] = ("M", "N", "K"), **fields: str | int
+    ) -> Callable[[Any], Any]:
+        """Like `triton.autotune`, but it tries only the table's configs for the problem at hand.
+
+        `key` names the kernel's arguments for M, N and K. Other problems get `fallback`.
+        """
+        import triton
+
+        if not fallback:
+            raise ValueError("give at least one config for the problems that are not in the table")
+
+        def choose(_: Any, positional: dict[str, Any], **named: Any) -> list[Any]:
+            m, n, k = operator.itemgetter(*key)({**positional, **named})
+            return self.configs(m, n, k, **fields) or list(fallback)
+
+        # Triton asks which configs to try only if it has been given more than one.
+        decorator: Callable[[Any], Any] = triton.autotune(
+            [*fallback, *fallback], list(key), prune_configs_by={"early_config_prune": choose}
+        )
+        return decorator
