@@ -133,7 +133,8 @@ demo: setup-build
 
 check: require-test $(BUILD)/tiletune library $(TEST_TOOLS) $(UNIT_TESTS)
 	@TILETUNE=$(abspath $(BUILD))/tiletune TILETUNE_TOOLS=$(abspath $(BUILD))/tests/tools \
-	    TILETUNE_LIBRARY=$(abspath $(LIBRARY)) CC='$(CC)' TILETUNE_TRITON=$(TRITON)/bin/python TILETUNE_ROCM=$(ROCM) \
+	    TILETUNE_LIBRARY=$(abspath $(LIBRARY)) CC='$(CC)' TILETUNE_TRITON=$(TRITON)/bin/python TILETUNE_TRITON_3_6=$(TRITON_3_6)/bin/python \
+	    TILETUNE_ROCM=$(ROCM) \
 	    PYTHON=$(PYTHON) scripts/run-tests.sh $(UNIT_TESTS) $(wildcard tests/cli tests/gpu)
 
 check-unit: $(UNIT_TESTS)

@@ -61,21 +61,24 @@ setup-slurm:
 setup-test setup-lint: setup-%:
 	@$(TOOLCHAIN) PYTHON=$(PYTHON) scripts/setup.sh install build $*
 
-# Triton has a Python of its own, which only the tests that it judges start.
+# Each Triton has a Python of its own, which only the tests that it judges start.
 TRITON := $(abspath $(DEPS))/triton
+TRITON_3_6 := $(TRITON)-3.6
 # AMD's real HIP runtime, for what can be tried without a GPU.
 ROCM := $(abspath $(DEPS))/rocm
 
 setup-judges:
 	@$(TOOLCHAIN) PYTHON=$(PYTHON) scripts/setup.sh install build test judges
-	@$(MAKE) $(TRITON)/complete $(ROCM)/complete
+	@$(MAKE) $(TRITON)/complete $(TRITON_3_6)/complete $(ROCM)/complete
 
 $(ROCM)/complete:
 	@$(TOOLCHAIN) scripts/setup.sh apart $(ROCM) hip-runtime-amd=6.3
 	@touch $@
 
 $(TRITON)/complete: tests/cli/requirements.txt
-	@echo "Installing $< in $(TRITON) (about 1 GB)"
-	@$(PYTHON) -m venv --clear $(TRITON)
-	@$(TRITON)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+$(TRITON_3_6)/complete: tests/cli/requirements-triton-3.6.txt
+$(TRITON)/complete $(TRITON_3_6)/complete:
+	@echo "Installing $< in $(@D) (up to 1 GB)"
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@

@@ -96,16 +96,17 @@ static void settle(struct shortlist *kept, struct shortlist rival, GString *note
         note_omission(notes, loser, reason);
 }
 
-/* `places` maps lookup keys to indices of `lists`, and takes over `key`. */
-static void place(GArray *lists, GHashTable *places, char *key, struct shortlist list,
+/* `places` maps lookup keys to indices of `lists`. */
+static void place(GArray *lists, GHashTable *places, const char *key, struct shortlist list,
                   GString *notes)
 {
-    gpointer index = GUINT_TO_POINTER(lists->len);
-    if (g_hash_table_lookup_extended(places, key, NULL, &index))
+    gpointer index = NULL;
+    if (g_hash_table_lookup_extended(places, key, NULL, &index)) {
         settle(&g_array_index(lists, struct shortlist, GPOINTER_TO_UINT(index)), list, notes);
-    else
-        g_array_append_val(lists, list);
-    g_hash_table_insert(places, key, index);
+        return;
+    }
+    g_hash_table_insert(places, g_strdup(key), GUINT_TO_POINTER(lists->len));
+    g_array_append_val(lists, list);
 }
 
 GArray *shortlists_choose(const struct export_request *request, const struct export_format *format,
@@ -123,7 +124,8 @@ GArray *shortlists_choose(const struct export_request *request, const struct exp
         if (!entry->has_winner)
             continue;
         if (fill(&list, request, format, entry, &refusal)) {
-            place(lists, places, key_of(&entry->key.problem), list, request->notes);
+            g_autofree char *key = key_of(&entry->key.problem);
+            place(lists, places, key, list, request->notes);
             continue;
         }
         note_omission(request->notes, &entry->key, refusal.message);

@@ -41,11 +41,15 @@ def find_judge(*names: str) -> str:
     pytest.skip(f"the judge {names[0]} is not installed")
 
 
-def amd_reference(name: str) -> Path:
-    path = Path(os.environ.get("TILETUNE_TEST_DATA", "/nonexistent")) / "reference/amd" / name
+def outside_data(name: str) -> Path:
+    path = Path(os.environ.get("TILETUNE_TEST_DATA", "/nonexistent")) / name
     if not path.exists():
         pytest.skip(f"the judge {name} is not in $TILETUNE_TEST_DATA")
     return path
+
+
+def amd_reference(name: str) -> Path:
+    return outside_data(f"reference/amd/{name}")
 
 
 def ask(tiletune: Tiletune, command: str, questions: Iterable[str]) -> list[Any]:

@@ -2,8 +2,8 @@
  * seed_db FOLDER JSON: commits made-up results, so that commands can be tested without a GPU.
  *
  * The object has "shape", and may have: any field of a problem as text, "timing"; the GPU's "name",
- * "multiprocessors" and "simulated"; the "run" as a number, which is also its date, with "driver"
- * and "generator"; "trials", a list of [config, time] or [config, outcome, reason]; and "winner",
+ * "target", "multiprocessors" and "simulated"; the "run" as a number, which is also its date, with "driver"
+ * and "generator"; "trials", a list of [config, time, time of its heat] or [config, outcome, reason]; and "winner",
  * [config, time, vendor's time], with its "binary" as text and its "verified_m".
  */
 #include "db/db.h"
@@ -39,7 +39,7 @@ static int number_or(const json_t *spec, const char *key, int otherwise)
 
 static struct db_key read_key(const json_t *spec)
 {
-    struct db_key key = {.gpu = target_find("sm_90", NULL)->typical};
+    struct db_key key = {.gpu = target_find(text_or(spec, "target", "sm_90"), NULL)->typical};
     key.gpu.simulated = json_is_true(json_object_get(spec, "simulated"));
     key.gpu.multiprocessors = number_or(spec, "multiprocessors", 132);
     key.gpu.memory_bytes = INT64_C(79) << 30;
@@ -72,6 +72,7 @@ static struct trial read_trial(const json_t *list, uint64_t run)
     const json_t *result = json_array_get(list, 1);
     if (json_is_number(result)) {
         trial.time = (struct duration){json_number_value(result), 0.01};
+        trial.heat_us = json_number_value(json_array_get(list, 2));
         return trial;
     }
     while (strcmp(outcome_name(trial.outcome), json_string_value(result)) != 0)

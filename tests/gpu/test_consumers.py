@@ -1,0 +1,98 @@
+"""Exported tables in PyTorch and Triton. tests/benchmarks/consumers has Gluon, JAX and the times.
+
+The configs come from the simulator, since any valid one will do.
+"""
+
+import json
+import logging
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+SIMULATOR = "--device", "sim:sm_90"
+TYPES = {"bf16": torch.bfloat16, "f16": torch.float16, "tf32": torch.float32, "s8": torch.int8}
+
+# K is no multiple of any block's, so that a wrong EVEN_K shows.
+CALLS = {
+    "linear": ("", lambda a, b, bias: a @ b),
+    "padded": ("--layout tn --lda 136 --dtype f16", lambda a, b, bias: a @ b),
+    "bias": ("--epilogue bias", lambda a, b, bias: torch.addmm(bias, a, b)),
+    "unfused bias": ("--epilogue bias", lambda a, b, bias: torch.addmm(bias, a, b).relu()),
+    "batch": ("--layout nn --batch 3 --dtype tf32", lambda a, b, bias: a @ b),
+    "integers": ("--dtype s8", lambda a, b, bias: torch._int_mm(a, b)),
+}
+
+
+def exported(tiletune, name, *problem):
+    tiletune("tune", *problem, *SIMULATOR, "--for", name)
+    tiletune("export", *problem, *SIMULATOR, "--format", name, "-o", "table.json")
+    return tiletune.folder / "table.json"
+
+
+def operand(problem, index):
+    """Of small integers, whose products are exact."""
+    shape = [problem[x] for x in ("mk", "kn")[index]]
+    transposed = problem["layout"][index] == "t"
+    rows, columns = shape[::-1] if transposed else shape
+    stored = torch.randint(-1, 2, (problem["batch"], rows, problem[("lda", "ldb")[index]]))
+    matrix = stored.to("cuda", TYPES[problem["dtype"]])[..., :columns].squeeze(0)
+    return matrix.mT if transposed else matrix
+
+
+@pytest.mark.parametrize("backends", ["TRITON", "ATEN,TRITON"])
+@pytest.mark.parametrize(("options", "function"), CALLS.values(), ids=CALLS)
+def test_inductor_uses_the_table(tiletune, caplog, options, function, backends):
+    from tiletune import tables
+    from torch._inductor import config, select_algorithm, utils
+
+    words = ["128x256x208", *options.split()]
+    path = exported(tiletune, "inductor", *words)
+    problem = tiletune.json("shapes", *words)[0]["problem"]
+    a, b = operand(problem, 0), operand(problem, 1)
+    bias = torch.randint_like(b[..., 0, :], -1, 2)
+    offered = []
+    tables.load_inductor(path)
+    torch.compiler.reset()
+    logger = logging.getLogger("torch._inductor.lookup_table.choices")
+    logger.addHandler(caplog.handler)
+    with (
+        utils.fresh_cache(),
+        config.patch(max_autotune_gemm_backends=backends),
+        caplog.at_level(logging.DEBUG, logger.name),
+    ):
+        select_algorithm.add_preprocessing_fn(lambda choices: offered.extend(choices) or choices)
+        result = torch.compile(function, dynamic=False)(a, b, bias)
+    logger.removeHandler(caplog.handler)
+    select_algorithm.clear_preprocessing_fns()
+
+    assert "lookup hit" in caplog.text
+    assert "lookup miss" not in caplog.text
+    listed = next(iter(json.loads(path.read_text()).values()))
+    kinds = [isinstance(each, select_algorithm.TritonTemplateCaller) for each in offered]
+    assert sum(kinds) == sum("BLOCK_M" in each for each in listed)
+    assert all(kinds) == (backends == "TRITON")
+    assert torch.equal(result, function(a, b, bias))
+
+
+def test_triton_autotunes_among_the_tables_configs(tiletune):
+    import triton
+    import triton.language as tl
+    from tiletune import tables
+
+    table = tables.Table(exported(tiletune, "triton", "256x256x256"))
+    fallback = triton.Config({f"BLOCK_SIZE_{x}": 16 for x in "MNK"} | {"GROUP_SIZE_M": 63})
+
+    @table.autotune([fallback])
+    @triton.jit
+    def kernel(
+        out, M, N, K, BLOCK_SIZE_M: tl.constexpr, BLOCK_SIZE_N: tl.constexpr,
+        BLOCK_SIZE_K: tl.constexpr, GROUP_SIZE_M: tl.constexpr,
+    ):  # fmt: skip
+        tl.store(out, GROUP_SIZE_M)
+
+    out = torch.zeros(1, dtype=torch.int32, device="cuda")
+    kernel[1,](out, 256, 256, K=256)
+    assert list(kernel.configs_timings) == table.configs(256, 256, 256)
+    kernel[1,](out, 257, 256, K=256)
+    assert out.item() == 63
