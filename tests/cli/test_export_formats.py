@@ -66,8 +66,8 @@ RULES = [
     (
         "mosaic",
         config("128,128,64", "warps_per_cta=8,1"),
-        "warps_per_cta=4,1; swap=true; cluster=2,2; split_k=2; pingpong=true; family=mma; stages=7; "
-        "block=128,32,64; block=128,320,64; block=128,128,160; block=512,128,64 stages=2; "
+        "warps_per_cta=4,1; swap=true; cluster=2,2; split_k=2; pingpong=true; family=mma; "
+        "stages=7; block=128,32,64; block=128,320,64; block=128,128,160; block=512,128,64 stages=2; "
         "block=256,128,64 cluster=2,1",
     ),
     (
@@ -145,7 +145,7 @@ def test_the_order_of_tuning_does_not_show(tmp_path: Path, name: str) -> None:
 
 
 def test_inductor_keys(tiletune: Tiletune) -> None:
-    """tests/gpu/test_consumers.py has PyTorch look such keys up."""
+    """tests/gpu/consumer_cases.py has PyTorch look such keys up."""
     problems = [
         {"layout": "nn"},
         {"epilogue": "bias"},
@@ -166,7 +166,10 @@ def test_inductor_keys(tiletune: Tiletune) -> None:
             "aten::bias_addmm",
         ],
         f"({bf16} {a}, {bf16} {b})+mm": ["triton::mm", "aten::mm"],
-        f"({f16} [128, 512], [1, 136]), {f16} [512, 256], [256, 1]))+mm": ["triton::mm", "aten::mm"],
+        f"({f16} [128, 512], [1, 136]), {f16} [512, 256], [256, 1]))+mm": [
+            "triton::mm",
+            "aten::mm",
+        ],
         f"({f32} [4, 128, 512], [65536, 512, 1]), {f32} [4, 512, 256], [131072, 256, 1]))+bmm": [
             "triton::bmm",
             "aten::bmm",
@@ -182,9 +185,15 @@ def test_inductor_entries(tiletune: Tiletune) -> None:
     ((even, ragged, _),) = (table[key] for key in table if key.endswith("+mm"))
     assert even == {
         "template_id": "triton::mm",
-        **{"BLOCK_M": 64, "BLOCK_N": 32, "BLOCK_K": 64, "GROUP_M": 4},
-        **{"num_stages": 3, "num_warps": 4, "EVEN_K": True},
-        **{"ACC_TYPE": "tl.float32", "USE_FAST_ACCUM": False},
+        "BLOCK_M": 64,
+        "BLOCK_N": 32,
+        "BLOCK_K": 64,
+        "GROUP_M": 4,
+        "num_stages": 3,
+        "num_warps": 4,
+        "EVEN_K": True,
+        "ACC_TYPE": "tl.float32",
+        "USE_FAST_ACCUM": False,
     }
     assert (ragged["BLOCK_K"], ragged["EVEN_K"]) == (128, False)
 
@@ -193,7 +202,12 @@ def test_mosaic_divides_the_block_between_two_warpgroups(tiletune: Tiletune) -> 
     tall = config("256,96,32", "warps_per_cta=8,1 cluster=1,2")
     wide = config("64,256,64", "warps_per_cta=4,2")
     seed(tiletune, "768x768x768", tall, wide, layout="nn")
-    common = {"max_concurrent_steps": 3, "epi_tile_m": 64, "grid_minor_dim": 0, "grid_tile_width": 4}
+    common = {
+        "max_concurrent_steps": 3,
+        "epi_tile_m": 64,
+        "grid_minor_dim": 0,
+        "grid_tile_width": 4,
+    }
     names = "tile_m", "tile_n", "tile_k", "epi_tile_n", "wg_dimension", "cluster_dimension"
     assert export(tiletune, "mosaic")["entries"][0]["configs"] == [
         common | dict(zip(names, values, strict=True))
@@ -213,13 +227,17 @@ def test_aiter_finds_each_problems_config(tiletune: Tiletune) -> None:
     """`group_m` tells the configs apart."""
     sizes = [1, 2, 20, 32, 33, 1000, 9000]
     for group, m in enumerate(sizes, 1):
-        seed(tiletune, f"{m}x128x512", config("32,32,64", f"{MFMA} group_m={group}"), target="gfx942")
+        seed(
+            tiletune, f"{m}x128x512", config("32,32,64", f"{MFMA} group_m={group}"), target="gfx942"
+        )
     seed(tiletune, "16x256x512", config("32,32,64", f"{MFMA} group_m=9"), target="gfx942")
     result = tiletune("export", "--format", "aiter", "-o", "configs/gemm")
     assert result.stderr == (
         "left out 20x128x512 bf16 nt, chained: its key goes to 32x128x512 bf16 nt, chained\n"
     )
-    files = {each.name: json.loads(each.read_text()) for each in tiletune.folder.glob("configs/*/*")}
+    files = {
+        each.name: json.loads(each.read_text()) for each in tiletune.folder.glob("configs/*/*")
+    }
     assert files == export(tiletune, "aiter")
     many, one = (files.pop(f"gfx942-GEMM-A16W16-N={n}-K=512.json") for n in (128, 256))
     assert not files
@@ -234,7 +252,9 @@ def test_aiter_keeps_every_exported_split(tiletune: Tiletune) -> None:
     rng = random.Random(1)
     for n in range(1, 41):
         words = f"{MFMA} split_k={rng.randint(1, 8)}"
-        seed(tiletune, f"16x{n}x{rng.randint(32, 1200)}", config("16,16,64", words), target="gfx950")
+        seed(
+            tiletune, f"16x{n}x{rng.randint(32, 1200)}", config("16,16,64", words), target="gfx950"
+        )
     files = export(tiletune, "aiter")
     assert 10 < len(files) < 40
     for name, file in files.items():

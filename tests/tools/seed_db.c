@@ -2,9 +2,10 @@
  * seed_db FOLDER JSON: commits made-up results, so that commands can be tested without a GPU.
  *
  * The object has "shape", and may have: any field of a problem as text, "timing"; the GPU's "name",
- * "target", "multiprocessors" and "simulated"; the "run" as a number, which is also its date, with "driver"
- * and "generator"; "trials", a list of [config, time, time of its heat] or [config, outcome, reason]; and "winner",
- * [config, time, vendor's time], with its "binary" as text and its "verified_m".
+ * "target", "multiprocessors" and "simulated"; the "run" as a number, which is also its date, with
+ * "driver" and "generator"; "trials", a list of [config, time, time of its heat] or [config,
+ * outcome, reason]; and "winner", [config, time, vendor's time], with its "binary" as text and its
+ * "verified_m".
  */
 #include "db/db.h"
 #include "kernels/problem_fields.h"

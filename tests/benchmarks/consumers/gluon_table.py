@@ -14,7 +14,9 @@ from triton.experimental.gluon.language.nvidia import hopper
 
 
 @gluon.jit
-def indices(first_row, first_column, height: gl.constexpr, width: gl.constexpr, layout: gl.constexpr):
+def indices(
+    first_row, first_column, height: gl.constexpr, width: gl.constexpr, layout: gl.constexpr
+):
     rows = first_row + gl.arange(0, height, gl.SliceLayout(1, layout))
     columns = first_column + gl.arange(0, width, gl.SliceLayout(0, layout))
     return rows[:, None], columns[None, :]
@@ -75,7 +77,9 @@ def matmul(
         gl.thread_barrier()  # all warps are done with the step before, whose buffer is refilled
         ahead = step + NUM_BUFFERS - 1
         load(lefts.index(ahead % NUM_BUFFERS), left, top, ahead * BLOCK_SIZE_K, BLOCKED_LAYOUT_A)
-        load(rights.index(ahead % NUM_BUFFERS), right, ahead * BLOCK_SIZE_K, start, BLOCKED_LAYOUT_B)
+        load(
+            rights.index(ahead % NUM_BUFFERS), right, ahead * BLOCK_SIZE_K, start, BLOCKED_LAYOUT_B
+        )
         hopper.async_copy.commit_group()
     if OPERAND_LAYOUT_A is None:
         sums = hopper.warpgroup_mma_wait(0, [sums])
@@ -99,7 +103,10 @@ def scanline(width, warps, along_rows):
 
 def grid():
     """For wgmma. Blocks of under 64 rows are swapped."""
-    tiles = [*itertools.product((16, 32), (64, 128)), *itertools.product((64, 128), (32, 64, 128, 256))]
+    tiles = [
+        *itertools.product((16, 32), (64, 128)),
+        *itertools.product((64, 128), (32, 64, 128, 256)),
+    ]
     for m, n, k, stages in sweep.blocks([*tiles, (256, 128)]):
         swap = m < 64
         rows, columns = (n, m) if swap else (m, n)

@@ -26,7 +26,9 @@ def tiletune(command, *options):
 
 
 def shapes():
-    return [tuple(row["problem"][x] for x in "mnk") for row in json.loads(tiletune("query", "--json"))]
+    return [
+        tuple(row["problem"][x] for x in "mnk") for row in json.loads(tiletune("query", "--json"))
+    ]
 
 
 @contextlib.contextmanager
@@ -47,7 +49,11 @@ def linear_operands(m, n, k):
     import torch
 
     count, options = rotation(m, n, k), {"device": "cuda", "dtype": torch.bfloat16}
-    return list(zip(torch.randn(count, m, k, **options), torch.randn(count, n, k, **options).mT, strict=True))
+    return list(
+        zip(
+            torch.randn(count, m, k, **options), torch.randn(count, n, k, **options).mT, strict=True
+        )
+    )
 
 
 def race(functions, operands, rounds):

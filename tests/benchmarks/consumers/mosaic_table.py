@@ -31,7 +31,12 @@ def grid(m, n):
         stages = min(STAGE_BYTES // (2 * 64 * sum(block)), 6)
         if stages > 2 and m % covered[0] == 0 and n % covered[1] == 0:
             yield TuningConfig(
-                *tile, 64, stages, grid_tile_width=8, wg_dimension=divided, cluster_dimension=cluster
+                *tile,
+                64,
+                stages,
+                grid_tile_width=8,
+                wg_dimension=divided,
+                cluster_dimension=cluster,
             )
 
 
@@ -51,7 +56,9 @@ def compare(path, shape):
     b = jax.random.normal(jax.random.key(1), (k, n), jnp.bfloat16)
     exact = jnp.dot(a, b, preferred_element_type=jnp.float32)
     with ThreadPoolExecutor() as pool:
-        built = dict(zip(own + listed, pool.map(functools.partial(build, a, b), own + listed), strict=True))
+        built = dict(
+            zip(own + listed, pool.map(functools.partial(build, a, b), own + listed), strict=True)
+        )
     for config, function in built.items():
         error = jnp.linalg.norm(function(a, b) - exact) / jnp.linalg.norm(exact)
         assert error < harness.TOLERANCE, f"{config} is off by {error}"

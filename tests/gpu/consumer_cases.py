@@ -1,14 +1,17 @@
 """Exported tables in PyTorch and Triton. tests/benchmarks/consumers has Gluon, JAX and the times.
 
-The configs come from the simulator, since any valid one will do.
+test_pytorch.py runs these. The configs come from the simulator, since any valid one will do.
 """
 
 import json
 import logging
 
 import pytest
-
-torch = pytest.importorskip("torch")
+import torch
+import triton
+import triton.language as tl
+from tiletune import tables
+from torch._inductor import config, select_algorithm, utils
 
 SIMULATOR = "--device", "sim:sm_90"
 TYPES = {"bf16": torch.bfloat16, "f16": torch.float16, "tf32": torch.float32, "s8": torch.int8}
@@ -43,9 +46,6 @@ def operand(problem, index):
 @pytest.mark.parametrize("backends", ["TRITON", "ATEN,TRITON"])
 @pytest.mark.parametrize(("options", "function"), CALLS.values(), ids=CALLS)
 def test_inductor_uses_the_table(tiletune, caplog, options, function, backends):
-    from tiletune import tables
-    from torch._inductor import config, select_algorithm, utils
-
     words = ["128x256x208", *options.split()]
     path = exported(tiletune, "inductor", *words)
     problem = tiletune.json("shapes", *words)[0]["problem"]
@@ -76,10 +76,6 @@ def test_inductor_uses_the_table(tiletune, caplog, options, function, backends):
 
 
 def test_triton_autotunes_among_the_tables_configs(tiletune):
-    import triton
-    import triton.language as tl
-    from tiletune import tables
-
     table = tables.Table(exported(tiletune, "triton", "256x256x256"))
     fallback = triton.Config({f"BLOCK_SIZE_{x}": 16 for x in "MNK"} | {"GROUP_SIZE_M": 63})
 
