@@ -79,8 +79,7 @@ static bool block_is_promising(const struct space *space, const struct config *c
             return false;
     }
     return config->block[AXIS_K] >= good_k &&
-           config->block[AXIS_K] <= tt_round_up(space->problem.k, good_k) &&
-           (space->consumer || is_compact(config));
+           config->block[AXIS_K] <= tt_round_up(space->problem.k, good_k) && is_compact(config);
 }
 
 /* A wider swizzle is never slower; but f64's reads suit 64 bytes, and dot products' whole rows. */

@@ -23,21 +23,17 @@ static bool is_amd_matrix(const struct plan *plan)
     return plan->config.family == FAMILY_MFMA || plan->config.family == FAMILY_WMMA;
 }
 
-/* Only AMD's layouts have tiles_per_warp. In the others the warps take turns at every tile. */
-static bool expresses_side(const struct plan *plan, const struct side_plan *side)
-{
-    return side->extent >= side->instruction &&
-           (is_amd_matrix(plan) || side->adjacent == 1 || side->groups == 1);
-}
-
 static bool expresses_instruction(const struct plan *plan)
 {
     const struct config *config = &plan->config;
+    const struct side_plan *rows = &plan->sides[SIDE_ROWS];
     switch (config->family) {
     case FAMILY_WGMMA:
-        return config->swizzle > 0;
+        return config->swizzle > 0 && rows->extent >= rows->instruction;
     case FAMILY_MMA:
         return config->instr_shape[AXIS_M] == NVIDIA_WARP_ROWS;
+    case FAMILY_SIMT:
+        return config->instr_shape[AXIS_K] == 1;
     default:
         return true;
     }
@@ -47,9 +43,7 @@ static bool expresses(struct instance instance)
 {
     struct plan plan;
     return instance.config->split_k == 1 && dot_has_plain_block(instance) &&
-           make_plan(&plan, instance) && expresses_instruction(&plan) &&
-           expresses_side(&plan, &plan.sides[SIDE_ROWS]) &&
-           expresses_side(&plan, &plan.sides[SIDE_COLUMNS]);
+           make_plan(&plan, instance) && expresses_instruction(&plan);
 }
 
 static json_t *layout(const char *class, json_t *keywords)
@@ -64,6 +58,7 @@ static json_t *pair(const int numbers[2])
 
 /* The sums */
 
+/* It has no tiles_per_warp: a warp gets as many tiles as ours, but in turn with the others. */
 static json_t *nvidia_layout(const struct config *config)
 {
     const bool is_wgmma = config->family == FAMILY_WGMMA;
@@ -110,8 +105,19 @@ static json_t *amd_layout(const struct plan *plan, bool with_bases)
     return layout(is_mfma ? "amd.AMDMFMALayout" : "amd.AMDWMMALayout", keywords);
 }
 
+static json_t *scanline_layout(const struct plan *plan)
+{
+    return layout("BlockedLayout",
+                  json_pack("{s:[i,i],s:o,s:o,s:[i,i]}", "size_per_thread",
+                            plan->sides[SIDE_ROWS].vector, plan->sides[SIDE_COLUMNS].vector,
+                            "threads_per_warp", pair(plan->config.instr_shape), "warps_per_cta",
+                            pair(plan->config.warps_per_cta), "order", 1, 0));
+}
+
 static json_t *sums_layout(const struct plan *plan, bool with_bases)
 {
+    if (plan->config.family == FAMILY_SIMT)
+        return scanline_layout(plan);
     return is_amd_matrix(plan) ? amd_layout(plan, with_bases) : nvidia_layout(&plan->config);
 }
 
@@ -121,8 +127,10 @@ static json_t *operand_layout(const struct plan *plan, enum side which, json_t *
 {
     if (instruction_reads_shared(plan->instruction))
         return json_null();
+    /* Only for AMD's instructions does Gluon read several steps along K at once, as we do. */
+    const int width = is_amd_matrix(plan) ? plan->steps.k_width : plan->instruction->k_width;
     return layout("DotOperandLayout", json_pack("{s:i,s:O,s:i}", "operand_index", which, "parent",
-                                                sums, "k_width", plan->instruction->k_width));
+                                                sums, "k_width", width));
 }
 
 /* A tile as it lies in memory. It is `flipped` if a stored row is a column of the operand. */
@@ -193,7 +201,7 @@ static json_t *shared_layout(const struct plan *plan, enum side which)
 {
     const struct side_plan *side = &plan->sides[which];
     const struct stored_tile tile = stored_tile(plan, which, side->k_major);
-    const int bits = plan->element_bytes * 8, swizzle = plan->config.swizzle;
+    const int bits = plan->element_bytes * 8, swizzle = side->swizzle;
     if (swizzle && target_is(plan->target, ISA_NVIDIA))
         return layout("NVMMASharedLayout",
                       json_pack("{s:i,s:i,s:i,s:b}", "swizzle_byte_width", swizzle,

@@ -18,7 +18,9 @@ static int compare_rows(gconstpointer first, gconstpointer second)
     const struct row *a = first, *b = second;
     if (a->stale != b->stale)
         return a->stale - b->stale;
-    return (comparable_us(a) > comparable_us(b)) - (comparable_us(a) < comparable_us(b));
+    if (comparable_us(a) != comparable_us(b))
+        return comparable_us(a) < comparable_us(b) ? -1 : 1;
+    return memcmp(&a->config, &b->config, sizeof a->config);
 }
 
 /* Our fastest trials are mostly variations of one tile, which would give the consumer no choice. */

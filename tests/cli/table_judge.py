@@ -11,7 +11,7 @@ from typing import Any
 
 import triton
 import triton.language as tl
-from gluon_judge import bases
+from gluon_judge import bases, builder
 from triton.backends.compiler import GPUTarget
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
@@ -72,6 +72,14 @@ def triton_loop(
     tl.store(c + rows * BLOCK_SIZE_N + columns, sums)
 
 
+def element_map(layout: Any, shape: list[int]) -> dict[str, Any]:
+    """Triton 3.6 constructs shared layouts, but cannot list their bases."""
+    if triton.__version__.startswith("3.6") and "Shared" in type(layout).__name__:
+        layout._to_ir(builder)
+        return {}
+    return bases(layout, shape)
+
+
 def multiplier(layout: Any) -> Any:
     if isinstance(layout, gl.BlockedLayout):
         return gl.dot_fma
@@ -114,7 +122,7 @@ def main(path: str, target: str, compiled: str) -> None:
         rows, columns = (n, m) if keywords.get("SWAP") else (m, n)
         shapes = {"A": [rows, k], "B": [k, columns]}
         facts = {
-            name: bases(layout, shapes.get(name[-1], [rows, columns]))
+            name: element_map(layout, shapes.get(name[-1], [rows, columns]))
             for name, layout in keywords.items()
             if "LAYOUT" in name and layout is not None
         }

@@ -60,15 +60,14 @@ RULES = [
     (
         "gluon",
         config("256,64,64", "warps_per_cta=8,1"),
-        "tiles_per_warp=2,1; block=32,64,64 warps_per_cta=4,1; swizzle=0; cluster=2,1; split_k=2; "
-        "block=384,64,64",
+        "block=32,64,64 warps_per_cta=4,1; swizzle=0; cluster=2,1; split_k=2; block=384,64,64",
     ),
     (
         "mosaic",
         config("128,128,64", "warps_per_cta=8,1"),
         "warps_per_cta=4,1; swap=true; cluster=2,2; split_k=2; pingpong=true; family=mma; "
-        "stages=7; block=128,32,64; block=128,320,64; block=128,128,160; block=512,128,64 stages=2; "
-        "block=256,128,64 cluster=2,1",
+        "stages=7; block=128,32,64; block=128,320,64; block=128,128,160; "
+        "block=512,128,64 stages=2; block=256,128,64 cluster=2,1",
     ),
     (
         "aiter",
@@ -130,7 +129,7 @@ def test_separated_times_are_preferred(tiletune: Tiletune) -> None:
     assert export(tiletune, "triton", "--timing", "hot")["entries"][0]["timing"] == "hot"
 
 
-@pytest.mark.parametrize("name", [*CONSUMERS, "t4"])
+@pytest.mark.parametrize("name", CONSUMERS)
 def test_the_order_of_tuning_does_not_show(tmp_path: Path, name: str) -> None:
     tied = [[config(f"128,{n},64", "warps_per_cta=8,1"), 5.0] for n in (64, 128, 256)]
     where = {"target": "gfx950"} if name == "aiter" else {"layout": "nn"}

@@ -1,0 +1,44 @@
+"""What the Python package's loaders do before they need Triton, PyTorch or JAX."""
+
+import importlib.util
+from pathlib import Path
+from typing import Any
+
+import pytest
+from conftest import ROOT, Tiletune
+
+CONFIG = "block=64,64,64 warps_per_cta=4,1 stages=3 cluster=1,1 split_k=1 group_m=4"
+
+
+@pytest.fixture(scope="module")
+def tables() -> Any:
+    spec = importlib.util.spec_from_file_location("tables", ROOT / "src/python/tiletune/tables.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def export(tiletune: Tiletune, name: str) -> Path:
+    for dtype in ("f16", "bf16"):
+        tiletune.seed("64x64x64", dtype=dtype, winner=[CONFIG, 1.0])
+    tiletune("export", "--format", name, "-o", name)
+    return tiletune.folder / name
+
+
+def test_a_lookup_never_guesses(tiletune: Tiletune, tables: Any) -> None:
+    table = tables.Table(export(tiletune, "triton"))
+    assert table.configs(65, 64, 64) == table.configs(64, 64, 64, layout="nn") == []
+    with pytest.raises(ValueError, match="several problems of 64x64x64; give dtype"):
+        table.configs(64, 64, 64)
+
+
+def test_other_files_are_refused(tiletune: Tiletune, tables: Any) -> None:
+    with pytest.raises(ValueError, match="--format inductor"):
+        tables.load_inductor(export(tiletune, "triton"))
+    for name in ("inductor", "table"):
+        with pytest.raises(ValueError, match="--format triton"):
+            tables.Table(export(tiletune, name))
+    path = export(tiletune, "triton")
+    path.write_text(path.read_text().replace('"schema_version": 1', '"schema_version": 2'))
+    with pytest.raises(ValueError, match="newer tiletune"):
+        tables.Table(path)
