@@ -69,7 +69,7 @@ struct piece {
     int row, column; /* from the thread's first */
     ir_value exists; /* the last pieces of some threads lie beyond the tile */
     ir_value inside; /* it starts within the matrix and this CTA's K */
-    ir_value bytes;  /* that lie before K's end, if that may cut it in two; else NULL */
+    ir_value k_left; /* from its start */
 };
 
 static struct piece piece_of(const struct thread_loader *loader, const struct share *share,
@@ -84,14 +84,23 @@ static struct piece piece_of(const struct thread_loader *loader, const struct sh
     if (piece.row + share->down > share->rows)
         piece.exists = ir_lt(ir, share->row, share->rows - piece.row);
     ir_value k_left = ir_sub(ir, ir_get(ir, loader->k_left), k_major ? share->column : share->row);
+    piece.k_left = ir_sub(ir, k_left, k_major ? piece.column : piece.row);
     piece.inside = ir_exceeds(ir, k_left, k_major ? piece.column : piece.row);
     if (share->side->axis == AXIS_M || !schedule_stays_within_columns(plan))
         piece.inside = ir_and(ir, piece.inside,
                               ir_exceeds(ir, share->room, k_major ? piece.row : piece.column));
-    if (k_major && plan->problem.k % share->piece)
-        piece.bytes = ir_mul(ir, ir_clamp(ir, ir_sub(ir, k_left, piece.column), share->piece),
-                             plan->element_bytes);
     return piece;
+}
+
+/* The bytes before K's end of a piece that has `k_left`; NULL if that end never cuts one in two. */
+static ir_value bytes_within_k(const struct thread_loader *loader, const struct share *share,
+                               ir_value k_left)
+{
+    struct ir *ir = loader->kernel->ir;
+    const struct plan *plan = loader->kernel->plan;
+    if (!share->side->k_major || plan->problem.k % share->piece == 0)
+        return NULL;
+    return ir_mul(ir, ir_clamp(ir, k_left, share->piece), plan->element_bytes);
 }
 
 static ir_value source(const struct thread_loader *loader, const struct piece *piece)
@@ -116,8 +125,8 @@ static void start_copy(const struct thread_loader *loader, const struct piece *p
 {
     struct ir *ir = loader->kernel->ir;
     const int whole = piece->share->side->copy_bytes;
-    ir_value valid = ir_select(ir, piece->inside, piece->bytes ? piece->bytes : ir_i32(ir, whole),
-                               ir_i32(ir, 0));
+    ir_value bytes = bytes_within_k(loader, piece->share, piece->k_left);
+    ir_value valid = ir_select(ir, piece->inside, bytes ? bytes : ir_i32(ir, whole), ir_i32(ir, 0));
     IR_IF (ir, piece->exists)
         ptx_copy_async(ir, destination(loader, piece), source(loader, piece), whole, valid);
 }
@@ -145,13 +154,17 @@ static ir_value keep_first_bytes(struct ir *ir, ir_value piece, ir_value bytes)
     return ir_vector(ir, words, ir_vector_length(piece));
 }
 
-static void store(const struct thread_loader *loader, const struct piece *piece)
+/* Stores the piece that was loaded a K tile ago, and loads the next into the same registers. */
+static void pass_on(const struct thread_loader *loader, const struct piece *piece)
 {
     struct ir *ir = loader->kernel->ir;
     ir_value value = ir_get(ir, piece->share->held[piece->index]);
+    ir_value k_left = ir_add(ir, piece->k_left, loader->kernel->plan->config.block[AXIS_K]);
+    ir_value bytes = bytes_within_k(loader, piece->share, k_left);
     IR_IF (ir, piece->exists)
         ir_store(ir, destination(loader, piece),
-                 piece->bytes ? keep_first_bytes(ir, value, piece->bytes) : value);
+                 bytes ? keep_first_bytes(ir, value, bytes) : value);
+    load(loader, piece);
 }
 
 /* Acts on one of several even parts of the thread's pieces. */
@@ -184,26 +197,19 @@ static void advance(const struct thread_loader *loader)
 
 void thread_loader_work(const struct thread_loader *loader, int part, int parts)
 {
-    if (!is_asynchronous(loader))
+    for_pieces(loader, is_asynchronous(loader) ? start_copy : pass_on, part, parts);
+    if (part < parts - 1)
         return;
-    for_pieces(loader, start_copy, part, parts);
-    if (part == parts - 1) {
+    if (is_asynchronous(loader))
         ptx_copy_commit(loader->kernel->ir);
-        advance(loader);
-    }
+    advance(loader);
 }
 
-/* Registers are loaded again as soon as they are stored, so that a load has a whole tile's time. */
 void thread_loader_turn(const struct thread_loader *loader)
 {
     const struct kernel *kernel = loader->kernel;
-    if (is_asynchronous(loader)) {
+    if (is_asynchronous(loader))
         ptx_copy_wait(kernel->ir, kernel->plan->config.stages - 2);
-    } else {
-        for_pieces(loader, store, 0, 1);
-        advance(loader);
-        for_pieces(loader, load, 0, 1);
-    }
     hw_sync_cta(kernel->ir);
 }
 
@@ -226,12 +232,13 @@ void thread_loader_begin(struct thread_loader *loader, const struct kernel *kern
     if (plan->config.trigger == 0)
         hw_launch_dependents(ir);
     hw_wait_for_predecessor(ir);
-    if (is_asynchronous(loader)) {
-        IR_FOR (ir, ahead, ir_i32(ir, 1), ir_i32(ir, plan->config.stages), ir_i32(ir, 1))
-            thread_loader_work(loader, 0, 1);
-    } else {
+    if (!is_asynchronous(loader)) { /* the registers are one more stage, ahead of the others */
         for_pieces(loader, load, 0, 1);
+        advance(loader);
+        ir_set(ir, loader->stage, ir_i32(ir, 0));
     }
+    IR_FOR (ir, ahead, ir_i32(ir, 1), ir_i32(ir, plan->config.stages), ir_i32(ir, 1))
+        thread_loader_work(loader, 0, 1);
     thread_loader_turn(loader);
 }
 
