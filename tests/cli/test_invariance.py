@@ -53,10 +53,24 @@ def test_it_is_part_of_the_key(tiletune: Tiletune) -> None:
     assert [row["config"] for row in tiletune.json("query", *SIM)] == [free["config"]]
 
 
-def test_another_order_is_refused_except_for_integers(tiletune: Tiletune) -> None:
-    command = ("emit", "3x64x1024", "--target", "sm_90", FLAG, "split_k=2")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--target sm_90 split_k=2",
+        "--target sm_90 family=mma",
+        "--target sm_90 --dtype e4m3 block=64,64,64",
+        "--target sm_80 instr_shape=16,8,8",
+        "--target sm_80 --dtype f32 instr_shape=1,1,32",
+        "--target sm_120 --dtype tf32 loader=async",
+    ],
+)
+def test_another_order_is_refused(tiletune: Tiletune, words: str) -> None:
+    command = ["emit", "3x64x1024", FLAG, *words.split()]
     assert "rule batch-invariance" in tiletune.error(*command, status=1)
-    tiletune(*command, "--dtype", "s8")
+
+
+def test_integers_may_have_any_order(tiletune: Tiletune) -> None:
+    tiletune("emit", "3x64x1024", FLAG, "--target", "sm_90", "--dtype", "s8", "split_k=2")
 
 
 OPTIONS = [
@@ -66,9 +80,17 @@ OPTIONS = [
 ]
 
 
-@pytest.mark.parametrize("options", OPTIONS)
-def test_admitted_configs_give_the_same_bits(tiletune: Tiletune, options: str) -> None:
-    tiletune("selftest", "1x50x301", "70x50x301", FLAG, *options.split(), *SIM, "--count", 4)
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [
+        *zip(["sm_90", "sm_120", "sm_90"], OPTIONS, strict=True),
+        ("sm_80", "--dtype f64"),
+        ("sm_75", "--dtype f32 --layout nn"),
+    ],
+)
+def test_admitted_configs_give_the_same_bits(tiletune: Tiletune, target: str, options: str) -> None:
+    command = ["selftest", "70x50x301", FLAG, *options.split(), "--count", 3]
+    tiletune(*command, "--device", f"sim:{target}")
 
 
 @pytest.mark.parametrize("options", OPTIONS)

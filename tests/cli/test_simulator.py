@@ -72,6 +72,19 @@ def test_a_kernel_with_another_epilogue_fails(tiletune: Tiletune, fault: str, st
     assert row["outcome"] == "wrong"
 
 
+@pytest.mark.parametrize(("fault", "dtype"), [("tf32-for-f32", "f32"), ("f32-for-f64", "f64")])
+@pytest.mark.parametrize("shape", ["16x16x8", "16x16x4000"])
+def test_narrower_arithmetic_fails(tiletune: Tiletune, shape: str, fault: str, dtype: str) -> None:
+    """The sound kernel has the order that is least accurate: one chain."""
+    keys = "family=simt instr_shape=4,8,1 warps_per_cta=2,2 block=16,16,16 split_k=1"
+    command = ["selftest", shape, "--dtype", dtype, *keys.split(), *SIM, "--count", 1]
+    tiletune(*command)
+    (row,) = tiletune.tool("tiletune_planted").json(
+        *command, env={"PLANTED_FAULT": fault}, status=1
+    )
+    assert row["outcome"] == "inaccurate"
+
+
 def test_all_configs_give_one_digest_for_a_problem(tiletune: Tiletune) -> None:
     rows = tiletune.json("selftest", SMALL, "41x72x200", *SIM, "--count", 6)
     assert len({json.dumps(row["config"]) for row in rows}) == 6

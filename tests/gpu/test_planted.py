@@ -32,3 +32,14 @@ def test_fault_is_recorded_and_the_run_goes_on(tiletune, fault, split_k, outcome
     (planted,) = [row for row in tiletune.json("query", "--trials") if not row["config"]["swap"]]
     assert planted["outcome"] == outcome
     assert reason in planted["reason"]
+
+
+@pytest.mark.parametrize(("fault", "dtype"), [("tf32-for-f32", "f32"), ("f32-for-f64", "f64")])
+@pytest.mark.parametrize("k", [8, 4096, 1_000_000])
+def test_narrower_arithmetic_fails(tiletune, fault, dtype, k):
+    """The sound kernels have the order that is least accurate: one chain."""
+    keys = ["family=simt", "instr_shape=4,8,1", "split_k=1"]
+    command = ["selftest", f"64x64x{k}", "--dtype", dtype, *keys, "--count", 3]
+    tiletune(*command)
+    rows = tiletune.tool("tiletune_planted").json(*command, env={"PLANTED_FAULT": fault}, status=1)
+    assert [row["outcome"] for row in rows] == ["inaccurate"] * 3

@@ -20,7 +20,15 @@ bool __wrap_invariance_check(struct plan *plan, struct rejection *why);
 #define WAIT "griddepcontrol\\.wait;"
 #define ROUND(n) "cvt.rn.bf16.f32 h, \\" #n "; cvt.f32.bf16 \\" #n ", h; "
 
-/* Edits of the PTX. The spin ends by itself after three seconds. */
+/* These capture the result, and the first two inputs. */
+#define PTX_FMA(type) "fma\\.rn\\." type "\\s+(%\\w+), (%\\w+), (%\\w+),"
+#define IR_FMA(type) \
+    "%(\\S+) = call " type " @llvm\\.fma\\.f\\d+\\(" type " (\\S+), " type " (\\S+),"
+#define IR_TO_TF32(n)                                                 \
+    "%i" #n ".\\1 = call i32 @llvm.nvvm.f2tf32.rna(float \\" #n ")\n" \
+    "%f" #n ".\\1 = bitcast i32 %i" #n ".\\1 to float\n"
+
+/* Edits of the PTX, or of the IR that a simulator runs. The spin ends after three seconds. */
 static const struct {
     const char *name, *pattern, *replacement;
 } edits[] = {
@@ -33,6 +41,18 @@ static const struct {
     /* Needs split_k, and no swap: the parts are rounded on their way to the CTA that sums them. */
     {"bf16-sums", "st\\.shared\\.v2\\.[bf]32[^{]*\\{(%\\w+), (%\\w+)\\}",
      "{ .reg .b16 h; " ROUND(1) ROUND(2) "} \\0"},
+    /* These need family=simt. */
+    {"tf32-for-f32", PTX_FMA("f32") "(.*;)",
+     "{ .reg .b32 a, b; cvt.rna.tf32.f32 a, \\2; cvt.rna.tf32.f32 b, \\3; fma.rn.f32 \\1, a, b, "
+     "\\4 }"},
+    {"tf32-for-f32", IR_FMA("float"),
+     IR_TO_TF32(2) IR_TO_TF32(3) "%\\1 = call float @llvm.fma.f32(float %f2.\\1, float %f3.\\1,"},
+    {"f32-for-f64", PTX_FMA("f64") "(.*;)",
+     "{ .reg .f32 n; .reg .f64 a; cvt.rn.f32.f64 n, \\2; cvt.f64.f32 a, n; fma.rn.f64 \\1, a, \\3, "
+     "\\4 }"},
+    {"f32-for-f64", IR_FMA("double"),
+     "%n.\\1 = fptrunc double \\2 to float\n%a.\\1 = fpext float %n.\\1 to double\n"
+     "%\\1 = call double @llvm.fma.f64(double %a.\\1, double \\3,"},
 };
 
 static GBytes *edit(GBytes *code, const char *pattern, const char *replacement)

@@ -5,6 +5,8 @@ enum { SEEDS = 3 };
 
 #define TMA_STORES "store_slots=1 instr_shape=64,128,16 block=64,128,64"
 #define SHIFTS_REGISTERS "instr_shape=64,192,16 warps_per_cta=8,1 block=256,192,64"
+#define MMA(loader) \
+    "family=mma instr_shape=16,8,16 warps_per_cta=2,2 tiles_per_warp=2,4 loader=" loader
 #define CALL(text) "call void asm sideeffect \"" text ".*"
 
 struct fault {
@@ -48,6 +50,21 @@ static const struct fault faults[] = {
      "\\1i32 2)", "wrong"},
     {"early exit from a cluster", "cluster=2,1", "(icmp ult i32 %lap\\d*), 2", "\\1, 0",
      "has exited"},
+
+    {"no wait for cp.async", MMA("async"), CALL("cp.async.wait_group"), "", "wrong"},
+    {"too short a wait for cp.async", MMA("async stages=3"), "(cp.async.wait_group.*)i32 1\\)",
+     "\\1i32 2)", "wrong"},
+    {"no commit of cp.async", MMA("async"), CALL("cp.async.commit_group"), "", "wrong"},
+    {"no barrier after cp.async", MMA("async"), CALL("bar.sync"), "", "wrong"},
+    {"no wait before the stages are reused", MMA("async stages=4 store_slots=1"),
+     CALL("cp.async.wait_group.*i32 0\\)"), "", "in flight"},
+    {"no zero fill", MMA("async"), "(cp.async.cg.*i32 16, i32) %\\w+\\)", "\\1 16)",
+     "global allocation"},
+    {"no barrier after storing a stage", MMA("registers"), CALL("bar.sync"), "", "wrong"},
+    {"no barrier within a warp", MMA("async store_slots=1"), "call void @llvm.nvvm.bar.warp.sync.*",
+     "", "wrong"},
+    {"wrong ldmatrix", MMA("async"), "(ldmatrix\\S*)\\.shared", "\\1.trans.shared", "wrong"},
+    {"wrong order of mma's registers", MMA("tma"), "\\{\\$4, \\$5, \\$6,", "{$4, $6, $5,", "wrong"},
 
     {"no bound on columns", "", "i32 204,", "i32 999,", "wrong"},
     {"bound that includes padding", "", "i32 204,", "i32 208,", "wrong"},

@@ -1,0 +1,157 @@
+/*
+ * For each NVIDIA target, a seeded kernel for every instruction that is generated, with the loaders
+ * in turn. Each must assemble, and pass a winner's verification in the simulator.
+ */
+#include "kernels/assembler.h"
+#include "kernels/compile.h"
+#include "kernels/problem_fields.h"
+#include "search/cases.h"
+#include "search/measure/verify.h"
+#include "search/sim_device.h"
+#include "tests/unit/support.h"
+
+struct bench {
+    const struct target *target;
+    GRand *random;
+    struct rig rig;
+    struct verifier verifier;
+    int failures;
+};
+
+/* Small, but with several K tiles. Fails if no such inputs are generated. */
+static bool draw_problem(const struct bench *bench, unsigned inputs, struct tt_problem *problem)
+{
+    enum { DRAWS = 10000, MOST_SIDE = 128, LEAST_K = 100, MOST_K = 300 };
+    for (int i = 0; i < DRAWS; i++) {
+        *problem = cases_draw_problem(bench->random);
+        if (inputs & DTYPE_BIT(problem->dtype[TT_A]) && problem->batch <= 2 &&
+            MAX(problem->m, problem->n) <= MOST_SIDE && problem->k >= LEAST_K &&
+            problem->k <= MOST_K)
+            return true;
+    }
+    return false;
+}
+
+static bool assembles(const struct plan *plan, struct tt_error *error)
+{
+    g_autoptr(GBytes) ptx = compile_product(plan, CODE_OBJECT, error);
+    g_autoptr(GBytes) binary = ptx ? assembler_run(plan->target, ptx, error) : NULL;
+    return binary != NULL;
+}
+
+static bool verifies(struct bench *bench, const struct plan *plan, struct tt_error *error)
+{
+    g_autoptr(GBytes) checks = compile_checks(plan->target, &plan->problem, CODE_IR, error);
+    g_autoptr(GBytes) ir = compile_product(plan, CODE_IR, error);
+    if (!checks || !ir || !rig_turn_to(&bench->rig, &plan->problem, checks, error))
+        return false;
+    const struct entrant entrant = {.vendor_candidate = ENTRANT_OURS, .recipe = plan->recipe};
+    const struct runner runner = rig_load(&bench->rig, &entrant, ir);
+    bool passed = true;
+    for (enum scrutiny scrutiny = SCRUTINY_EXACT; passed && scrutiny <= SCRUTINY_RANDOM;
+         scrutiny++) {
+        struct verdict verdict;
+        passed = verify(&bench->verifier, &bench->rig, &runner, scrutiny, &verdict, error) &&
+                 (verdict.outcome == OUTCOME_OK || tt_fail(error, TT_KERNEL, "%s", verdict.reason));
+    }
+    rig_unload(&bench->rig, &runner);
+    bench->rig.device->failure.status = TT_OK; /* a simulator survives a fault */
+    return passed;
+}
+
+static bool is_generated(const struct target *target, const struct instruction *row,
+                         const struct tt_problem *problem)
+{
+    const struct config bare = {.family = (int)row->family,
+                                .instr_shape = {row->m, row->n_least, row->k},
+                                .warps_per_cta = {1, 1}};
+    struct rejection why = {0};
+    plan_make(&(struct plan){0}, target, problem, &bare, &why);
+    return why.rule != RULE_INSTRUCTION;
+}
+
+/* Returns whether there was such a kernel to try. */
+static bool try_row(struct bench *bench, const struct instruction *row, unsigned inputs,
+                    enum loader loader)
+{
+    struct tt_problem problem;
+    if (!draw_problem(bench, inputs, &problem) || !is_generated(bench->target, row, &problem))
+        return false;
+    struct pins pins = {
+        .knobs = KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_LOADER),
+        .values = {.family = (int)row->family, .loader = (int)loader},
+    };
+    struct plan plan;
+    struct tt_error error = {0};
+    do {
+        if (!cases_draw(bench->random, bench->target, &problem, &pins, &plan, &error))
+            fail_msg("%s", error.message);
+    } while (plan.instruction != row);
+    if (!assembles(&plan, &error) || !verifies(bench, &plan, &error)) {
+        g_autofree char *shape = problem_to_text(&problem);
+        g_autofree char *config = config_to_text(&plan.config, KNOBS_ALL);
+        print_error("%s %s: %s\n", shape, config, error.message);
+        bench->failures++;
+    }
+    return true;
+}
+
+/* A row for f32 and other types is tried twice, since f32 has no other. */
+static void try_family(struct bench *bench, enum family family)
+{
+    enum loader loaders[LOADER_COUNT] = {0};
+    int loader_count = 0, tried = 0;
+    for (enum loader loader = 0; loader < LOADER_COUNT; loader++) {
+        if (plan_has_loader(bench->target, family, loader))
+            loaders[loader_count++] = loader;
+    }
+    size_t count = 0;
+    const struct instruction *rows = instruction_table(family, &count);
+    for (const struct instruction *row = rows; loader_count && row < rows + count; row++) {
+        if (!target_is(bench->target, row->isas))
+            continue;
+        const unsigned parts[] = {row->inputs & ~DTYPE_BIT(TT_F32),
+                                  row->inputs & DTYPE_BIT(TT_F32)};
+        for (size_t i = 0; i < G_N_ELEMENTS(parts) && parts[i]; i++)
+            tried += try_row(bench, row, parts[i], loaders[tried % loader_count]);
+    }
+    assert_true(tried >= loader_count);
+}
+
+static void kernels_assemble_and_verify(void **state)
+{
+    g_autofree char *ptxas = g_find_program_in_path("ptxas");
+    if (!ptxas) {
+        print_message("ptxas is not on PATH\n");
+        skip();
+    }
+    struct bench *bench = *state;
+    const struct target *target = bench->target;
+    bench->random = g_rand_new_with_seed(g_str_hash(target->name));
+    bench->rig = (struct rig){.device = sim_device_open(target->name, NULL), .limit_s = 60};
+    const struct types plain = {TT_F16, TT_F16, TT_F32};
+    for (enum family family = 0; family < FAMILY_COUNT; family++) {
+        if (plan_has_family(target, family, plain))
+            try_family(bench, family);
+    }
+    assert_int_equal(bench->failures, 0);
+}
+
+int main(void)
+{
+    /* The others differ from these only in their limits. */
+    static const char *const names[] = {
+#ifndef __SANITIZE_ADDRESS__ /* one target reaches all of the code */
+        "sm_75", "sm_80", "sm_86", "sm_89", "sm_100", "sm_120",
+#endif
+        "sm_90"};
+    struct CMUnitTest tests[G_N_ELEMENTS(names)];
+    static struct bench benches[G_N_ELEMENTS(names)]; /* their devices stay open until the end */
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        benches[i].target = target_find(names[i], NULL);
+        tests[i] = (struct CMUnitTest){.name = names[i],
+                                       .test_func = kernels_assemble_and_verify,
+                                       .initial_state = &benches[i]};
+    }
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
