@@ -5,7 +5,7 @@ import pytest
 # These leave two configs: the fault goes into the one without `swap`.
 KEYS = (
     "instr_shape=64,64,16 warps_per_cta=4,1 tiles_per_warp=1,1 block=64,64,64 swizzle=128 stages=4 "
-    "cluster=1,1 group_m=1 pingpong=0 store_slots=0 prefetch=0 trigger=0"
+    "cluster=1,1 group_m=1 pingpong=0 store_slots=0 prefetch=0 trigger=0 reduce_pass=0"
 )
 
 

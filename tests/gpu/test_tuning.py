@@ -32,6 +32,8 @@ def test_tune_query_export_bench(tiletune):
         "--batch 3 --epilogue alpha+beta+bias+gelu",
         "--dtype e4m3 --epilogue scale+bias+relu",
         "--dtype e4m3 --epilogue row_scale+column_scale",
+        "--dtype f32 --epilogue alpha+beta+bias",
+        "--dtype f64 --epilogue alpha+beta",
     ],
 )
 def test_the_vendor_means_the_same_by_an_epilogue(tiletune, options):
