@@ -220,7 +220,8 @@ static json_t *spell(struct instance instance, bool with_bases)
 {
     const struct config *config = instance.config;
     struct plan plan;
-    make_plan(&plan, instance);
+    if (!make_plan(&plan, instance))
+        g_assert_not_reached(); /* expresses() made it */
     json_t *sums = sums_layout(&plan, with_bases), *constants = dot_block_sizes(config);
     json_object_update_new(constants,
                            json_pack("{s:i,s:b,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "NUM_BUFFERS",

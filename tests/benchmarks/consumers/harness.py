@@ -63,7 +63,9 @@ def race(functions, operands, rounds):
     exact = operands[0][0].float() @ operands[0][1].float()
     graphs, pool = [], torch.cuda.graph_pool_handle()
     for function in functions:
-        error = (function(*operands[0]) - exact).norm() / exact.norm()
+        result = function(*operands[0])
+        error = (result - exact).norm() / exact.norm()
+        result.fill_(math.nan)  # a later function may be given this memory
         assert error < TOLERANCE, f"{function} is off by {error}"
         graphs.append(torch.cuda.CUDAGraph())
         with torch.cuda.stream(torch.cuda.Stream()):

@@ -78,7 +78,8 @@ def compare(path, shape):
 
 
 def main():
-    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    # XLA must neither take all memory nor time the reference product behind the lock's back.
+    os.environ.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", XLA_FLAGS="--xla_gpu_autotune_level=0")
     context = multiprocessing.get_context("spawn")
     with harness.exported("mosaic") as path, ProcessPoolExecutor(None, context) as pool:
         harness.report([pool.submit(compare, path, shape).result for shape in harness.shapes()])
