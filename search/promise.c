@@ -27,9 +27,24 @@ static bool has_matrix_units(const struct space *space)
     return false;
 }
 
-/* Registers are the last resort, unless they are the one way to realign. */
+/* Whether wgmma could serve instead, and the user has not asked for something else. */
+static bool competes_with_wgmma(const struct space *space, const struct config *config)
+{
+    const uint32_t telling =
+        KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_LOADER) | KNOB_BIT(KNOB_INSTR_SHAPE);
+    return config->family != FAMILY_WGMMA && !(space->pins.knobs & telling) &&
+           plan_has_family(space->target, FAMILY_WGMMA, types_of(&space->problem));
+}
+
+/*
+ * Beside wgmma, warps can win only by realigning, or by tiles of few rows. Elsewhere registers are
+ * the last resort, unless they realign.
+ */
 static bool loader_is_promising(const struct space *space, const struct config *config)
 {
+    if (competes_with_wgmma(space, config) && !config->realign)
+        return config->loader == LOADER_TMA &&
+               MIN(space->problem.m, space->problem.n) < COARSEST_STEP;
     if (config->loader != LOADER_REGISTERS || pins_have(&space->pins, KNOB_LOADER))
         return true;
     return config->realign || !plan_has_loader(space->target, config->family, LOADER_ASYNC);
@@ -106,6 +121,8 @@ static bool division_is_promising(const struct space *space, const struct config
     const int multiprocessors = space->gpu->multiprocessors;
     if (knob == KNOB_BLOCK)
         return block_is_promising(space, config) && (!config->pingpong || tiles > multiprocessors);
+    if (knob == KNOB_CLUSTER && competes_with_wgmma(space, config))
+        return config->cluster[AXIS_M] * config->cluster[AXIS_N] == 1;
     if (knob == KNOB_CLUSTER)
         return config->cluster[AXIS_M] <= down && config->cluster[AXIS_N] <= across;
     const double ctas = tiles * config->split_k;

@@ -131,12 +131,12 @@ static void start_copy(const struct thread_loader *loader, const struct piece *p
         ptx_copy_async(ir, destination(loader, piece), source(loader, piece), whole, valid);
 }
 
+/* Outside the matrix the registers keep what they held. */
 static void load(const struct thread_loader *loader, const struct piece *piece)
 {
     struct ir *ir = loader->kernel->ir;
     ir_type type = piece_type(ir, piece->share);
     ir_value held = piece->share->held[piece->index];
-    ir_set(ir, held, LLVMConstNull(type));
     IR_IF (ir, ir_and(ir, piece->exists, piece->inside))
         ir_set(ir, held, ir_load(ir, type, source(loader, piece)));
 }
@@ -158,12 +158,16 @@ static ir_value keep_first_bytes(struct ir *ir, ir_value piece, ir_value bytes)
 static void pass_on(const struct thread_loader *loader, const struct piece *piece)
 {
     struct ir *ir = loader->kernel->ir;
+    const struct plan *plan = loader->kernel->plan;
     ir_value value = ir_get(ir, piece->share->held[piece->index]);
-    ir_value k_left = ir_add(ir, piece->k_left, loader->kernel->plan->config.block[AXIS_K]);
+    ir_value k_left = ir_add(ir, piece->k_left, plan->config.block[AXIS_K]);
     ir_value bytes = bytes_within_k(loader, piece->share, k_left);
+    if (bytes)
+        value = keep_first_bytes(ir, value, bytes);
+    else if (plan->problem.k % plan->config.block[AXIS_K])
+        value = ir_select(ir, ir_exceeds(ir, k_left, 0), value, LLVMConstNull(LLVMTypeOf(value)));
     IR_IF (ir, piece->exists)
-        ir_store(ir, destination(loader, piece),
-                 bytes ? keep_first_bytes(ir, value, bytes) : value);
+        ir_store(ir, destination(loader, piece), value);
     load(loader, piece);
 }
 
