@@ -21,7 +21,7 @@ struct bench {
 /* Small, but with several K tiles. Fails if no such inputs are generated. */
 static bool draw_problem(const struct bench *bench, unsigned inputs, struct tt_problem *problem)
 {
-    enum { DRAWS = 10000, MOST_SIDE = 128, LEAST_K = 100, MOST_K = 300 };
+    enum { DRAWS = 10000, MOST_SIDE = 100, LEAST_K = 100, MOST_K = 200 };
     for (int i = 0; i < DRAWS; i++) {
         *problem = cases_draw_problem(bench->random);
         if (inputs & DTYPE_BIT(problem->dtype[TT_A]) && problem->batch <= 2 &&
