@@ -100,11 +100,28 @@ static const struct usage usage = {
     .parse = parse_option,
 };
 
+static void mention_missing_family(const struct fleet *fleet)
+{
+    for (guint i = 0; i < fleet->labs->len; i++) {
+        const struct target *target = lab_target(fleet->labs->pdata[i]);
+        if (!target_is(target, ISA_TCGEN05))
+            continue;
+        g_printerr(
+            "tcgen05 kernels are not generated yet, so %s is tuned with mma and simt; expect "
+            "the vendor to win on large problems\n",
+            target->name);
+        return;
+    }
+}
+
 static bool tune(struct tune_run run, const struct lab_options *options, struct tt_error *error)
 {
     struct fleet fleet;
     run.fleet = &fleet;
-    const bool done = fleet_open_for(run.call, *options, &fleet, error) && tune_run(&run, error);
+    const bool opened = fleet_open_for(run.call, *options, &fleet, error);
+    if (opened)
+        mention_missing_family(&fleet);
+    const bool done = opened && tune_run(&run, error);
     fleet_close(&fleet);
     return done;
 }

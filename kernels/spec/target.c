@@ -54,7 +54,7 @@ static const struct target targets[] = {
      CARD(16, 1300, 4, 64, 205)},
     {NVIDIA(sm_89, SM89, sm_89, 87, 99), SINCE_SM80(1), .rates = {1024, 4, 256, 4},
      CARD(142, 2520, 96, 48, 864)},
-    {NVIDIA(sm_90, SM90, sm_90a, 84, 227), SINCE_SM80(8), .rates = {2731, 256, 256, 128},
+    {NVIDIA(sm_90, SM90, sm_90a, 84, 227), SINCE_SM80(8), .rates = {2048, 256, 256, 128},
      CARD(132, 1980, 50, 80, 3352), CLUSTERS(66, 39, 30, 22, 17, 15, 15)},
     {NVIDIA(sm_100, SM100, sm_100a, 87, 227), SINCE_SM80(8), .rates = {2048, 128, 256, 128},
      CARD(148, 1965, 126, 180, 7700), EVEN_CLUSTERS(148)},

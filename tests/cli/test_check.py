@@ -74,7 +74,15 @@ BROKEN = [
     ("sm_100 tmem_copy=32x128b tmem_multicast=none", "tmem-copy", "tmem_multicast=warpx4"),
     ("sm_100 tmem_access=16x256b tmem_registers=2", "tmem-access", "tmem_registers=4"),
 ]
-GENERATOR_RULES = {"pipeline", "split-k", "store", "index-range", "batch-invariance", "consumer"}
+GENERATOR_RULES = {
+    "pipeline",
+    "loader",
+    "split-k",
+    "store",
+    "index-range",
+    "batch-invariance",
+    "consumer",
+}
 
 
 def words(question: str) -> list[str]:

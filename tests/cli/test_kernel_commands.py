@@ -50,7 +50,12 @@ def test_emit_writes_a_binary(tiletune):
         (["64x64x64", *HOPPER, "block=64,64"], 2, "three numbers"),
         (["64x64x64", *HOPPER, "swizzle=48"], 1, "swizzle-mode"),
         (["64x64x64", *HOPPER, "block=256,256,256"], 1, "no valid config"),
-        (["64x64x64", "--target", "gfx942"], 1, "only for sm_90"),
+        (["64x64x64", "--target", "sm_100", "family=tcgen05"], 1, "not generated yet"),
+        (["64x64x64", *HOPPER, "--dtype", "s4"], 1, "s4 are not generated yet"),
+        (["64x64x64", *HOPPER, "--dtype", "b1"], 1, "b1 are not generated yet"),
+        (["64x64x64", *HOPPER, "--dtype", "f32", "family=mma"], 1, "no mma instruction for"),
+        (["64x64x64", *HOPPER, "--dtype", "f64", "--epilogue", "gelu"], 1, "without gelu"),
+        (["64x64x64", "--target", "sm_80", "loader=tma"], 1, "has no loader=tma"),
     ],
 )
 def test_emit_names_what_is_wrong(tiletune, words, status, cause):

@@ -85,6 +85,9 @@ def test_a_hung_worker_dies_with_its_parent(tiletune: Tiletune) -> None:
     wait_until(lambda: not processes_of(machine))
 
 
+BRACKETS_AND_QUOTES = '[]"'
+
+
 @pytest.mark.parametrize(
     ("fault", "outcome"),
     [("wrong", "wrong"), ("hang", "timeout")]
@@ -94,9 +97,8 @@ def test_only_the_guilty_are_blamed(tiletune: Tiletune, fault: str, outcome: str
     machine = Machine(tiletune)
     (best,) = machine.json("tune", SHAPE, *FEW, "--db", machine.folder / "other")
     guilty = " ".join(
-        f"{key}={json.dumps(value).strip('[]').replace(' ', '')}"
+        f"{key}={json.dumps(value, separators=(',', ':')).strip(BRACKETS_AND_QUOTES)}"
         for key, value in best["config"].items()
-        if key != "family"
     )
     env = {"FAKE_FAULT": fault, "FAKE_IN": guilty}
     result = machine("tune", SHAPE, *FEW, "--timeout", 0.2, env=env)
