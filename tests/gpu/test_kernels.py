@@ -1,5 +1,6 @@
 """Generated kernels are right on the hardware."""
 
+import json
 import os
 import re
 import shutil
@@ -9,17 +10,43 @@ import pytest
 
 
 def test_random_cases_verify(tiletune):
-    cases = tiletune.json("selftest", "--count", 2000)
-    assert [case["outcome"] for case in cases] == ["ok"] * 2000
-    covered = {(c["problem"]["layout"], c["config"]["swizzle"], c["config"]["swap"]) for c in cases}
-    assert len(covered) == 4 * 4 * 2
-    assert {case["config"]["instr_shape"][1] for case in cases} == set(range(8, 257, 8))
+    result = tiletune("selftest", "--count", 5000, "--json", status=None, timeout=300)
+    cases = json.loads(result.stdout)
+    assert [case for case in cases if case["outcome"] != "ok"] == []
+    assert len(cases) == 5000
+
+    def covered(family, *keys):
+        rows = [{**case["problem"], **case["config"]} for case in cases]
+        return {tuple(str(row[key]) for key in keys) for row in rows if row["family"] == family}
+
+    for family in ("wgmma", "mma"):
+        assert len(covered(family, "layout", "swizzle", "swap")) == 4 * 4 * 2
+    assert len(covered("mma", "dtype", "loader")) == 12 * 3
+    assert len(covered("simt", "dtype", "loader")) == 13 * 3
+    assert len(covered("simt", "instr_shape", "layout", "reduce_pass")) == 6 * 4 * 2
+    widths = {c["config"]["instr_shape"][1] for c in cases if c["config"]["family"] == "wgmma"}
+    assert widths == set(range(8, 257, 8))
 
 
-@pytest.mark.parametrize("keys", ["store_slots=2", "store_slots=0", "split_k=2"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "family=wgmma store_slots=2",
+        "family=wgmma store_slots=0",
+        "family=wgmma split_k=2 reduce_pass=false",
+        "family=mma loader=async store_slots=1",
+        "family=mma loader=async split_k=2 reduce_pass=true",
+    ],
+)
 def test_more_than_2_to_the_32_outputs(tiletune, keys):
     (case,) = tiletune.json(
-        "selftest", "65600x65544x128", "block=128,128,64", "cluster=1,1", keys, "--count", 1
+        "selftest",
+        "65600x65544x128",
+        "block=128,128,64",
+        "cluster=1,1",
+        *keys.split(),
+        "--count",
+        1,
     )
     assert case["problem"]["m"] * case["problem"]["n"] > 2**32
     assert case["outcome"] == "ok"
@@ -54,6 +81,6 @@ def test_sanitizer_finds_no_bad_access(tiletune):
 def test_sanitizer_sees_into_the_worker(tiletune):
     planted = tiletune.tool("tiletune_planted").program
     env = {"PLANTED_FAULT": "fault", "PLANTED_IN": "family=wgmma"}
-    errors, output = count_bad_accesses(planted, "--count=1", env=env)
+    errors, output = count_bad_accesses(planted, "family=wgmma", "--count=1", env=env)
     assert errors > 0
     assert "Invalid __global__ write" in output

@@ -1,6 +1,8 @@
 """The main job, end to end."""
 
 import json
+import os
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +44,15 @@ def test_the_vendor_means_the_same_by_an_epilogue(tiletune, options):
     assert row["vendor_us"] > 0
 
 
+def test_every_call_of_a_real_log_gets_a_winner(tiletune):
+    if "TILETUNE_TEST_DATA" not in os.environ:
+        pytest.skip("needs TILETUNE_TEST_DATA")
+    log = Path(os.environ["TILETUNE_TEST_DATA"], "workloads/samples/recorded-h100/cublaslt.log")
+    rows = tiletune.json("tune", log, "--effort", "quick")
+    assert len(rows) == len(tiletune.json("shapes", log)) == 20
+    assert {row["source"] for row in rows} == {"measured"}
+
+
 def test_the_vendor_library_is_optional(tiletune):
     env = {"TILETUNE_CUBLASLT": "none"}
     (row,) = tiletune.json("tune", SHAPES[0], "--max-candidates", 2, env=env)
@@ -51,8 +62,8 @@ def test_the_vendor_library_is_optional(tiletune):
 
 def test_problems_without_a_kernel_do_not_stop_the_run(tiletune, tmp_path):
     workload = tmp_path / "shapes.csv"
-    workload.write_text("m,n,k,dtype\n64,64,64,f64\n400000,400000,64,bf16\n64,64,63,bf16\n")
-    doubles, huge, fine = tiletune.json("tune", workload, "--max-candidates", 2, status=1)
-    assert "generated only for" in doubles["reason"]
+    workload.write_text("m,n,k,dtype\n64,64,64,s4\n400000,400000,64,bf16\n64,64,63,bf16\n")
+    nibbles, huge, fine = tiletune.json("tune", workload, "--max-candidates", 2, status=1)
+    assert "not generated yet" in nibbles["reason"]
     assert "larger than the GPU's memory" in huge["reason"]
     assert fine["time_us"] > 0
