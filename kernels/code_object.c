@@ -40,7 +40,8 @@ bool code_object_check_spills(GBytes *object, struct tt_error *error)
     LLVMDisposeBinary(file);
     LLVMDisposeMemoryBuffer(buffer);
     return most == 0 ||
-           tt_fail(error, TT_KERNEL, "it spills %u bytes of registers a thread to memory", most);
+           tt_fail(error, TT_KERNEL, CODE_OBJECT_SPILLS "%u bytes of registers a thread to memory",
+                   most);
 }
 
 /* The plain name comes last, since some systems' lld is too old. */

@@ -9,7 +9,10 @@
 /* LLVM's default, 6, would need ROCm 6.3. */
 enum { CODE_OBJECT_VERSION = 500 };
 
-/* Fails with TT_KERNEL if a kernel in the object keeps registers in scratch memory. */
+#define CODE_OBJECT_SPILLS "it spills "
+
+/* Fails with TT_KERNEL, and a message that starts so, if a kernel in the object keeps registers in
+ * scratch memory. */
 bool code_object_check_spills(GBytes *object, struct tt_error *error);
 
 /* Runs lld, which has no C API. Fails with TT_ENVIRONMENT if that is missing or fails. */

@@ -7,6 +7,7 @@
 #include "kernels/emit/repack.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
@@ -21,6 +22,18 @@ struct unit {
     struct tt_error complaint; /* the first error that LLVM has reported */
 };
 
+/*
+ * By default LLVM splits the vectors of sums that go round a loop, and gives an MFMA's result other
+ * registers than its sums had; both fill the loop with copies. No attribute of a function says so.
+ */
+static void *set_amd_options(void *unused)
+{
+    static const char *const options[] = {"tiletune", "-amdgpu-codegenprepare-break-large-phis=0",
+                                          "-greedy-reverse-local-assignment"};
+    LLVMParseCommandLineOptions(G_N_ELEMENTS(options), options, "");
+    return unused;
+}
+
 static LLVMTargetMachineRef machine_for(const struct target *target)
 {
     if (target_is(target, ISA_AMD)) {
@@ -29,6 +42,8 @@ static LLVMTargetMachineRef machine_for(const struct target *target)
         LLVMInitializeAMDGPUTargetMC();
         LLVMInitializeAMDGPUAsmPrinter();
         LLVMInitializeAMDGPUAsmParser(); /* for inline assembly */
+        static GOnce once = G_ONCE_INIT;
+        g_once(&once, set_amd_options, NULL);
     } else {
         LLVMInitializeNVPTXTargetInfo();
         LLVMInitializeNVPTXTarget();

@@ -39,7 +39,8 @@ enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_WORD };
     X(TILES_PER_WARP, tiles_per_warp, NUMBERS, 2, 1, 64,                                          \
       "adjacent instruction tiles that a warp owns along M,N")                                    \
     X(BLOCK, block, NUMBERS, 3, 1, 1024, "the CTA's tile, M,N,K")                                 \
-    X(SWIZZLE, swizzle, NUMBERS, 1, 0, 1024, "shared-memory swizzle in bytes: 0, 32, 64 or 128")  \
+    X(SWIZZLE, swizzle, NUMBERS, 1, 0, 1024,                                                      \
+      "shared-memory swizzle in bytes: 0, 32, 64, 128; 256 with 64 banks")                        \
     X(SWAP, swap, FLAG, 1, 0, 1, "exchange the operands and compute the transposed product")      \
     X(STAGES, stages, NUMBERS, 1, 1, 32, "K tiles that shared memory holds")                      \
     X(CLUSTER, cluster, NUMBERS, 2, 1, 64, "CTAs along M,N that share their loads by multicast")  \
@@ -52,10 +53,16 @@ enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_WORD };
       "K tiles fetched into L2 while the previous kernel ends")                                   \
     X(TRIGGER, trigger, NUMBERS, 1, 0, 100,                                                       \
       "percent of the last tile loaded before the next kernel may start; 0 is at entry")          \
-    X(LOADER, loader, WORD, 1, 0, LOADER_COUNT - 1, "tma, async (cp.async) or registers")         \
+    X(LOADER, loader, WORD, 1, 0, LOADER_COUNT - 1,                                               \
+      "tma, async (cp.async, direct-to-LDS) or registers")                                        \
     X(REALIGN, realign, FLAG, 1, 0, 1, "load unaligned rows in narrow pieces, without repacking") \
     X(REDUCE_PASS, reduce_pass, FLAG, 1, 0, 1,                                                    \
-      "a second kernel adds split_k's parts, not a cluster")
+      "a second kernel adds split_k's parts, not a cluster")                                      \
+    X(TRANSPOSED, transposed, FLAG, 1, 0, 1, "AMD: a thread's sums lie in a row, not a column")   \
+    X(WAVES_PER_SIMD, waves_per_simd, NUMBERS, 1, 0, 16,                                          \
+      "AMD: waves that must fit a SIMD's registers; 0 asks for none")                             \
+    X(CHIPLETS, chiplets, NUMBERS, 1, 0, 16,                                                      \
+      "tile order: XCDs that each get a run of tiles; 0 for none")
 
 enum knob {
 #define X(id, key, kind, length, least, most, help) KNOB_##id,

@@ -13,9 +13,9 @@ enum {
 
 bool plan_has_family(const struct target *target, enum family family, struct types types)
 {
-    const bool generated = family == FAMILY_WGMMA || family == FAMILY_MMA || family == FAMILY_SIMT;
-    return generated && target_is(target, ISA_NVIDIA) &&
-           instruction_next(target, family, types, NULL);
+    const bool generated =
+        family != FAMILY_TCGEN05 && (family != FAMILY_WMMA || target_is(target, ISA_AMD));
+    return generated && instruction_next(target, family, types, NULL);
 }
 
 bool plan_has_loader(const struct target *target, enum family family, enum loader loader)
@@ -27,7 +27,7 @@ bool plan_has_loader(const struct target *target, enum family family, enum loade
 
 static bool supports_input(const struct target *target, enum tt_dtype dtype, struct tt_error *error)
 {
-    const bool fnuz = dtype == TT_E4M3FNUZ || dtype == TT_E5M2FNUZ;
+    const bool fnuz = tt_dtype_is_fnuz(dtype);
     if (tt_dtype_bits(dtype) < 8)
         return tt_fail(
             error, TT_NEGATIVE,
@@ -59,8 +59,6 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
                    struct tt_error *error)
 {
     const struct types types = types_of(problem);
-    if (!target_is(target, ISA_NVIDIA))
-        return tt_fail(error, TT_NEGATIVE, "no kernels are generated for %s", target->name);
     if (!supports_input(target, types.a, error) || !supports_input(target, types.b, error))
         return false;
     if (!plan_has_family(target, FAMILY_SIMT, types) ||
@@ -81,7 +79,8 @@ static void choose_steps(struct plan *plan)
         const bool by_ldmatrix =
             target_is(plan->target, ISA_NVIDIA) && own * plan->element_bytes == REGISTER_BYTES;
         plan->steps.by_ldmatrix = by_ldmatrix;
-        plan->steps.k_width = by_ldmatrix ? own : MAX(own, widest);
+        plan->steps.k_width =
+            by_ldmatrix || instruction_is_deep(plan->instruction) ? own : MAX(own, widest);
         plan->steps.depth =
             by_ldmatrix ? plan->instruction->k : plan_operand(plan, SIDE_ROWS).extent[DIM_COLUMNS];
         return;
@@ -123,11 +122,27 @@ static bool choose_instruction(struct plan *plan, struct rejection *why)
     plan->element_bytes = tt_dtype_bits(types.a) / 8;
     plan->sum_bytes = tt_dtype_bits(types.accumulator) / 8;
     plan->output_bytes = tt_dtype_bits(plan->problem.dtype[TT_C]) / 8;
-    plan->promotes = !simt && plan->element_bytes == 1 && types.accumulator == TT_F32;
+    plan->promotes = !simt && target_is(plan->target, ISA_NVIDIA) && plan->element_bytes == 1 &&
+                     types.accumulator == TT_F32;
     plan->steps.depth = row->k;
     if (plan_is_warp_level(plan))
         choose_steps(plan);
     return limit_warpgroup(row, config->warps_per_cta[SIDE_ROWS], why);
+}
+
+static bool check_amd_knobs(struct plan *plan, struct rejection *why)
+{
+    const struct config *config = &plan->config;
+    const struct instruction *row = plan->instruction;
+    if (!target_is(plan->target, ISA_AMD) && (config->waves_per_simd || config->chiplets))
+        return reject(why, RULE_PIPELINE, "waves_per_simd and chiplets are for AMD's targets");
+    if (config->transposed && row->family != FAMILY_MFMA && row->family != FAMILY_WMMA)
+        return reject(why, RULE_INSTRUCTION, "only mfma and AMD's wmma can be transposed");
+    if (config->transposed && instruction_is_deep(row) && row->m == 4)
+        return reject(why, RULE_MFMA_TRANSPOSED,
+                      "a transposed 4x64 MFMA cannot share its narrow operand along K; its K is %d",
+                      row->k_width);
+    return limit_tall_mfma(row, config->transposed, why);
 }
 
 static bool choose_loader(struct plan *plan, struct rejection *why)
@@ -215,24 +230,29 @@ static int register_floor(int registers)
     return MIN(registers / REGISTER_STEP * REGISTER_STEP, MAX_THREAD_REGISTERS);
 }
 
+static int sum_registers(const struct plan *plan)
+{
+    return plan->accumulators * plan->sum_bytes / REGISTER_BYTES;
+}
+
 /* The registers that hold a side's inputs for one step. */
 static int operand_registers(const struct plan *plan, enum side which)
 {
-    const struct side_plan *side = &plan->sides[which];
-    if (plan->config.family == FAMILY_SIMT)
-        return side->tiles * side->vector * plan->steps.k_width * plan->sum_bytes / REGISTER_BYTES;
-    return side->tiles * side->instruction * plan->steps.depth * plan->element_bytes /
-           REGISTER_BYTES / plan->group_threads;
+    const int bytes = plan->config.family == FAMILY_SIMT ? plan->sum_bytes : plan->element_bytes;
+    return plan->sides[which].tiles * plan_step_elements(plan, which) * bytes / REGISTER_BYTES;
 }
 
-/* The registers that hold the next K tile on its way to shared memory. */
+/* The registers that hold the next K tile on its way to shared memory, and its offsets in a window.
+ */
 static int loader_registers(const struct plan *plan)
 {
     int registers = 0;
-    for (enum side which = SIDE_ROWS; plan->config.loader == LOADER_REGISTERS && which < SIDE_COUNT;
+    for (enum side which = SIDE_ROWS; plan->config.loader != LOADER_TMA && which < SIDE_COUNT;
          which++) {
         const struct side_plan *side = &plan->sides[which];
-        registers += plan_copies(plan, side) * MAX(side->copy_bytes / REGISTER_BYTES, 1);
+        const int data =
+            plan->config.loader == LOADER_REGISTERS ? MAX(side->copy_bytes / REGISTER_BYTES, 1) : 0;
+        registers += plan_copies(plan, side) * (data + plan->by_windows);
     }
     return registers;
 }
@@ -242,8 +262,8 @@ static int loader_registers(const struct plan *plan)
 static bool count_registers(struct plan *plan, int most, struct rejection *why)
 {
     enum { ADDRESSES = 8, MOST_INSTRUCTIONS = 4096 };
-    plan->registers = plan->accumulators * plan->sum_bytes / REGISTER_BYTES +
-                      (plan->promotes ? plan->fragment_size : 0) + PLAN_SPARE_REGISTERS;
+    plan->registers =
+        sum_registers(plan) + (plan->promotes ? plan->fragment_size : 0) + PLAN_SPARE_REGISTERS;
     if (plan_is_warp_level(plan)) {
         const bool simt = plan->config.family == FAMILY_SIMT;
         const int rows = operand_registers(plan, SIDE_ROWS),
@@ -298,15 +318,27 @@ static bool share_with_producer(struct plan *plan, struct rejection *why)
     return true;
 }
 
+/* Of one lane of a scheduler, for all its warps. */
+static int simd_registers(const struct target *target)
+{
+    return target->registers / PLAN_SCHEDULERS / target->warp_threads;
+}
+
 static bool budget_registers(struct plan *plan, struct rejection *why)
 {
     const struct target *target = plan->target;
     if (plan->config.loader == LOADER_TMA)
         return share_with_producer(plan, why);
     plan->recipe.threads = plan_compute_threads(plan);
-    const int share =
-        target->registers / MAX(plan->recipe.threads, PLAN_SCHEDULERS * target->warp_threads);
-    return count_registers(plan, MIN(share, target->thread_registers), why);
+    const int warps = MAX(plan_waves_per_simd(plan, 1), plan->config.waves_per_simd);
+    int most = MIN(simd_registers(target) / warps, target->thread_registers);
+    if (target_is(target, ISA_CDNA)) {
+        const int sums = sum_registers(plan);
+        const int agprs = plan->config.family == FAMILY_MFMA ? MIN(sums, PLAN_VGPRS) : 0;
+        most =
+            target->sums_apart ? most + (agprs <= most ? agprs : 0) : MIN(most, PLAN_VGPRS + agprs);
+    }
+    return count_registers(plan, most, why);
 }
 
 static bool divide_among_ctas(struct plan *plan, struct rejection *why)
@@ -346,16 +378,18 @@ static bool check_index_range(struct plan *plan, struct rejection *why)
         MAX(tiles_m, plan->config.group_m) * tiles_n >=
             end / recipe->cluster / recipe->parts / plan->problem.batch)
         return reject(why, RULE_INDEX_RANGE, "the tiles' coordinates or their number exceed 2^31");
-    return true;
+    const int64_t ctas = tiles_m * tiles_n * recipe->parts * plan->problem.batch;
+    return !target_is(plan->target, ISA_AMD) || ctas * plan_compute_threads(plan) <= UINT32_MAX ||
+           reject(why, RULE_INDEX_RANGE, "HIP launches fewer than 2^32 threads");
 }
 
 bool plan_make(struct plan *plan, const struct target *target, const struct tt_problem *problem,
                const struct config *config, struct rejection *why)
 {
     static bool (*const steps[])(struct plan *, struct rejection *) = {
-        choose_instruction,   choose_loader,       cover_block,      divide_among_ctas,
-        check_index_range,    plan_stage_operands, budget_registers, plan_stage_output,
-        plan_allocate_shared, invariance_check,
+        choose_instruction, check_amd_knobs,      choose_loader,       cover_block,
+        divide_among_ctas,  check_index_range,    plan_stage_operands, budget_registers,
+        plan_stage_output,  plan_allocate_shared, invariance_check,
     };
     *plan = (struct plan){.target = target, .problem = *problem, .config = *config};
     for (why->passed = 0; why->passed < (int)G_N_ELEMENTS(steps); why->passed++) {
@@ -381,8 +415,11 @@ int plan_residency(const struct plan *plan)
     if (plan->consumer_registers)
         return 1;
     const int by_shared = (target->shared_bytes + target->shared_bytes_reserved) /
-                          (plan->recipe.shared_bytes + target->shared_bytes_reserved);
-    const int registers = (int)tt_round_up(plan->registers, REGISTER_STEP);
+                          (plan->recipe.shared_bytes + target->shared_bytes_reserved) *
+                          target->shared_memories;
+    const int apart =
+        target->sums_apart && plan->config.family == FAMILY_MFMA ? sum_registers(plan) : 0;
+    const int registers = (int)tt_round_up(MAX(plan->registers - apart, apart), REGISTER_STEP);
     const int lanes = PLAN_SCHEDULERS * target->warp_threads;
     const int threads = target->registers / lanes / registers * lanes;
     return CLAMP(MIN(by_shared, MIN(threads, target->max_threads) / plan->recipe.threads), 1,

@@ -24,9 +24,13 @@ enum {
     PLAN_MOST_COPIES = 32,   /* of one thread, for an operand's K tile */
     PLAN_SCHEDULERS = 4,     /* of a multiprocessor; each has its own warps and registers */
     PLAN_BARRIER_BYTES = 8,
+    PLAN_VGPRS = 256, /* of a thread on CDNA; only sums can lie in the AGPRs beyond them */
     PLAN_PROMOTION_K =
         128, /* how much of K the instruction may sum alone, if the plan `promotes` */
 };
+
+/* A K tile of an operand spans less than this, if AMD's threads reach it through a window. */
+#define PLAN_WINDOW_BYTES (INT64_C(1) << 31)
 
 struct side_plan {
     enum axis axis; /* M or N; the operand is A for M and B for N */
@@ -63,7 +67,8 @@ struct plan {
 
     struct side_plan sides[SIDE_COUNT];
     int element_bytes, sum_bytes, output_bytes;
-    bool promotes; /* the instruction sums in about 14 bits, so its sums are added to f32 ones */
+    bool promotes;   /* the instruction sums in about 14 bits, so its sums are added to f32 ones */
+    bool by_windows; /* the loader uses emit/window.h */
     int k_tiles;
     int group_threads;
     int team_groups;                 /* groups that work on one tile */
@@ -108,6 +113,19 @@ static inline bool plan_is_warp_level(const struct plan *plan)
     return plan->config.family != FAMILY_WGMMA;
 }
 
+/* Whether threads round f32s to tf32, as TMA would. AMD's instructions take them as they are. */
+static inline bool plan_rounds_inputs(const struct plan *plan)
+{
+    return plan->problem.dtype[TT_A] == TT_TF32 && plan->config.loader != LOADER_TMA &&
+           target_is(plan->target, ISA_NVIDIA);
+}
+
+/* Whether the loader is AMD's direct-to-LDS one. */
+static inline bool plan_loads_directly(const struct plan *plan)
+{
+    return plan->config.loader == LOADER_ASYNC && target_is(plan->target, ISA_AMD);
+}
+
 /* Whether a cluster adds the parts of K, in its shared memory. */
 static inline bool plan_splits_in_cluster(const struct plan *plan)
 {
@@ -125,6 +143,9 @@ struct fragment plan_result(const struct plan *plan);
 /* Which lane reads what for one tile in one step. Rows run along the side, columns along K. */
 struct distribution plan_operand(const struct plan *plan, enum side which);
 
+/* How many elements each lane reads there. */
+int plan_step_elements(const struct plan *plan, enum side which);
+
 /* One panel of a side's tile in shared memory. */
 struct shared_tile plan_panel(const struct plan *plan, const struct side_plan *side);
 
@@ -136,6 +157,12 @@ bool plan_has_family(const struct target *target, enum family family, struct typ
 
 /* Whether they can have the loader. */
 bool plan_has_loader(const struct target *target, enum family family, enum loader loader);
+
+/* AMD's registers can stand in for the second stage, which leaves all of its LDS to one. */
+static inline int plan_least_stages(const struct target *target, enum loader loader)
+{
+    return target_is(target, ISA_AMD) && loader == LOADER_REGISTERS ? 1 : 2;
+}
 
 /* Whether any kernel can be generated for the problem. Fails with TT_NEGATIVE. */
 bool plan_supports(const struct target *target, const struct tt_problem *problem,
@@ -149,6 +176,21 @@ bool plan_make(struct plan *plan, const struct target *target, const struct tt_p
 bool plan_make_or_fail(struct plan *plan, const struct target *target,
                        const struct tt_problem *problem, const struct config *config,
                        struct tt_error *error);
+
+/* The waves that each of AMD's SIMDs holds, if a multiprocessor holds so many CTAs. */
+static inline int plan_waves_per_simd(const struct plan *plan, int ctas)
+{
+    return (ctas * plan->groups + PLAN_SCHEDULERS - 1) / PLAN_SCHEDULERS;
+}
+
+/* Whether the sums lie in CDNA's AGPRs: where they must, or the VGPRs may not be enough. */
+static inline bool plan_uses_agprs(const struct plan *plan)
+{
+    return plan->config.family == FAMILY_MFMA &&
+           (plan->target->sums_apart ||
+            (plan->registers > PLAN_VGPRS * 3 / 4 &&
+             MAX(plan_waves_per_simd(plan, 1), plan->config.waves_per_simd) == 1));
+}
 
 /* How many such CTAs fit on one multiprocessor, by shared memory and an estimate of registers. */
 int plan_residency(const struct plan *plan);

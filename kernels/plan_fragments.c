@@ -24,12 +24,16 @@ static void spread_lanes(struct distribution *tile, const struct plan *plan, enu
 
 struct fragment plan_result(const struct plan *plan)
 {
-    if (!is_simt(plan))
-        return *plan->instruction->result;
     struct distribution tile = DISTRIBUTION_EMPTY;
-    distribution_spread(&tile, LEVEL_ELEMENT, DIM_COLUMNS, plan->sides[SIDE_COLUMNS].vector);
-    distribution_spread(&tile, LEVEL_ELEMENT, DIM_ROWS, plan->sides[SIDE_ROWS].vector);
-    spread_lanes(&tile, plan, AXIS_M, AXIS_N);
+    if (is_simt(plan)) {
+        distribution_spread(&tile, LEVEL_ELEMENT, DIM_COLUMNS, plan->sides[SIDE_COLUMNS].vector);
+        distribution_spread(&tile, LEVEL_ELEMENT, DIM_ROWS, plan->sides[SIDE_ROWS].vector);
+        spread_lanes(&tile, plan, AXIS_M, AXIS_N);
+    } else if (plan->config.transposed) {
+        tile = fragment_result(plan->target, plan->instruction, plan->instruction->n_least, true);
+    } else {
+        return *plan->instruction->result;
+    }
     return (struct fragment){.thread = tile.maps[LEVEL_LANE], .element = tile.maps[LEVEL_ELEMENT]};
 }
 
@@ -47,6 +51,15 @@ struct distribution plan_operand(const struct plan *plan, enum side which)
     if (which == SIDE_COLUMNS)
         distribution_transpose(&tile);
     return tile;
+}
+
+/* Lanes hold copies on gfx11, and of the narrow operand of a thin MFMA. */
+int plan_step_elements(const struct plan *plan, enum side which)
+{
+    const struct side_plan *side = &plan->sides[which];
+    if (is_simt(plan))
+        return side->vector * plan->steps.k_width;
+    return MAX(side->instruction * plan->steps.depth / plan->group_threads, plan->steps.k_width);
 }
 
 struct shared_tile plan_panel(const struct plan *plan, const struct side_plan *side)

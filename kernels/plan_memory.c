@@ -2,6 +2,7 @@
 #include "kernels/layout/swizzle.h"
 #include "kernels/plan_steps.h"
 #include "kernels/runtime/integers.h"
+#include "kernels/runtime/repack.h"
 #include "kernels/spec/limits.h"
 
 enum {
@@ -41,6 +42,8 @@ static void choose_repacking(struct plan *plan, struct side_plan *side)
         side->copy_bytes = (int)MIN(ld_bytes & -ld_bytes, PLAN_WIDEST_ACCESS);
     else if (!tt_rows_are_aligned(&plan->problem, side->operand))
         plan->recipe.repack[side->operand] = TT_REPACK_ALIGN;
+    if (plan_loads_directly(plan) && !(plan->target->async_copy_sizes >> side->copy_bytes & 1))
+        side->copy_bytes = MIN(side->copy_bytes, (int)sizeof(uint32_t));
 }
 
 static bool load_by_tma(struct plan *plan, const struct side_plan *side, struct rejection *why)
@@ -59,18 +62,41 @@ static int pieces_a_row(const struct side_plan *side)
     return side->panels * side->row_bytes / side->copy_bytes;
 }
 
+/* A wave's direct loads land side by side, so they keep to one panel. */
 int plan_loading_lanes(const struct plan *plan, const struct side_plan *side)
 {
-    const int pieces = pieces_a_row(side);
+    const int pieces = pieces_a_row(side) / (plan_loads_directly(plan) ? side->panels : 1);
     return MIN(pieces & -pieces, plan_compute_threads(plan));
 }
 
 int plan_copies(const struct plan *plan, const struct side_plan *side)
 {
     const int lanes = plan_loading_lanes(plan, side),
-              rows = side->k_major ? side->extent : side->panel_rows;
+              rows = side->k_major && !target_is(plan->target, ISA_AMD) ? side->extent
+                                                                        : side->panel_rows;
     return (int)tt_ceil_div(rows, plan_compute_threads(plan) / lanes) *
            (pieces_a_row(side) / lanes);
+}
+
+/* A direct load is all data or all zeros, and on gfx1250 never zeros. */
+static bool load_directly(const struct plan *plan, const struct side_plan *side,
+                          struct rejection *why)
+{
+    const int lanes = plan_loading_lanes(plan, side), period = swizzle_period(side->swizzle);
+    const int whole = !target_is(plan->target, ISA_CDNA) ? plan->config.block[AXIS_K]
+                      : side->k_major                    ? side->copy_bytes / plan->element_bytes
+                                                         : 1;
+    if (side->copy_bytes < MAX((int)sizeof(uint32_t), plan->element_bytes))
+        return reject(why, RULE_LOADER, "a direct load has whole dwords and whole elements");
+    if (plan->problem.k % whole)
+        return reject(why, RULE_LOADER, "direct loads need a K that is a multiple of %d", whole);
+    if (side->panel_rows * lanes % plan->group_threads ||
+        (side->swizzle && plan_compute_threads(plan) / lanes < period))
+        return reject(
+            why, RULE_LOADER,
+            "direct loads need a panel of %c that whole waves fill, %d rows or more at a time",
+            'A' + side->operand, period);
+    return true;
 }
 
 static bool load_by_threads(const struct plan *plan, const struct side_plan *side,
@@ -81,6 +107,8 @@ static bool load_by_threads(const struct plan *plan, const struct side_plan *sid
         !(plan->target->async_copy_sizes >> side->copy_bytes & 1))
         return reject(why, RULE_LOADER, "%s has no asynchronous copy of %d bytes",
                       plan->target->name, side->copy_bytes);
+    if (plan_loads_directly(plan) && !load_directly(plan, side, why))
+        return false;
     return copies <= PLAN_MOST_COPIES ||
            reject(why, RULE_LOADER, "a thread would load %d pieces of %c's tile; the most is %d",
                   copies, 'A' + side->operand, PLAN_MOST_COPIES);
@@ -101,8 +129,8 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
         return false;
     choose_repacking(plan, side);
     side->panels = inner * plan->element_bytes / side->row_bytes;
-    side->panel_rows =
-        (int)tt_round_up(side->k_major ? side->extent : config->block[AXIS_K], SWIZZLE_ROWS);
+    side->panel_rows = (int)tt_round_up(side->k_major ? side->extent : config->block[AXIS_K],
+                                        swizzle_period(side->swizzle));
     side->panel_bytes = side->panel_rows * side->row_bytes;
     side->offset = plan->shared.stage_bytes;
     plan->shared.stage_bytes +=
@@ -113,17 +141,34 @@ static bool stage_operand(struct plan *plan, enum side which, struct rejection *
                                         : load_by_threads(plan, side, why);
 }
 
+/* Rows that lie too far apart for a window are left to 64-bit addresses and branches. */
+static bool choose_windows(struct plan *plan, struct rejection *why)
+{
+    plan->by_windows = target_is(plan->target, ISA_AMD);
+    for (enum side which = SIDE_ROWS; plan->by_windows && which < SIDE_COUNT; which++) {
+        const struct side_plan *side = &plan->sides[which];
+        const int64_t ld = tt_repacked(&plan->recipe, &plan->problem).ld[side->operand];
+        plan->by_windows =
+            side->panel_rows * ld * plan->element_bytes + side->panels * side->row_bytes <
+            PLAN_WINDOW_BYTES;
+    }
+    return plan->by_windows || (!plan_loads_directly(plan) && plan->config.stages > 1) ||
+           reject(why, RULE_LOADER,
+                  "a K tile spans 2 GiB or more, so it needs loader=registers and stages=2");
+}
+
 bool plan_stage_operands(struct plan *plan, struct rejection *why)
 {
     const struct config *config = &plan->config;
-    if (!limit_swizzle(config->swizzle, why))
+    if (!limit_swizzle(plan->target, config->swizzle, why))
         return false;
-    if (config->stages < 2)
+    if (config->stages < plan_least_stages(plan->target, config->loader))
         return reject(why, RULE_PIPELINE,
                       "one stage is read while the next is filled, so it takes two");
     if (config->loader == LOADER_REGISTERS && config->stages > 2)
-        return reject(why, RULE_PIPELINE, "loader=registers has two stages");
-    if (!stage_operand(plan, SIDE_ROWS, why) || !stage_operand(plan, SIDE_COLUMNS, why))
+        return reject(why, RULE_PIPELINE, "loader=registers has two stages at most");
+    if (!stage_operand(plan, SIDE_ROWS, why) || !stage_operand(plan, SIDE_COLUMNS, why) ||
+        !choose_windows(plan, why))
         return false;
     if (MAX(plan->sides[SIDE_ROWS].swizzle, plan->sides[SIDE_COLUMNS].swizzle) < config->swizzle)
         return reject(why, RULE_OPERAND_TILING,

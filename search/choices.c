@@ -1,10 +1,12 @@
 #include "search/choices.h"
 
 const enum knob choice_order[KNOB_COUNT] = {
-    KNOB_FAMILY,        KNOB_LOADER,      KNOB_REALIGN,        KNOB_SWAP,        KNOB_INSTR_SHAPE,
-    KNOB_WARPS_PER_CTA, KNOB_PINGPONG,    KNOB_TILES_PER_WARP, KNOB_BLOCK,       KNOB_SWIZZLE,
-    KNOB_CLUSTER,       KNOB_REDUCE_PASS, KNOB_SPLIT_K,        KNOB_STORE_SLOTS, KNOB_STAGES,
-    KNOB_GROUP_M,       KNOB_PREFETCH,    KNOB_TRIGGER,
+    KNOB_FAMILY,         KNOB_LOADER,      KNOB_REALIGN,       KNOB_SWAP,
+    KNOB_TRANSPOSED,     KNOB_INSTR_SHAPE, KNOB_WARPS_PER_CTA, KNOB_PINGPONG,
+    KNOB_TILES_PER_WARP, KNOB_BLOCK,       KNOB_SWIZZLE,       KNOB_CLUSTER,
+    KNOB_REDUCE_PASS,    KNOB_SPLIT_K,     KNOB_STORE_SLOTS,   KNOB_STAGES,
+    KNOB_GROUP_M,        KNOB_PREFETCH,    KNOB_TRIGGER,       KNOB_WAVES_PER_SIMD,
+    KNOB_CHIPLETS,
 };
 
 /* Instruction tiles of one warpgroup: more could never fit its registers. */
@@ -157,12 +159,16 @@ static void list_warp_tiles(struct choices *choices, struct situation at)
 static void list_warp_blocks(struct choices *choices, struct situation at)
 {
     enum { LEAST_K_BYTES = 32, MOST_K_BYTES = 512 };
-    static const int repeats[][2] = {{1, 1}, {3, 1}, {1, 3}, {2, 1}, {1, 2}};
+    static const int repeats[][2] = {{1, 1}, {3, 1}, {1, 3}, {2, 1}, {1, 2},
+                                     {7, 1}, {1, 7}, {5, 1}, {1, 5}};
+    /* The last four fit the tiles to the 304 or 104 multiprocessors of a CDNA. */
+    const size_t count =
+        at.config->family == FAMILY_MFMA ? G_N_ELEMENTS(repeats) : G_N_ELEMENTS(repeats) - 4;
     const struct config *config = at.config;
     const int bytes = tt_dtype_bits(at.problem->dtype[TT_A]) / 8;
     const int across_lanes =
         config->family == FAMILY_SIMT ? config->instr_shape[AXIS_K] * PLAN_WIDEST_ACCESS : 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(repeats); i++) {
+    for (size_t i = 0; i < count; i++) {
         int tiles[SIDE_COUNT], extent[SIDE_COUNT];
         bool useful = true;
         for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
@@ -206,7 +212,7 @@ static void list_for_warps(struct choices *choices, enum knob knob, struct situa
     default:
         add_range(choices, 0,
                   knob == KNOB_STORE_SLOTS ||
-                      (knob == KNOB_SWAP && at.config->family != FAMILY_SIMT));
+                      (knob == KNOB_SWAP && at.config->family == FAMILY_MMA));
     }
 }
 
@@ -234,6 +240,26 @@ static bool could_realign(struct situation at)
            !(tt_rows_are_aligned(at.problem, TT_A) && tt_rows_are_aligned(at.problem, TT_B));
 }
 
+/* False for a knob that is not AMD's own, or has the same values there. */
+static bool list_for_amd(struct choices *choices, enum knob knob, struct situation at)
+{
+    const bool amd = target_is(at.target, ISA_AMD);
+    if (knob == KNOB_TRANSPOSED) {
+        add_range(choices, 0, amd && at.config->family != FAMILY_SIMT);
+    } else if (knob == KNOB_WAVES_PER_SIMD) {
+        ADD_ALL(choices, 1, 0, 2, 3, 4, 6, 8);
+        choices->count = amd ? choices->count : 1;
+    } else if (knob == KNOB_CHIPLETS) {
+        ADD_ALL(choices, 1, 0, 2, 4, 6, 8);
+        choices->count = at.target->chiplet_multiprocessors ? choices->count : 1;
+    } else if (knob == KNOB_STAGES && amd && at.config->loader == LOADER_REGISTERS) {
+        ADD_ALL(choices, 1, 2, 1);
+    } else if (knob == KNOB_SWIZZLE && at.target->banks.count * BANK_BYTES > SWIZZLE_WIDEST) {
+        ADD_ALL(choices, 1, 256, 128, 64, 32, 0);
+    }
+    return choices->count > 0;
+}
+
 /* False for a knob that it does not list. */
 static bool list_schedule(struct choices *choices, enum knob knob, struct situation at)
 {
@@ -259,7 +285,7 @@ void choices_list(struct choices *choices, enum knob knob, const struct target *
 {
     const struct situation at = {target, problem, config};
     choices->count = 0;
-    if (list_schedule(choices, knob, at))
+    if (list_for_amd(choices, knob, at) || list_schedule(choices, knob, at))
         return;
     if (knob == KNOB_FAMILY)
         list_families(choices, at);

@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/integers.h"
 #include "kernels/runtime/repack.h"
+#include "search/model_amd.h"
 #include "search/model_step.h"
 
 const struct model model_fitted = {
@@ -144,8 +145,8 @@ static double reduce_us(const struct model *model, const struct gpu *gpu, const 
     return model->pass_us + 1e6 * lines * model->pass_cycles / gpu->multiprocessors / gpu->clock_hz;
 }
 
-struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
-                               const struct plan *plan)
+static struct estimate estimate_with(const struct model *model, const struct gpu *gpu,
+                                     const struct plan *plan)
 {
     const struct workshare share = model_workshare(gpu, plan);
     const double cycle_us = 1e6 / gpu->clock_hz;
@@ -165,6 +166,15 @@ struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
         soft_max(throttling * estimate.compute_us, others_us, throttled_sharpness) +
         throttling * estimate.epilogue_us + estimate.fixed_us;
     return estimate;
+}
+
+struct estimate model_estimate(const struct model *model, const struct gpu *gpu,
+                               const struct plan *plan)
+{
+    if (!target_is(plan->target, ISA_AMD))
+        return estimate_with(model, gpu, plan);
+    const struct model amd = model_for_amd(model, plan);
+    return estimate_with(&amd, gpu, plan);
 }
 
 double model_predict_us(const struct model *model, const struct gpu *gpu, const struct plan *plan)

@@ -50,12 +50,12 @@ static void add_reads(const struct model *model, const struct plan *plan, enum s
     const struct access access = plan_access(plan, which);
     const bool simt = plan->config.family == FAMILY_SIMT;
     const int copies = simt ? plan->config.instr_shape[!which] : 1;
-    const double elements = (double)side->tiles * side->instruction * plan->config.block[AXIS_K] *
-                            copies / plan->group_threads;
+    const double elements = (double)side->tiles * plan_step_elements(plan, which) *
+                            plan->config.block[AXIS_K] / plan->steps.depth;
     const double reads = elements * plan->element_bytes / access.bytes;
     const double lines = fmax(
         (double)access.bytes * plan->group_threads / (plan->target->banks.count * BANK_BYTES), 1);
-    const bool rounds = plan->problem.dtype[TT_A] == TT_TF32 && plan->config.loader != LOADER_TMA;
+    const bool rounds = plan_rounds_inputs(plan);
     work->instructions +=
         reads + (simt ? plan->element_bytes < plan->sum_bytes : 2 * rounds) * elements;
     work->shared_cycles += reads * lines * access.ways * model->read_cycles *
@@ -63,7 +63,8 @@ static void add_reads(const struct model *model, const struct plan *plan, enum s
     if (plan->config.loader == LOADER_TMA)
         return;
     work->instructions += model->copy_issues * plan_copies(plan, side);
-    work->shared_cycles += model->copy_cycles * plan_copies(plan, side) * PLAN_WIDEST_ACCESS *
+    work->shared_cycles += model->copy_cycles * plan_copies(plan, side) *
+                           (plan_loads_directly(plan) ? side->copy_bytes : PLAN_WIDEST_ACCESS) *
                            plan->group_threads / LINE_BYTES;
 }
 
@@ -75,7 +76,8 @@ static double warp_cycles(const struct model *model, const struct plan *plan,
     const bool simt = config->family == FAMILY_SIMT;
     const double sums =
         (double)plan->accumulators * config->block[AXIS_K] / config->instr_shape[AXIS_K];
-    struct warp_work work = {.instructions = simt ? sums : sums / plan->fragment_size + plan->promotes * sums};
+    struct warp_work work = {.instructions =
+                                 simt ? sums : sums / plan->fragment_size + plan->promotes * sums};
     add_reads(model, plan, SIDE_ROWS, &work);
     add_reads(model, plan, SIDE_COLUMNS, &work);
 
@@ -115,8 +117,9 @@ double model_step_cycles(const struct model *model, const struct plan *plan,
     const bool multicast = config->cluster[AXIS_M] * config->cluster[AXIS_N] > 1;
     const double refill = (by_tma ? model->latency_cycles : model->copy_latency_cycles) +
                           multicast * model->multicast_cycles + ingest;
-    /* Threads spread their asynchronous loads over a K tile, so those start half a tile late. */
-    const double ahead = config->stages - (config->loader == LOADER_ASYNC ? 1.5 : 1);
+    /* Threads spread their asynchronous loads over a K tile, so those start late. */
+    const double late = config->loader != LOADER_ASYNC ? 0 : plan_loads_directly(plan) ? 0.25 : 0.5;
+    const double ahead = MAX(config->stages - 1, 1) - late;
     const double in_flight = fmin(ahead, (double)share->waves * share->steps) * share->together;
     return soft_max(soft_max(compute, ingest, model->step_sharpness), refill / in_flight,
                     model->step_sharpness);

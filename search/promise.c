@@ -38,10 +38,12 @@ static bool competes_with_wgmma(const struct space *space, const struct config *
 
 /*
  * Beside wgmma, warps can win only by realigning, or by tiles of few rows. Elsewhere registers are
- * the last resort, unless they realign.
+ * the last resort, unless they realign; but on AMD they make up for a small LDS.
  */
 static bool loader_is_promising(const struct space *space, const struct config *config)
 {
+    if (target_is(space->target, ISA_AMD))
+        return true;
     if (competes_with_wgmma(space, config) && !config->realign)
         return config->loader == LOADER_TMA &&
                MIN(space->problem.m, space->problem.n) < COARSEST_STEP;
@@ -60,6 +62,8 @@ static bool shape_is_promising(const struct space *space, const struct config *c
         return dots ? is_skinny(space)
                     : !has_matrix_units(space) || pins_have(&space->pins, KNOB_FAMILY);
     }
+    if (config->family == FAMILY_MFMA && shape[AXIS_M] != shape[AXIS_N])
+        return (shape[AXIS_M] < shape[AXIS_N] ? space->problem.m : space->problem.n) <= FEW_ROWS;
     /* Of the instructions with one tile, a shallower does the same in more steps. */
     const struct instruction *row = NULL;
     do
@@ -140,6 +144,10 @@ bool knob_is_promising(const struct space *space, const struct config *config, e
         return loader_is_promising(space, config);
     case KNOB_SWAP: /* for warps it only makes the tiles finer along M */
         return !config->swap || config->family == FAMILY_WGMMA || space->problem.m < COARSEST_STEP;
+    case KNOB_TRANSPOSED: /* it gives wider stores, but the best 4x64 has no such form */
+        return config->transposed || config->family == FAMILY_SIMT ||
+               !target_is(space->target, ISA_AMD) || is_skinny(space) ||
+               pins_have(&space->pins, KNOB_INSTR_SHAPE);
     case KNOB_INSTR_SHAPE:
         return shape_is_promising(space, config);
     case KNOB_SWIZZLE:

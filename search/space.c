@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { LEAST_STAGES = 2 };
+enum { DOUBLE_BUFFER = 2 };
 
 /* Problems below this size are over so soon that starting early beats a deep pipeline. */
 static const double brief_bytes = 20e6;
@@ -61,11 +61,17 @@ static void suggest(const struct space *space, struct config *config, enum knob 
                pins_have(&space->pins, knob) ? config_get(&space->pins.values, knob) : &clamped);
 }
 
+static int least_stages(const struct space *space, const struct config *config)
+{
+    return plan_least_stages(space->target, config->loader);
+}
+
 /* The schedule that asks for least: if a layout is invalid with it, it is with any. */
 static void schedule_modestly(const struct space *space, struct config *config)
 {
     for (int i = LAYOUT_KNOBS; i < KNOB_COUNT; i++)
-        suggest(space, config, choice_order[i], choice_order[i] == KNOB_STAGES ? LEAST_STAGES : 0);
+        suggest(space, config, choice_order[i],
+                choice_order[i] == KNOB_STAGES ? least_stages(space, config) : 0);
 }
 
 static int power_of_two_near(double value)
@@ -73,15 +79,22 @@ static int power_of_two_near(double value)
     return 1 << lround(log2(fmax(value, 1)));
 }
 
-/* The tiles in flight together should form a square, which needs the least data. */
+static int count_chiplets(const struct space *space)
+{
+    const int each = space->target->chiplet_multiprocessors;
+    return each ? (int)tt_ceil_div(space->gpu->multiprocessors, each) : 1;
+}
+
+/* The tiles in flight together on one L2 should form a square, which needs the least data. */
 static int suitable_group(const struct space *space, const struct plan *plan,
                           const struct workshare *share)
 {
-    const double resident = space->gpu->resident_clusters[plan->recipe.cluster] * share->together;
+    const double resident = space->gpu->resident_clusters[plan->recipe.cluster] * share->together /
+                            (double)count_chiplets(space);
     const int square =
         power_of_two_near(sqrt(resident * plan->recipe.tile_n / plan->recipe.tile_m));
     const int all = 1 << g_bit_storage(share->tiles_m * 2 - 1) >> 1;
-    return share->waves == 1 ? all : MIN(square, all);
+    return share->waves == 1 && count_chiplets(space) == 1 ? all : MIN(square, all);
 }
 
 /*
@@ -121,13 +134,13 @@ static int64_t useful_stages(const struct plan *plan, const struct workshare *sh
     enum { FOR_PRODUCER = 16, FOR_THREADS = 6 };
     if (plan->config.loader == LOADER_TMA)
         return MIN(share->waves * share->steps, FOR_PRODUCER);
-    return plan->config.loader == LOADER_ASYNC ? MIN(share->steps + 1, FOR_THREADS) : LEAST_STAGES;
+    return plan->config.loader == LOADER_ASYNC ? MIN(share->steps + 1, FOR_THREADS) : DOUBLE_BUFFER;
 }
 
 /* Gives `config` as many stages as fit in `room`. */
 static bool deepen(const struct space *space, struct config *config, int room, struct plan *plan)
 {
-    suggest(space, config, KNOB_STAGES, LEAST_STAGES);
+    suggest(space, config, KNOB_STAGES, least_stages(space, config));
     if (!make(space, config, plan))
         return false;
     const struct workshare share = model_workshare(space->gpu, plan);
@@ -137,8 +150,8 @@ static bool deepen(const struct space *space, struct config *config, int room, s
         room - plan->shared.stages -
         (plan->shared.partials > plan->shared.stages ? plan->shared.full - plan->shared.partials
                                                      : 0);
-    int64_t stages = MIN(spare / stage_bytes, MAX(useful_stages(plan, &share), LEAST_STAGES));
-    for (; stages >= LEAST_STAGES; stages--) {
+    int64_t stages = MIN(spare / stage_bytes, MAX(useful_stages(plan, &share), DOUBLE_BUFFER));
+    for (; stages >= least_stages(space, config); stages--) {
         suggest(space, config, KNOB_STAGES, stages);
         if (make(space, config, plan) && plan->recipe.shared_bytes <= room)
             return true;
@@ -169,6 +182,7 @@ static bool schedule(const struct space *space, const struct plan *layout, int r
     suggest(space, &config, KNOB_GROUP_M, suitable_group(space, plan, &share));
     suggest(space, &config, KNOB_PREFETCH, suitable_prefetch(plan, &share));
     suggest(space, &config, KNOB_TRIGGER, suitable_trigger(plan));
+    suggest(space, &config, KNOB_CHIPLETS, count_chiplets(space) > 1 ? count_chiplets(space) : 0);
     return make(space, &config, plan);
 }
 
@@ -214,10 +228,11 @@ static void visit_layout(struct walk *walk)
         deep = layout;
     admit(walk, &deep);
     const int half = (target->shared_bytes - target->shared_bytes_reserved) / 2;
+    const int two = 2 * target->shared_memories;
     const bool worth_it = !walk->promising_only || layout.config.split_k > 1 ||
                           layout.config.loader != LOADER_TMA ||
                           tt_problem_bytes(&space->problem) < brief_bytes;
-    if (worth_it && plan_residency(&deep) < 2 && plan_residency(&layout) >= 2 &&
+    if (worth_it && plan_residency(&deep) < two && plan_residency(&layout) >= two &&
         schedule(space, &layout, half, &shallow) && !config_equal(&shallow.config, &deep.config))
         admit(walk, &shallow);
 }
@@ -234,6 +249,8 @@ static void descend(struct walk *walk, int depth)
     list(walk->space, knob, &walk->config, &choices);
     for (int i = 0; i < choices.count; i++) {
         config_set(&walk->config, knob, choices.values[i]);
+        if (knob == KNOB_LOADER)
+            schedule_modestly(walk->space, &walk->config);
         if (!walk->promising_only || knob_is_promising(walk->space, &walk->config, knob))
             descend(walk, depth + 1);
     }
@@ -244,7 +261,6 @@ static struct walk walk_space(const struct space *space, bool promising_only, sp
 {
     struct walk walk = {
         .space = space, .promising_only = promising_only, .visit = visit, .data = data};
-    schedule_modestly(space, &walk.config);
     descend(&walk, 0);
     return walk;
 }
@@ -350,6 +366,8 @@ static bool has_effect(const struct space *space, const struct plan *plan, enum 
     }
     if (plan->config.pingpong && share.waves == 1 && !pins_have(&space->pins, KNOB_PINGPONG))
         return false;
+    if (knob == KNOB_WAVES_PER_SIMD) /* far more than fit now would only spill */
+        return plan->config.waves_per_simd <= plan_waves_per_simd(plan, plan_residency(plan)) + 1;
     if (knob == KNOB_PREFETCH)
         return plan->config.prefetch < 2 * share.steps;
     return knob != KNOB_STAGES || plan->config.stages <= share.waves * share.steps;
@@ -360,9 +378,9 @@ static void visit_changed_layout(const struct space *space, const struct plan *c
                                  struct config config, space_visitor *visit, void *data)
 {
     const struct target *target = space->target;
-    const int room =
-        (target->shared_bytes + target->shared_bytes_reserved) / MIN(plan_residency(centre), 2) -
-        target->shared_bytes_reserved;
+    const int room = (target->shared_bytes + target->shared_bytes_reserved) /
+                         CLAMP(plan_residency(centre) / target->shared_memories, 1, 2) -
+                     target->shared_bytes_reserved;
     struct plan layout, plan;
     schedule_modestly(space, &config);
     if (!pins_allow(&space->pins, &config) || !make(space, &config, &layout) ||

@@ -29,7 +29,7 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
     const double handover = fmin(1, 10 / (1 + floor_us));
     const bool warps = plan_is_warp_level(plan);
     const double features[SURROGATE_FEATURES] = {
-        config->swap * 0.2,
+        config->swap * 0.2 + config->transposed * 0.5,
         log2(config->block[AXIS_M]) * 0.4,
         log2(config->block[AXIS_N]) * 0.8,
         log2(config->block[AXIS_K]) * 0.4,
@@ -46,9 +46,10 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
             0.4,
         warps * log2(config->instr_shape[AXIS_M] * config->instr_shape[AXIS_K]) * 0.7,
 
-        log2(config->stages * plan->shared.stage_bytes) * 0.7 + (plan_residency(plan) < 2) * 0.7,
+        log2(config->stages * plan->shared.stage_bytes) * 0.7 + (plan_residency(plan) < 2) * 0.7 +
+            config->waves_per_simd * 0.2,
         config->store_slots ? 0.2 + config->store_slots * 0.05 : 0,
-        log2((double)MIN(config->group_m, share.tiles_m)) * 0.3,
+        log2((double)MIN(config->group_m, share.tiles_m)) * 0.3 + config->chiplets * 0.15,
         log2(1 + prefetched / 256) * 0.4 * handover,
         (config->trigger ? 0.4 + config->trigger / 100.0 : 0) * handover,
     };

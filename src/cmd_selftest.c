@@ -1,4 +1,5 @@
 /* tiletune selftest: verifies a seeded sample of kernels, and prints a report. */
+#include "kernels/code_object.h"
 #include "kernels/version.h"
 #include "reports/json.h"
 #include "reports/progress.h"
@@ -52,6 +53,7 @@ struct selftest {
     GRand *random;
     GPtrArray *ahead; /* contenders that are being built, oldest first */
     int drawn, failed;
+    int dropped; /* they spill, so the tuner would never run them */
     struct json_list list;
 };
 
@@ -72,7 +74,9 @@ static bool draw_case(struct selftest *test, struct tt_error *error)
 static void report_case(struct selftest *test, const struct contender *tested)
 {
     const struct verdict *verdict = &tested->verdict;
-    test->failed += !contender_is_good(tested);
+    const bool dropped = g_str_has_prefix(verdict->reason, CODE_OBJECT_SPILLS);
+    test->dropped += dropped;
+    test->failed += !contender_is_good(tested) && !dropped;
     if (test->call->json) {
         g_autofree char *hex = g_strdup_printf("%016" PRIx64, verdict->digest);
         json_t *row =
@@ -81,7 +85,7 @@ static void report_case(struct selftest *test, const struct contender *tested)
                       outcome_name(verdict->outcome), "digest", hex);
         json_set_text(row, "reason", verdict->reason);
         json_list_add(&test->list, row);
-    } else if (!contender_is_good(tested)) {
+    } else if (!contender_is_good(tested) && !dropped) {
         g_autofree char *problem = problem_to_text(&tested->problem);
         g_autofree char *config = config_to_text(&tested->config, KNOBS_ALL);
         printf("%s: %s\n  %s\n  %s\n", outcome_name(verdict->outcome), verdict->reason, problem,
@@ -129,7 +133,11 @@ static bool run(struct selftest *test, const struct settings *settings, struct t
     if (test->call->json)
         json_list_end(&test->list);
     else if (complete)
-        printf("%d passed, %d failed\n", settings->count - test->failed, test->failed);
+        printf("%d passed, %d failed\n", settings->count - test->failed - test->dropped,
+               test->failed);
+    if (complete && !test->call->json && test->dropped)
+        printf("%d more spill registers, and were dropped as the tuner drops them\n",
+               test->dropped);
     return complete && (!test->failed || tt_fail(error, TT_NEGATIVE, "%d of %d kernels failed",
                                                  test->failed, settings->count));
 }

@@ -1,5 +1,6 @@
 /* What Gluon, Triton and Mosaic GPU ask of their layouts. */
 #include "kernels/check/steps.h"
+#include "kernels/spec/limits.h"
 
 /* Gluon */
 
@@ -32,9 +33,7 @@ static bool input_bitwidth(const struct reading *reading, struct rejection *why)
 
 static bool tall_is_transposed(const struct reading *reading, struct rejection *why)
 {
-    return reading->row->family != FAMILY_MFMA || reading->shape[AXIS_N] != 4 ||
-           reading_transposed(reading) ||
-           reject(why, RULE_MFMA_TRANSPOSED, "a 64x4 MFMA layout must be transposed");
+    return limit_tall_mfma(reading->row, reading_transposed(reading), why);
 }
 
 static bool bases_rank(const struct reading *reading, enum key key, enum rule rule,
@@ -128,7 +127,7 @@ static bool scanline_lanes(const struct reading *reading, struct rejection *why)
 
 static bool swizzle_mode(const struct reading *reading, struct rejection *why)
 {
-    return limit_swizzle(reading_get(reading, KEY_SWIZZLE, 0), why);
+    return limit_swizzle(reading->target, reading_get(reading, KEY_SWIZZLE, 0), why);
 }
 
 static bool phases(const struct reading *reading, struct rejection *why)

@@ -44,6 +44,10 @@ static bool is_knob(enum key key)
 
 struct key_info key_info(enum key key)
 {
+    if (key == KEY_TRANSPOSED)
+        return (struct key_info){.knob = *knob_info((enum knob)key), AMD_MATRIX};
+    if (key == KEY_WAVES_PER_SIMD || key == KEY_CHIPLETS)
+        return (struct key_info){.knob = *knob_info((enum knob)key), ON(ISA_AMD)};
     if (is_knob(key))
         return (struct key_info){.knob = *knob_info((enum knob)key), ANYWHERE};
     return traits[key];

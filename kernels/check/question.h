@@ -21,7 +21,6 @@
     X(LAYOUT, layout, WORD("nn", "nt", "tn", "tt"), ANYWHERE, "how A and B are stored")           \
     X(OPERAND, operand, WORD("a", "b", "c"), ANYWHERE, "the matrix that layouts describe")        \
     X(VERSION, version, NUMBERS(1), AMD_MATRIX, "version of the MFMA or WMMA layout")             \
-    X(TRANSPOSED, transposed, FLAG, AMD_MATRIX, "a thread's sums lie in a row, not a column")     \
     X(ELEMENT_BITWIDTH, element_bitwidth, NUMBERS(1), IN(MFMA, ISA_AMD), "bits of a sum")         \
     X(INPUT_BITWIDTH, input_bitwidth, NUMBERS(1), ANYWHERE, "bits of an input")                   \
     X(WARP_BASES, warp_bases, BASES, IN(WMMA, ISA_AMD), "tiles that a warp's bits move by")       \

@@ -45,7 +45,9 @@ static bool take_keys(struct verdict *verdict)
         const struct key_info info = key_info(key);
         verdict->suspects = (struct suspects){1, {key}};
         verdict->progress = (int)key;
-        if (!key_applies(reading, &info, &verdict->why) ||
+        /* A whole config names every knob, and leaves those of other hardware at 0. */
+        const bool unused = (int)key < KNOB_COUNT && reading_get(reading, key, 0) == 0;
+        if ((!unused && !key_applies(reading, &info, &verdict->why)) ||
             !key_is_linear(reading, key, &info, &verdict->why))
             return false;
     }
@@ -158,7 +160,8 @@ static void try_row(struct search *search, struct reading reading)
         memcpy(reading.shape, asked->numbers, sizeof reading.shape);
         if (!reading.shape[AXIS_K])
             reading.shape[AXIS_K] = row->k;
-        if (instruction_has_shape(row, reading.shape))
+        if (limit_instruction(reading.target, row->family, reading.types, reading.shape,
+                              &(struct rejection){0}) == row)
             try_reading(search, &reading);
         else
             note_miss(search, &reading);

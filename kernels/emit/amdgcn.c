@@ -1,18 +1,21 @@
 #include "kernels/emit/amdgcn.h"
 
+#include "kernels/emit/amdgcn_matrix.h"
 #include "kernels/runtime/launch.h"
 
-enum { CONSTANT_SPACE = 4 };
+#include <string.h>
+
+enum { SHARED_SPACE = 3, CONSTANT_SPACE = 4, RESOURCE_SPACE = 8, DWORD = 4 };
 
 /*
  * LLVM assumes that a kernel needs each of these. Some would cost registers, and HIP refuses a
  * kernel that asks for a hostcall buffer on a card without PCIe atomics.
  */
 static const char *const unused_inputs[] = {
-    "completion-action", "default-queue",  "dispatch-id",    "dispatch-ptr",  "flat-scratch-init",
-    "heap-ptr",          "hostcall-ptr",   "lds-kernel-id",  "queue-ptr",     "multigrid-sync-arg",
-    "workgroup-id-y",    "workgroup-id-z", "workitem-id-y",  "workitem-id-z", "cluster-id-y",
-    "cluster-id-z",
+    "completion-action", "default-queue",      "dispatch-id",    "dispatch-ptr",
+    "flat-scratch-init", "heap-ptr",           "hostcall-ptr",   "lds-kernel-id",
+    "queue-ptr",         "multigrid-sync-arg", "workgroup-id-y", "workgroup-id-z",
+    "workitem-id-y",     "workitem-id-z",      "cluster-id-y",   "cluster-id-z",
 };
 
 static void kernel_begin(struct ir *ir, const char *name, int map_count, int word_count,
@@ -119,6 +122,7 @@ static void launches_never_overlap(struct ir *ir G_GNUC_UNUSED)
 
 const struct hw_operations amdgcn_operations = {
     .kernel_begin = kernel_begin,
+    .multiply = amdgcn_multiply,
     .thread_index = thread_index,
     .cta_index = cta_index,
     .cta_count = cta_count,
@@ -133,3 +137,112 @@ const struct hw_operations amdgcn_operations = {
     .launch_dependents = launches_never_overlap,
     .wait_for_predecessor = launches_never_overlap,
 };
+
+void amdgcn_budget_registers(struct ir *ir, int least, int most, bool needs_agprs)
+{
+    g_autofree char *waves = g_strdup_printf("%d,%d", least, most);
+    ir_attribute(ir, LLVMAttributeFunctionIndex, "amdgpu-waves-per-eu", waves);
+    if (!needs_agprs)
+        ir_attribute(ir, LLVMAttributeFunctionIndex, "amdgpu-agpr-alloc", "0");
+}
+
+ir_value amdgcn_keep_in_agprs(struct ir *ir, ir_value sums)
+{
+    return ir_asm(ir, "; keep $0", "=a,0", LLVMTypeOf(sums), IR_ARGS(sums));
+}
+
+/* Buffers */
+
+/* A resource's last word: any format but the invalid 0, and on RDNA a range of plain bytes. */
+static uint32_t resource_flags(const struct target *target)
+{
+    enum { CDNA_32_BITS = 4 << 15, RDNA_32_BITS = 20 << 12, RDNA_RAW_RANGE = 3 << 28 };
+    if (target_is(target, ISA_GFX1250))
+        return 0;
+    return target_is(target, ISA_CDNA) ? CDNA_32_BITS : RDNA_32_BITS | RDNA_RAW_RANGE;
+}
+
+static ir_value resource_of(struct ir *ir, struct amdgcn_buffer buffer)
+{
+    return ir_intrinsic(ir, "llvm.amdgcn.make.buffer.rsrc.p8.p1",
+                        LLVMPointerTypeInContext(ir->context, RESOURCE_SPACE),
+                        IR_ARGS(ir_pointer(ir, buffer.base), short_constant(ir, 0),
+                                ir_convert(ir, buffer.bytes, ir->i64),
+                                ir_i32(ir, resource_flags(ir->target))));
+}
+
+ir_value amdgcn_load(struct ir *ir, struct amdgcn_buffer buffer, ir_value offset, int bytes)
+{
+    const bool vector = bytes > DWORD;
+    g_autofree char *name =
+        vector ? g_strdup_printf("llvm.amdgcn.raw.ptr.buffer.load.v%di32", bytes / DWORD)
+               : g_strdup_printf("llvm.amdgcn.raw.ptr.buffer.load.i%d", 8 * bytes);
+    ir_type type = vector ? LLVMVectorType(ir->i32, bytes / DWORD)
+                          : LLVMIntTypeInContext(ir->context, 8 * bytes);
+    return ir_intrinsic(ir, name, type,
+                        IR_ARGS(resource_of(ir, buffer), offset, ir_i32(ir, 0), ir_i32(ir, 0)));
+}
+
+/* Copies to LDS */
+
+/* Puts an instruction into the alias scope of copies, or outside it, by the `kind` of metadata. */
+static void relate_to_copies(struct ir *ir, ir_value instruction, const char *kind)
+{
+    LLVMMetadataRef name = LLVMMDStringInContext2(ir->context, "copies", strlen("copies"));
+    LLVMMetadataRef parts[] = {name, LLVMMDNodeInContext2(ir->context, &name, 1)};
+    LLVMMetadataRef scope = LLVMMDNodeInContext2(ir->context, parts, 2);
+    LLVMSetMetadata(instruction,
+                    LLVMGetMDKindIDInContext(ir->context, kind, (unsigned)strlen(kind)),
+                    LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &scope, 1)));
+}
+
+void amdgcn_copy_buffer(struct ir *ir, ir_value to, struct amdgcn_buffer buffer, ir_value offset,
+                        int bytes)
+{
+    ir_value zero = ir_i32(ir, 0);
+    relate_to_copies(ir,
+                     ir_intrinsic(ir, "llvm.amdgcn.raw.ptr.buffer.load.lds", ir->none,
+                                  IR_ARGS(resource_of(ir, buffer), ir_pointer(ir, to),
+                                          ir_i32(ir, bytes), offset, zero, zero, zero)),
+                     "alias.scope");
+}
+
+void amdgcn_copy_global(struct ir *ir, ir_value to, ir_value base, ir_value offset, int bytes)
+{
+    g_autofree char *name = g_strdup_printf("llvm.amdgcn.global.load.async.to.lds.b%d", 8 * bytes);
+    ir_value from = ir_add(ir, base, ir_convert(ir, offset, ir->i64));
+    ir_intrinsic(ir, name, ir->none,
+                 IR_ARGS(ir_pointer(ir, from), ir_pointer(ir, to), ir_i32(ir, 0), ir_i32(ir, 0)));
+}
+
+/* On CDNA they count as vector loads, whose count s_waitcnt keeps in bits 0-3 and 14-15. */
+void amdgcn_copy_wait(struct ir *ir, int pending)
+{
+    enum { MOST_PENDING = 62, OTHER_COUNTS = 0x0f70 };
+    const int count = MIN(pending, MOST_PENDING);
+    if (target_is(ir->target, ISA_CDNA))
+        ir_intrinsic(ir, "llvm.amdgcn.s.waitcnt", ir->none,
+                     IR_ARGS(ir_i32(ir, OTHER_COUNTS | count % 16 | count / 16 << 14)));
+    else
+        ir_intrinsic(ir, "llvm.amdgcn.s.wait.asynccnt", ir->none,
+                     IR_ARGS(short_constant(ir, count)));
+}
+
+/* LLVM would otherwise wait for all copies before each load that might read what they write. */
+void amdgcn_trust_waits(struct ir *ir)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(ir->function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        for (ir_value each = LLVMGetFirstInstruction(block); each;
+             each = LLVMGetNextInstruction(each)) {
+            if (LLVMIsALoadInst(each) &&
+                LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(each, 0))) == SHARED_SPACE)
+                relate_to_copies(ir, each, "noalias");
+        }
+    }
+}
+
+void amdgcn_pin(struct ir *ir)
+{
+    ir_intrinsic(ir, "llvm.amdgcn.sched.barrier", ir->none, IR_ARGS(ir_i32(ir, 0)));
+}

@@ -11,7 +11,7 @@ struct hw_product {
     /* Of the rows and of the columns, in the order of the fragments: i32s, or i64s for f64. */
     const ir_value *inputs[2];
     int input_counts[2];
-    ir_value *sums; /* values, which it replaces */
+    ir_value *sums; /* values, which it replaces; AMD has them all in one vector */
     int sum_count;
 };
 

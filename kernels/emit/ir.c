@@ -303,9 +303,14 @@ ir_value ir_asm(struct ir *ir, const char *text, const char *constraints, ir_typ
     return call;
 }
 
+/* What is always done gets no block of its own, and has NULL for its exit. */
 bool ir_if_begin(struct ir *ir, ir_value condition)
 {
     g_assert(ir->depth < IR_MAX_NESTING);
+    if (condition == ir_true(ir)) {
+        ir->exits[ir->depth++] = NULL;
+        return true;
+    }
     LLVMBasicBlockRef then = new_block(ir, "then"), after = new_block(ir, "after");
     ir->exits[ir->depth++] = after;
     LLVMBuildCondBr(ir->builder, condition, then, after);
@@ -318,12 +323,13 @@ void ir_else(struct ir *ir)
     LLVMBasicBlockRef *after = &ir->exits[ir->depth - 1], otherwise = *after;
     *after = new_block(ir, "after");
     LLVMBuildBr(ir->builder, *after);
-    enter(ir, otherwise);
+    enter(ir, otherwise ? otherwise : new_block(ir, "never"));
 }
 
 bool ir_if_end(struct ir *ir)
 {
-    fall_into(ir, ir->exits[--ir->depth]);
+    if (ir->exits[--ir->depth])
+        fall_into(ir, ir->exits[ir->depth]);
     return false;
 }
 

@@ -5,6 +5,18 @@ static int cluster_extent(const struct plan *plan, enum axis axis)
     return axis == AXIS_K ? plan->config.split_k : plan->config.cluster[axis];
 }
 
+/* The hardware deals CTAs to its XCDs in turn. This gives each XCD a run of numbers instead. */
+static ir_value number_cta(struct ir *ir, int chiplets)
+{
+    ir_value index = hw_cta_index(ir);
+    if (chiplets < 2)
+        return index;
+    ir_value chiplet = ir_rem(ir, index, chiplets), count = hw_cta_count(ir);
+    ir_value before = ir_add(ir, ir_mul(ir, chiplet, ir_div(ir, count, chiplets)),
+                             ir_min(ir, chiplet, ir_rem(ir, count, chiplets)));
+    return ir_add(ir, before, ir_div(ir, index, chiplets));
+}
+
 struct kernel kernel_begin(struct ir *ir, const struct plan *plan, enum tt_pass pass)
 {
     static const char *const map_names[] = {"map_a", "map_b", "map_c"};
@@ -20,9 +32,10 @@ struct kernel kernel_begin(struct ir *ir, const struct plan *plan, enum tt_pass 
     kernel.extent[AXIS_N] = ir_i32(ir, plan->problem.n);
     kernel.thread = ir_name(hw_thread_index(ir), "thread");
     kernel.group = ir_name(hw_uniform(ir, ir_div(ir, kernel.thread, plan->group_threads)), "group");
-    kernel.rank = ir_name(ir_rem(ir, hw_cta_index(ir), recipe->cluster), "rank");
+    kernel.cta = number_cta(ir, plan->config.chiplets);
+    kernel.rank = ir_name(ir_rem(ir, kernel.cta, recipe->cluster), "rank");
     for (enum axis axis = AXIS_M; axis <= AXIS_K; axis++) {
-        ir_value steps = ir_div(ir, hw_cta_index(ir), kernel_rank_stride(&kernel, axis));
+        ir_value steps = ir_div(ir, kernel.cta, kernel_rank_stride(&kernel, axis));
         kernel.place[axis] =
             ir_name(ir_rem(ir, steps, cluster_extent(plan, axis)), place_names[axis]);
     }

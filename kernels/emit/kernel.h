@@ -16,6 +16,7 @@ struct kernel {
     ir_value thread;
     ir_value group; /* the thread's; the producer's comes after the compute groups */
 
+    ir_value cta;      /* in the grid, in the order that the tiles follow */
     ir_value rank;     /* in the cluster */
     ir_value place[3]; /* the same by axis: M varies fastest, and K is the split */
 };

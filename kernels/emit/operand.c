@@ -123,15 +123,23 @@ static void read_matrices(const struct operand_step *step, int unit)
                       &step->units[first], operand->matrices, !operand->side->k_major);
 }
 
+/* How many of a thread's units lie side by side along K, as far as one load reaches. */
+static int units_along_k(const struct operand *operand)
+{
+    uint32_t elements = operand->unit_elements;
+    while (elements * operand->kernel->plan->element_bytes < PLAN_WIDEST_ACCESS &&
+           linear_apply(&operand->of_depth, elements) == elements)
+        elements *= 2;
+    return (int)elements / operand->unit_elements;
+}
+
 /* One load takes the unit and those of the thread's that lie beside it. */
 static void read_vector(const struct operand_step *step, int unit)
 {
     const struct operand *operand = step->operand;
     struct ir *ir = operand->kernel->ir;
     const bool k_major = operand->side->k_major;
-    const int along_k = MIN(operand->kernel->plan->steps.k_width / operand->unit_elements,
-                            PLAN_WIDEST_ACCESS / unit_bytes(operand));
-    const int count = k_major ? along_k : operand->side->vector;
+    const int count = k_major ? units_along_k(operand) : operand->side->vector;
     struct seat seat = seat_of(operand, unit);
     int *index = k_major ? &seat.depth : &seat.row;
     *index -= *index % count;

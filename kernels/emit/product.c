@@ -1,5 +1,6 @@
 #include "kernels/emit/product.h"
 
+#include "kernels/emit/amdgcn.h"
 #include "kernels/emit/patch_store.h"
 #include "kernels/emit/reduce.h"
 #include "kernels/emit/register_store.h"
@@ -110,11 +111,21 @@ static void emit_consumer(const struct kernel *kernel, const struct schedule *sc
         slot_store_finish(kernel, &worker.consumer);
 }
 
+/* Only the knob can force LLVM to spill: the plan's count of registers is an estimate. */
+static void budget_waves(struct ir *ir, const struct plan *plan)
+{
+    const int least = MAX(plan_waves_per_simd(plan, 1), plan->config.waves_per_simd);
+    amdgcn_budget_registers(ir, least, MAX(least, plan_waves_per_simd(plan, plan_residency(plan))),
+                            plan_uses_agprs(plan));
+}
+
 void product_emit(struct ir *ir, const struct plan *plan)
 {
     const struct kernel kernel = kernel_begin(ir, plan, TT_PASS_PRODUCT);
     const struct schedule schedule = schedule_begin(&kernel);
-    if (plan_is_warp_level(plan) && !plan->recipe.persistent)
+    if (target_is(plan->target, ISA_AMD))
+        budget_waves(ir, plan);
+    else if (plan_is_warp_level(plan) && !plan->recipe.persistent)
         hw_expect_residency(ir, plan_residency(plan));
     if (plan->config.loader == LOADER_TMA) {
         emit_prologue(&kernel);

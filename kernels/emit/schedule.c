@@ -51,7 +51,7 @@ struct schedule schedule_begin(const struct kernel *kernel)
             ir_mul(ir, tiles, ir_convert(ir, kernel_word(kernel, TT_WORD_BATCH, "batch"), ir->i32));
     return (struct schedule){
         .tiles = {ir_name(tiles_m, "tiles_m"), tiles_n},
-        .first = ir_name(ir_div(ir, hw_cta_index(ir), ctas_a_tile), "cluster"),
+        .first = ir_name(ir_div(ir, kernel->cta, ctas_a_tile), "cluster"),
         .end = ir_name(tiles, "tiles"),
         .step = ir_name(ir_div(ir, hw_cta_count(ir), ctas_a_tile), "clusters"),
         .k_begin = first_k_tile(kernel, kernel->place[AXIS_K]),

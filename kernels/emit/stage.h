@@ -12,6 +12,10 @@
 ir_value stage_address(const struct kernel *kernel, const struct side_plan *side, ir_value row,
                        ir_value column);
 
+/* The column of the first panel's element that lies where `column` would without a swizzle. */
+ir_value stage_column_at(const struct kernel *kernel, const struct side_plan *side, ir_value row,
+                         ir_value column);
+
 /* The address so many rows and columns further. Within a panel, adding them must carry no bit. */
 ir_value stage_move(const struct kernel *kernel, const struct side_plan *side, ir_value address,
                     int rows, int columns);

@@ -1,6 +1,8 @@
 #include "kernels/emit/thread_loader.h"
 
+#include "kernels/emit/amdgcn.h"
 #include "kernels/emit/stage.h"
+#include "kernels/emit/window.h"
 #include "kernels/runtime/integers.h"
 #include "kernels/runtime/repack.h"
 
@@ -32,7 +34,16 @@ static void deal_pieces(struct share *share, const struct kernel *kernel)
     share->count = plan_copies(plan, side);
     share->row = ir_div(ir, kernel->thread, lanes);
     share->column = ir_mul(ir, ir_rem(ir, kernel->thread, lanes), share->piece);
+    if (plan->by_windows) { /* spare threads repeat the others' work, which takes no branch */
+        share->rows = side->panel_rows;
+        if (share->down > share->rows)
+            share->row = ir_rem(ir, share->row, share->rows);
+    }
+    if (plan_loads_directly(plan))
+        share->column = stage_column_at(kernel, side, share->row, share->column);
     share->to = stage_address(kernel, side, share->row, share->column);
+    if (plan_loads_directly(plan) && target_is(plan->target, ISA_CDNA))
+        share->to = hw_uniform(ir, share->to);
 }
 
 static void aim(struct share *share, const struct kernel *kernel, const struct tile *tile,
@@ -43,9 +54,11 @@ static void aim(struct share *share, const struct kernel *kernel, const struct t
     const struct side_plan *side = share->side;
     const struct tt_problem packed = tt_repacked(&plan->recipe, &plan->problem);
     ir_value origin = tile->origin[side->axis], extent = kernel->extent[side->axis];
-    ir_value row = ir_convert(ir, ir_add(ir, side->k_major ? origin : k, share->row), ir->i64);
-    ir_value column =
-        ir_convert(ir, ir_add(ir, side->k_major ? k : origin, share->column), ir->i64);
+    /* A window starts at the tile's corner, for all threads. */
+    ir_value own_row = plan->by_windows ? ir_i32(ir, 0) : share->row;
+    ir_value own_column = plan->by_windows ? ir_i32(ir, 0) : share->column;
+    ir_value row = ir_convert(ir, ir_add(ir, side->k_major ? origin : k, own_row), ir->i64);
+    ir_value column = ir_convert(ir, ir_add(ir, side->k_major ? k : origin, own_column), ir->i64);
     if (tile->matrix) {
         ir_value rows = side->k_major ? ir_convert(ir, extent, ir->i64) : ir_i64(ir, packed.k);
         row = ir_add(ir, row, ir_mul(ir, ir_convert(ir, tile->matrix, ir->i64), rows));
@@ -56,8 +69,8 @@ static void aim(struct share *share, const struct kernel *kernel, const struct t
     share->from = ir_variable(
         ir, "from",
         ir_add(ir, kernel_word(kernel, TT_WORD_A + (int)side->operand, "input"), offset));
-    share->room =
-        ir_sub(ir, ir_sub(ir, extent, origin), side->k_major ? share->row : share->column);
+    share->start = ir_get(ir, share->from);
+    share->room = ir_sub(ir, ir_sub(ir, extent, origin), side->k_major ? own_row : own_column);
     for (int i = 0; plan->config.loader == LOADER_REGISTERS && i < share->count; i++)
         share->held[i] = ir_variable(ir, "held", LLVMConstNull(piece_type(ir, share)));
 }
@@ -81,7 +94,9 @@ static struct piece piece_of(const struct thread_loader *loader, const struct sh
     const int per_row = share->columns / share->across;
     struct piece piece = {share, index, index / per_row * share->down,
                           index % per_row * share->across, .exists = ir_true(ir)};
-    if (piece.row + share->down > share->rows)
+    if (plan->by_windows)
+        piece.row = CLAMP(share->rows - share->down, 0, piece.row);
+    else if (piece.row + share->down > share->rows)
         piece.exists = ir_lt(ir, share->row, share->rows - piece.row);
     ir_value k_left = ir_sub(ir, ir_get(ir, loader->k_left), k_major ? share->column : share->row);
     piece.k_left = ir_sub(ir, k_left, k_major ? piece.column : piece.row);
@@ -119,11 +134,32 @@ static ir_value destination(const struct thread_loader *loader, const struct pie
                       piece->row, piece->column);
 }
 
+static struct window window_of(const struct thread_loader *loader, const struct piece *piece)
+{
+    struct ir *ir = loader->kernel->ir;
+    const struct share *share = piece->share;
+    return (struct window){
+        .kernel = loader->kernel,
+        .side = share->side,
+        .ld = share->ld,
+        .start = share->start,
+        .base = ir_get(ir, share->from),
+        .lines = ir_min(ir, share->room, ir_i32(ir, share->side->extent)),
+        .k_left = ir_get(ir, loader->k_left),
+        .row = ir_add(ir, share->row, piece->row),
+        .column = ir_add(ir, share->column, piece->column),
+    };
+}
+
 typedef void piece_action(const struct thread_loader *loader, const struct piece *piece);
 
 static void start_copy(const struct thread_loader *loader, const struct piece *piece)
 {
     struct ir *ir = loader->kernel->ir;
+    if (loader->kernel->plan->by_windows) {
+        window_copy(window_of(loader, piece), destination(loader, piece));
+        return;
+    }
     const int whole = piece->share->side->copy_bytes;
     ir_value bytes = bytes_within_k(loader, piece->share, piece->k_left);
     ir_value valid = ir_select(ir, piece->inside, bytes ? bytes : ir_i32(ir, whole), ir_i32(ir, 0));
@@ -137,6 +173,10 @@ static void load(const struct thread_loader *loader, const struct piece *piece)
     struct ir *ir = loader->kernel->ir;
     ir_type type = piece_type(ir, piece->share);
     ir_value held = piece->share->held[piece->index];
+    if (loader->kernel->plan->by_windows) {
+        ir_set(ir, held, ir_bitcast(ir, window_load(window_of(loader, piece)), type));
+        return;
+    }
     IR_IF (ir, ir_and(ir, piece->exists, piece->inside))
         ir_set(ir, held, ir_load(ir, type, source(loader, piece)));
 }
@@ -164,7 +204,7 @@ static void pass_on(const struct thread_loader *loader, const struct piece *piec
     ir_value bytes = bytes_within_k(loader, piece->share, k_left);
     if (bytes)
         value = keep_first_bytes(ir, value, bytes);
-    else if (plan->problem.k % plan->config.block[AXIS_K])
+    else if (plan->problem.k % plan->config.block[AXIS_K] && !plan->by_windows)
         value = ir_select(ir, ir_exceeds(ir, k_left, 0), value, LLVMConstNull(LLVMTypeOf(value)));
     IR_IF (ir, piece->exists)
         ir_store(ir, destination(loader, piece), value);
@@ -201,19 +241,32 @@ static void advance(const struct thread_loader *loader)
 
 void thread_loader_work(const struct thread_loader *loader, int part, int parts)
 {
+    const struct plan *plan = loader->kernel->plan;
+    if (plan->config.stages == 1 && part == 0)
+        hw_sync_cta(loader->kernel->ir);
     for_pieces(loader, is_asynchronous(loader) ? start_copy : pass_on, part, parts);
     if (part < parts - 1)
         return;
-    if (is_asynchronous(loader))
+    if (is_asynchronous(loader) && !plan_loads_directly(plan))
         ptx_copy_commit(loader->kernel->ir);
     advance(loader);
+}
+
+/* Of all K tiles but the last `pending`. */
+static void await_copies(const struct thread_loader *loader, int pending)
+{
+    const int copies = loader->shares[SIDE_ROWS].count + loader->shares[SIDE_COLUMNS].count;
+    if (plan_loads_directly(loader->kernel->plan))
+        amdgcn_copy_wait(loader->kernel->ir, pending * copies);
+    else
+        ptx_copy_wait(loader->kernel->ir, pending);
 }
 
 void thread_loader_turn(const struct thread_loader *loader)
 {
     const struct kernel *kernel = loader->kernel;
     if (is_asynchronous(loader))
-        ptx_copy_wait(kernel->ir, kernel->plan->config.stages - 2);
+        await_copies(loader, kernel->plan->config.stages - 2);
     hw_sync_cta(kernel->ir);
 }
 
@@ -241,7 +294,7 @@ void thread_loader_begin(struct thread_loader *loader, const struct kernel *kern
         advance(loader);
         ir_set(ir, loader->stage, ir_i32(ir, 0));
     }
-    IR_FOR (ir, ahead, ir_i32(ir, 1), ir_i32(ir, plan->config.stages), ir_i32(ir, 1))
+    IR_FOR (ir, ahead, ir_i32(ir, 1), ir_i32(ir, MAX(plan->config.stages, 2)), ir_i32(ir, 1))
         thread_loader_work(loader, 0, 1);
     thread_loader_turn(loader);
 }
@@ -252,7 +305,9 @@ void thread_loader_end(const struct thread_loader *loader)
     if (kernel->plan->config.trigger)
         hw_launch_dependents(kernel->ir);
     if (is_asynchronous(loader))
-        ptx_copy_wait(kernel->ir, 0);
+        await_copies(loader, 0);
+    if (plan_loads_directly(kernel->plan))
+        amdgcn_trust_waits(kernel->ir);
     if (kernel->plan->config.store_slots)
         hw_sync_cta(kernel->ir);
 }

@@ -17,6 +17,7 @@ struct share {
     ir_value row, column;            /* of its first piece in the tile */
     ir_value to;                     /* that piece's address in the first stage */
     ir_value from;                   /* a variable: its address in the next K tile */
+    ir_value start;                  /* and that in the first */
     ir_value room;                   /* how far the matrix goes on from it, along the side */
     ir_value held[PLAN_MOST_COPIES]; /* variables, with loader=registers */
 };

@@ -3,6 +3,7 @@
 #include "kernels/emit/stage.h"
 #include "kernels/emit/thread_loader.h"
 #include "kernels/emit/warp_step.h"
+#include "kernels/emit/weave.h"
 
 static bool has_producer(const struct plan *plan)
 {
@@ -22,6 +23,7 @@ struct warp_loop warp_loop_begin(const struct kernel *kernel, const struct consu
 /* One pass along K. */
 struct pass {
     const struct warp_loop *loop;
+    struct consumer running;
     struct thread_loader loader; /* without a producer */
     ir_value stage;              /* a variable: the offset of the one that is being read */
     ir_value *ahead[SIDE_COUNT]; /* variables: the units of a K tile's first step, if read ahead */
@@ -94,12 +96,35 @@ static void read_ahead(struct pass *pass, int step)
     end_step(inputs);
 }
 
+/* After a turn. Direct loads refill the free stage at once, since LDS has room for few. */
+static void start_ahead(struct pass *pass)
+{
+    read_ahead(pass, 0);
+    if (plan_loads_directly(pass->loop->kernel->plan))
+        thread_loader_work(&pass->loader, 0, 1);
+}
+
+/* Threads load in all steps but the last; or, into a lone stage, once they have read all of it. */
+static void load_during(const struct pass *pass, int step, int steps)
+{
+    const struct plan *plan = pass->loop->kernel->plan;
+    int first = 0, parts = has_producer(plan) ? 0 : MAX(steps - 1, 1);
+    if (plan_loads_directly(plan)) {
+        parts = !plan->steps.ahead;
+    } else if (plan->config.stages == 1) {
+        parts = plan->steps.ahead ? MIN(steps, 2) : 0;
+        first = steps - parts;
+    }
+    if (step >= first && step < first + parts)
+        thread_loader_work(&pass->loader, step - first, parts);
+}
+
 /* When it reads ahead, the turn comes before the last step's products, which then hide it. */
 static void emit_k_tile(struct pass *pass, ir_value more)
 {
     const struct kernel *kernel = pass->loop->kernel;
     const struct plan *plan = kernel->plan;
-    const int steps = plan->config.block[AXIS_K] / plan->steps.depth, loading = MAX(steps - 1, 1);
+    const int steps = plan->config.block[AXIS_K] / plan->steps.depth;
     for (int step = 0; step < steps; step++) {
         struct operand_step inputs[SIDE_COUNT];
         begin_step(pass, step, inputs);
@@ -107,17 +132,22 @@ static void emit_k_tile(struct pass *pass, ir_value more)
             for (int i = 0; i < inputs[which].operand->units; i++)
                 inputs[which].units[i] = ir_get(kernel->ir, pass->ahead[which][i]);
         }
+        ir_value before_memory = weave_mark(kernel->ir);
         if (plan->steps.ahead && step < steps - 1)
             read_ahead(pass, step + 1);
-        if (!has_producer(plan) && step < loading)
-            thread_loader_work(&pass->loader, step, loading);
+        load_during(pass, step, steps);
         if (plan->steps.ahead && step == steps - 1) {
             turn(pass, more);
-            read_ahead(pass, 0);
+            start_ahead(pass);
         }
-        warp_step_multiply(pass->loop->consumer, inputs);
+        ir_value after_memory = weave_mark(kernel->ir);
+        warp_step_multiply(&pass->running, inputs);
+        if (plan->by_windows)
+            weave(kernel->ir, before_memory, after_memory, plan->steps.ahead);
         end_step(inputs);
     }
+    if (!plan->steps.ahead && plan->config.stages == 1)
+        thread_loader_work(&pass->loader, 0, 1);
     if (!plan->steps.ahead)
         turn(pass, more);
 }
@@ -143,11 +173,9 @@ void warp_loop_emit(const struct warp_loop *loop, const struct schedule *schedul
     const struct plan *plan = loop->kernel->plan;
     struct pass pass = {.loop = loop};
     await_first_stage(&pass, schedule, tile);
-    for (int i = 0; i < plan->accumulators; i++)
-        ir_set(ir, loop->consumer->accumulators[i],
-               LLVMConstNull(element_sum_type(ir, plan->problem.accumulator)));
+    pass.running = warp_step_begin(loop->kernel, loop->consumer);
     if (plan->steps.ahead)
-        read_ahead(&pass, 0);
+        start_ahead(&pass);
 
     ir_value left = ir_variable(ir, "k_tiles", ir_sub(ir, schedule->k_end, schedule->k_begin));
     LLVMBasicBlockRef k_tile = ir_repeat(ir, "k_tile");
@@ -155,6 +183,7 @@ void warp_loop_emit(const struct warp_loop *loop, const struct schedule *schedul
     emit_k_tile(&pass, ir_ne(ir, ir_get(ir, left), 0));
     ir_until(ir, k_tile, ir_eq(ir, ir_get(ir, left), 0));
 
+    warp_step_end(loop->kernel, &pass.running, loop->consumer);
     if (!has_producer(plan))
         thread_loader_end(&pass.loader);
     if (plan->config.family == FAMILY_SIMT)

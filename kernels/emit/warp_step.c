@@ -1,6 +1,8 @@
 #include "kernels/emit/warp_step.h"
 
-enum { MOST_UNITS = 16, MOST_SUMS = 32 }; /* of one instruction */
+#include "kernels/emit/amdgcn.h"
+
+enum { MOST_UNITS = 32, MOST_SUMS = 32 }; /* of one instruction */
 
 /* One instruction of a step: the tiles that it takes from each side, and which part of their K. */
 struct pairing {
@@ -10,6 +12,43 @@ struct pairing {
     int part, parts;
     const ir_value *sums; /* variables */
 };
+
+/* LLVM would carry single sums round the loop in VGPRs, and copy them for every instruction. */
+static bool holds_vectors(const struct plan *plan)
+{
+    return plan->config.family == FAMILY_MFMA || plan->config.family == FAMILY_WMMA;
+}
+
+struct consumer warp_step_begin(const struct kernel *kernel, const struct consumer *consumer)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    ir_type sum = element_sum_type(ir, plan->problem.accumulator);
+    struct consumer running = *consumer;
+    for (int i = 0; i < plan->accumulators; i++) {
+        if (!holds_vectors(plan))
+            ir_set(ir, running.accumulators[i], LLVMConstNull(sum));
+        else if (i % plan->fragment_size == 0)
+            running.accumulators[i] =
+                ir_variable(ir, "sums", LLVMConstNull(LLVMVectorType(sum, plan->fragment_size)));
+    }
+    return running;
+}
+
+void warp_step_end(const struct kernel *kernel, const struct consumer *running,
+                   const struct consumer *consumer)
+{
+    struct ir *ir = kernel->ir;
+    const struct plan *plan = kernel->plan;
+    for (int first = 0; holds_vectors(plan) && first < plan->accumulators;
+         first += plan->fragment_size) {
+        ir_value sums = ir_get(ir, running->accumulators[first]);
+        if (plan_uses_agprs(plan))
+            sums = amdgcn_keep_in_agprs(ir, sums);
+        for (int i = 0; i < plan->fragment_size; i++)
+            ir_set(ir, consumer->accumulators[first + i], ir_element(ir, sums, i));
+    }
+}
 
 static int unit_count(const struct pairing *pairing, enum side which)
 {
@@ -49,18 +88,19 @@ static void multiply_in_lanes(struct ir *ir, const struct pairing *pairing)
 static void multiply_matrices(struct ir *ir, const struct pairing *pairing)
 {
     const struct plan *plan = pairing->plan;
+    const enum side first = plan->config.transposed ? SIDE_COLUMNS : SIDE_ROWS;
     ir_value units[SIDE_COUNT][MOST_UNITS], sums[MOST_SUMS];
     struct hw_product product = {
         .instruction = plan->instruction,
-        .types = {type_of(plan, SIDE_ROWS), type_of(plan, SIDE_COLUMNS), plan->problem.accumulator},
+        .types = {type_of(plan, first), type_of(plan, !first), plan->problem.accumulator},
         .inputs = {units[SIDE_ROWS], units[SIDE_COLUMNS]},
         .sums = sums,
-        .sum_count = plan->fragment_size,
+        .sum_count = holds_vectors(plan) ? 1 : plan->fragment_size,
     };
-    const bool rounds = product.types.a == TT_TF32 && plan->config.loader != LOADER_TMA;
+    const bool rounds = plan_rounds_inputs(plan);
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
-        const ir_value *read = units_of(pairing, which);
-        product.input_counts[which] = unit_count(pairing, which);
+        const ir_value *read = units_of(pairing, which ^ first);
+        product.input_counts[which] = unit_count(pairing, which ^ first);
         for (int i = 0; i < product.input_counts[which]; i++)
             units[which][i] = rounds ? ptx_round_to_tf32(ir, read[i]) : read[i];
     }

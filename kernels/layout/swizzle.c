@@ -8,7 +8,7 @@ struct shared_tile swizzle_tile(int swizzle, int rows, int element_bits)
         .rows = rows,
         .panel_columns = row_bytes * 8 / element_bits,
         .vec = SWIZZLE_PIECE_BYTES * 8 / element_bits,
-        .per_phase = SWIZZLE_WIDEST / row_bytes,
+        .per_phase = row_bytes < SWIZZLE_WIDEST ? SWIZZLE_WIDEST / row_bytes : 1,
         .max_phase = row_bytes / SWIZZLE_PIECE_BYTES,
     };
 }

@@ -21,6 +21,12 @@ static inline int swizzle_row_bytes(int swizzle)
     return swizzle ? swizzle : SWIZZLE_PIECE_BYTES;
 }
 
+/* The rows after which the pattern repeats: more than usual for the 256 bytes of 64 banks. */
+static inline int swizzle_period(int swizzle)
+{
+    return swizzle > SWIZZLE_WIDEST ? swizzle / SWIZZLE_PIECE_BYTES : SWIZZLE_ROWS;
+}
+
 /*
  * Any such tile, in Triton's terms: piece p of row r lies in place p ^ (r / per_phase % max_phase).
  * All are powers of two, and sizes are in elements.

@@ -27,14 +27,32 @@ const struct instruction *instruction_find(const struct target *target, enum fam
     return instruction_next(target, family, types_of(problem), NULL);
 }
 
+/* The cycles of one SIMD, from AMD's ISA guides. CDNA 3 halved them, but for f32 and f64. */
+static int mfma_cycles(const struct target *target, const struct instruction *row, int bits)
+{
+    if (row->m == 4 || row->n_least == 4)
+        return 8 * row->k / row->k_width;
+    const bool halved =
+        target_is(target, ISA_GFX942 | ISA_GFX950) && !(row->inputs & DTYPE_BIT(TT_F32));
+    const int lane_bytes = row->m * row->k * bits / 8 / target->warp_threads;
+    return (halved && lane_bytes <= 16 ? 1 : 2) * row->m;
+}
+
 int instruction_rate(const struct target *target, const struct instruction *row)
 {
+    enum { SIMDS = 4 };
     const int bits = tt_dtype_bits((enum tt_dtype)__builtin_ctz(row->inputs));
     if (row->flops_per_cycle)
         return row->flops_per_cycle;
     if (row->family == FAMILY_SIMT)
         return bits == 64 ? target->rates.f64 : target->rates.f32;
-    return bits == 64 ? target->rates.matrix_f64 : target->rates.matrix * 16 / bits;
+    if (bits == 64)
+        return target->rates.matrix_f64;
+    if (row->family == FAMILY_MFMA)
+        return SIMDS * 2 * row->m * row->n_least * row->k / mfma_cycles(target, row, bits);
+    if (row->inputs & DTYPE_BIT(TT_F32))
+        return target->rates.f32;
+    return target->rates.matrix * 16 / (target_is(target, ISA_GFX1100) ? 16 : bits);
 }
 
 /* AMD calls E4M3 fp8 and E5M2 bf8, whichever their encoding. */

@@ -66,6 +66,13 @@ static inline bool instruction_has_shape(const struct instruction *row, const in
 /* The operations that one multiprocessor does with it in a cycle. */
 int instruction_rate(const struct target *target, const struct instruction *row);
 
+/* Whether it is a 4x64 or 64x4 MFMA that stands for sixteen, which step along K. */
+static inline bool instruction_is_deep(const struct instruction *row)
+{
+    return row->family == FAMILY_MFMA && (row->m == 4 || row->n_least == 4) &&
+           row->k > row->k_width;
+}
+
 /* The warps that run one instruction together. */
 static inline int instruction_warps(const struct instruction *row)
 {

@@ -87,10 +87,18 @@ bool limit_shared(const struct target *target, int64_t bytes, struct rejection *
                   bytes, target->name, target->shared_bytes);
 }
 
-bool limit_swizzle(int swizzle, struct rejection *why)
+bool limit_swizzle(const struct target *target, int swizzle, struct rejection *why)
 {
-    return swizzle == 0 || swizzle == 32 || swizzle == 64 || swizzle == 128 ||
-           reject(why, RULE_SWIZZLE_MODE, "swizzle must be 0, 32, 64 or 128");
+    const int widest = target->banks.count * BANK_BYTES;
+    return swizzle == 0 || swizzle == 32 || swizzle == 64 || swizzle == 128 || swizzle == widest ||
+           reject(why, RULE_SWIZZLE_MODE, "swizzle must be 0, 32, 64%s",
+                  widest > 128 ? ", 128 or 256" : " or 128");
+}
+
+bool limit_tall_mfma(const struct instruction *row, bool transposed, struct rejection *why)
+{
+    return row->family != FAMILY_MFMA || row->n_least != 4 || transposed ||
+           reject(why, RULE_MFMA_TRANSPOSED, "a 64x4 MFMA layout must be transposed");
 }
 
 bool limit_operand_tiling(enum tt_operand operand, enum axis contiguous, int extent, int step,

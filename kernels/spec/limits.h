@@ -31,7 +31,8 @@ bool limit_block_tiling(enum axis axis, int extent, int instruction, int tiles, 
 bool limit_threads(const struct target *target, int warps, struct rejection *why);
 bool limit_cluster(const struct target *target, int ctas, struct rejection *why);
 bool limit_shared(const struct target *target, int64_t bytes, struct rejection *why);
-bool limit_swizzle(int swizzle, struct rejection *why);
+bool limit_swizzle(const struct target *target, int swizzle, struct rejection *why);
+bool limit_tall_mfma(const struct instruction *row, bool transposed, struct rejection *why);
 
 /*
  * Along the axis in which it is contiguous, an operand's tile of `extent` elements is whole panels

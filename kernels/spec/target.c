@@ -14,8 +14,8 @@
 #define NVIDIA(id, set, llvm_name, ptx, shared_kib)                                        \
     .name = #id, .typical.target = #id, .isa = ISA_##set, .triple = "nvptx64-nvidia-cuda", \
     .cpu = #llvm_name, .features = "+ptx" #ptx, .warp_threads = 32, .max_threads = 1024,   \
-    .registers = 65536, .thread_registers = 255, .shared_bytes = (shared_kib) * 1024,      \
-    .banks = BANKS_IN_ORDER
+    .registers = 65536, .thread_registers = 255, .shared_memories = 1,                     \
+    .shared_bytes = (shared_kib) * 1024, .banks = BANKS_IN_ORDER
 
 #define SINCE_SM80(cluster) \
     .shared_bytes_reserved = 1024, .async_copy_sizes = CP_ASYNC, .max_cluster = (cluster)
@@ -25,12 +25,17 @@
     .cpu = #id, .features = "", .gluon_version = (version), .warp_threads = (lanes),     \
     .max_threads = 1024, .shared_bytes = (shared_kib) * 1024
 
-#define CDNA(id, set, version, shared_kib) AMD(id, set, version, 64, shared_kib), .max_cluster = 1
+#define CDNA(id, set, version, shared_kib) \
+    AMD(id, set, version, 64, shared_kib), .max_cluster = 1, .shared_memories = 1
 #define UNIFIED_REGISTERS .registers = 131072, .thread_registers = 512
 
 /* A multiprocessor is a workgroup processor, as HIP counts them: four SIMDs. */
-#define RDNA(id, set, version) \
-    AMD(id, set, version, 32, 64), .max_cluster = 1, .registers = 196608, .thread_registers = 256
+#define RDNA(id, set, version, simd_kib)                                   \
+    AMD(id, set, version, 32, 64), .max_cluster = 1, .shared_memories = 2, \
+        .registers = (simd_kib) * 1024, .thread_registers = 256
+#define RDNA3(id, simd_kib) \
+    RDNA(id, GFX1100, 1, simd_kib), .banks = BANKS_INTERLEAVED, .rates = {1024, 0, 512, 8}
+#define RDNA4(id) RDNA(id, GFX1200, 2, 192), .banks = BANKS_IN_ORDER, .rates = {2048, 0, 512, 8}
 
 /* A card's published figures. */
 #define CARD(units, mhz, l2_mib, memory_gib, gb_per_second)                             \
@@ -63,22 +68,28 @@ static const struct target targets[] = {
     {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8), .rates = {1024, 4, 256, 4},
      CARD(170, 2407, 96, 32, 1792), EVEN_CLUSTERS(170)},
 
-    {CDNA(gfx908, GFX908, 1, 64), CARD(120, 1502, 8, 32, 1229), .registers = 65536,
-     .thread_registers = 256, .sums_apart = true, .banks = BANKS_INTERLEAVED,
+    {CDNA(gfx908, GFX908, 1, 64), CARD(120, 1502, 8, 32, 1229), .rates = {1024, 0, 128, 64},
+     .registers = 65536, .thread_registers = 256, .sums_apart = true, .banks = BANKS_INTERLEAVED,
      .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx90a, GFX90A, 2, 64), CARD(104, 1700, 8, 64, 1638), UNIFIED_REGISTERS,
-     .banks = BANKS_INTERLEAVED, .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx942, GFX942, 3, 64), CARD(304, 2100, 32, 192, 5300), UNIFIED_REGISTERS,
-     .banks = BANKS_INTERLEAVED, .async_copy_sizes = DIRECT_TO_LDS},
-    {CDNA(gfx950, GFX950, 4, 160), CARD(256, 2400, 32, 288, 8000), UNIFIED_REGISTERS,
-     .banks = {64, {1, 2, 12, 20}}, .async_copy_sizes = DIRECT_TO_LDS | BYTES(12) | BYTES(16)},
-    {RDNA(gfx1100, GFX1100, 1), CARD(48, 2500, 6, 24, 960), .banks = BANKS_INTERLEAVED},
-    {RDNA(gfx1101, GFX1100, 1), CARD(30, 2430, 4, 16, 624), .banks = BANKS_INTERLEAVED},
-    {RDNA(gfx1151, GFX1100, 1), CARD(20, 2900, 2, 64, 256), .banks = BANKS_INTERLEAVED},
-    {RDNA(gfx1200, GFX1200, 2), CARD(16, 3130, 4, 16, 320), .banks = BANKS_IN_ORDER},
-    {RDNA(gfx1201, GFX1200, 2), CARD(32, 2970, 8, 16, 640), .banks = BANKS_IN_ORDER},
-    {AMD(gfx1250, GFX1250, 3, 32, 320), CARD(256, 2400, 32, 432, 19600), .max_cluster = 16,
-     .registers = 131072, .thread_registers = 1024, .banks = {64, {1, 2, 4, 8}},
+    {CDNA(gfx90a, GFX90A, 2, 64), CARD(104, 1700, 8, 64, 1638), .rates = {1024, 256, 128, 128},
+     UNIFIED_REGISTERS, .banks = BANKS_INTERLEAVED, .async_copy_sizes = DIRECT_TO_LDS},
+    {CDNA(gfx942, GFX942, 3, 64), CARD(304, 2100, 32, 192, 5300), .rates = {2048, 256, 128, 128},
+     .chiplet_multiprocessors = 38, UNIFIED_REGISTERS, .banks = BANKS_INTERLEAVED,
+     .async_copy_sizes = DIRECT_TO_LDS},
+    {CDNA(gfx950, GFX950, 4, 160), CARD(256, 2400, 32, 288, 8000), .rates = {4096, 128, 128, 128},
+     .chiplet_multiprocessors = 32, UNIFIED_REGISTERS, .banks = {64, {1, 2, 12, 20}},
+     .async_copy_sizes = DIRECT_TO_LDS | BYTES(12) | BYTES(16)},
+    {RDNA3(gfx1100, 192), CARD(48, 2500, 6, 24, 960)},
+    {RDNA3(gfx1101, 192), CARD(30, 2430, 4, 16, 624)},
+    {RDNA3(gfx1102, 128), CARD(16, 2655, 2, 8, 288)},
+    {RDNA3(gfx1103, 128), CARD(6, 2700, 2, 16, 90)},
+    {RDNA3(gfx1150, 128), CARD(8, 2900, 2, 16, 120)},
+    {RDNA3(gfx1151, 192), CARD(20, 2900, 2, 64, 256)},
+    {RDNA4(gfx1200), CARD(16, 3130, 4, 16, 320)},
+    {RDNA4(gfx1201), CARD(32, 2970, 8, 16, 640)},
+    {AMD(gfx1250, GFX1250, 3, 32, 320), CARD(256, 2400, 32, 432, 19600), .rates = {8192, 0, 512, 8},
+     .chiplet_multiprocessors = 32, .shared_memories = 1, .max_cluster = 16, .registers = 131072,
+     .thread_registers = 1024, .banks = {64, {1, 2, 4, 8}},
      .async_copy_sizes = BYTES(1) | CP_ASYNC},
 };
 

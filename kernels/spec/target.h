@@ -45,6 +45,8 @@ struct target {
     bool sums_apart;      /* those are a file of their own, which the two counts above describe */
     int shared_bytes;     /* the most that one CTA may use */
     int shared_bytes_reserved; /* what each resident CTA takes besides */
+    int shared_memories; /* of a multiprocessor, each as large as that and with its own banks */
+    int chiplet_multiprocessors; /* that share an L2, where a GPU has several; else 0 */
     struct banks banks;
     /* Operations a cycle of one multiprocessor; a multiply-add is two. */
     struct {

@@ -91,7 +91,7 @@ static json_t *amd_layout(const struct plan *plan, bool with_bases)
     const bool is_mfma = config->family == FAMILY_MFMA;
     json_t *keywords =
         json_pack("{s:i,s:[i,i,i],s:b}", "version", plan->target->gluon_version, "instr_shape",
-                  shape[AXIS_M], shape[AXIS_N], shape[AXIS_K], "transposed", false);
+                  shape[AXIS_M], shape[AXIS_N], shape[AXIS_K], "transposed", config->transposed);
     if (with_bases && !is_mfma) {
         json_object_set_new(keywords, "warp_bases", tile_bases(config, LEVEL_WARP));
         json_object_set_new(keywords, "reg_bases", tile_bases(config, LEVEL_ELEMENT));

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import pytest
 from conftest import Tiletune
-from judging import AMD, CDNA, NVIDIA, amd_reference, ask, compare, find_judge
+from judging import AMD, CDNA, NVIDIA, RDNA3, amd_reference, ask, compare, find_judge
 
-RELATIVES = {"gfx1101": "gfx1100", "gfx1151": "gfx1100", "gfx1201": "gfx1200"}
+RELATIVES = dict.fromkeys(RDNA3[1:], "gfx1100") | {"gfx1201": "gfx1200"}
 OUR_NAMES = {
     "xf32": "tf32",
     "i8": "s8",

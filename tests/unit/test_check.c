@@ -112,8 +112,9 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
 {
     static const char *const layouts[] = {"nn", "nt", "tn", "tt"};
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
-    const struct target *target = target_find("sm_90", NULL);
-    for (int round = 0; round < 400; round++) {
+    static const char *const amd[] = {"gfx908", "gfx942", "gfx950", "gfx1100", "gfx1250"};
+    for (int round = 0; round < 600; round++) {
+        const struct target *target = target_find(round < 400 ? "sm_90" : amd[round % 5], NULL);
         const struct space space = {
             .target = target,
             .gpu = &target->typical,
@@ -124,6 +125,7 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
         struct question question = {.target = target};
         assert_true(question_parse(&question, words, NULL));
         assert_true(question_set(&question, "layout", layouts[round % 4], NULL));
+        assert_true(question_set(&question, "dtype", "bf16", NULL));
         question_default_types(&question);
         const struct verdict verdict = verdict_reach(&question, FAMILIES_ALL, true);
         if (!verdict.legal)
@@ -132,16 +134,12 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
     }
 }
 
-static void kernels_are_refused_for_other_targets(G_GNUC_UNUSED void **state)
+static void every_target_has_kernels_and_a_typical_gpu(G_GNUC_UNUSED void **state)
 {
     const struct tt_problem problem = tt_problem_dense(64, 64, 64, TT_F16, "nt");
     for (const struct target *target = NULL; (target = target_next(target));) {
-        struct tt_error error = {0};
-        assert_int_equal(plan_supports(target, &problem, &error), target_is(target, ISA_NVIDIA));
-        if (error.status)
-            assert_contains(error.message, target->name);
-        else
-            assert_true(target->typical.multiprocessors > 0 && target->typical.clock_hz > 0);
+        assert_true(plan_supports(target, &problem, NULL));
+        assert_true(target->typical.multiprocessors > 0 && target->typical.clock_hz > 0);
     }
 }
 
@@ -151,7 +149,7 @@ int main(void)
         cmocka_unit_test(the_nearest_question_is_legal_and_can_be_drawn),
         cmocka_unit_test(every_value_reads_back),
         cmocka_unit_test(what_can_be_generated_is_legal),
-        cmocka_unit_test(kernels_are_refused_for_other_targets),
+        cmocka_unit_test(every_target_has_kernels_and_a_typical_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

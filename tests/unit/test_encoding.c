@@ -36,13 +36,14 @@ static void an_epilogue_is_part_of_the_key(G_GNUC_UNUSED void **state)
     assert_false(record_take(&later_step, RECORD_PROBLEM, &(struct db_key){0}));
 }
 
-static void a_config_at_its_limits_survives_in_under_300_bytes(G_GNUC_UNUSED void **state)
+static void assert_survives_at_its_limits(uint32_t unused_knobs)
 {
     struct trial trial = {.run = UINT64_MAX, .outcome = OUTCOME_FAULT, .time = {0.1, 0.1}};
     memset(trial.reason, 'x', sizeof trial.reason - 1);
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
         const int most = knob_info(knob)->most;
-        config_set(&trial.config, knob, (const int[]){most, most - 1, most - 2});
+        if (!(unused_knobs & KNOB_BIT(knob)))
+            config_set(&trial.config, knob, (const int[]){most, most - 1, most - 2});
     }
     g_autoptr(GByteArray) bytes = record_append(g_byte_array_new(), RECORD_CONFIG, &trial.config);
     struct span rest = span_of(bytes);
@@ -52,6 +53,15 @@ static void a_config_at_its_limits_survives_in_under_300_bytes(G_GNUC_UNUSED voi
 
     record_append(record_append(bytes, RECORD_RUN_ID, &trial.run), RECORD_TRIAL, &trial);
     assert_in_range(sizeof(struct digest) + bytes->len, 0, 299);
+}
+
+/* A plan refuses the knobs that belong to the other maker. */
+static void a_config_at_its_limits_survives_in_under_300_bytes(G_GNUC_UNUSED void **state)
+{
+    assert_survives_at_its_limits(KNOB_BIT(KNOB_TRANSPOSED) | KNOB_BIT(KNOB_WAVES_PER_SIMD) |
+                                  KNOB_BIT(KNOB_CHIPLETS));
+    assert_survives_at_its_limits(KNOB_BIT(KNOB_PINGPONG) | KNOB_BIT(KNOB_PREFETCH) |
+                                  KNOB_BIT(KNOB_TRIGGER));
 }
 
 static void a_later_field_of_a_result_is_passed_over(G_GNUC_UNUSED void **state)

@@ -98,7 +98,9 @@ static void test_neighbours_reach_every_knob(void **state G_GNUC_UNUSED)
     struct pins changed = {.values = centre.config};
     space_neighbours(&space, &centre, note_changed_knobs, &changed);
     assert_int_equal(changed.knobs | KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_SWAP) |
-                         KNOB_BIT(KNOB_LOADER) | KNOB_BIT(KNOB_REALIGN),
+                         KNOB_BIT(KNOB_LOADER) | KNOB_BIT(KNOB_REALIGN) |
+                         KNOB_BIT(KNOB_TRANSPOSED) | KNOB_BIT(KNOB_WAVES_PER_SIMD) |
+                         KNOB_BIT(KNOB_CHIPLETS),
                      KNOBS_ALL);
 }
 
