@@ -216,6 +216,10 @@ static bool cover_block(struct plan *plan, struct rejection *why)
                               ? rows->vector * columns->vector
                               : rows->instruction * columns->instruction / plan->group_threads;
     plan->accumulators = rows->tiles * columns->tiles * plan->fragment_size;
+    /* ptxas 13.0 omits the wait if a loop's first f64 mma needs the result of its last. */
+    if (config->family == FAMILY_MMA && plan->element_bytes == 8 &&
+        rows->tiles * columns->tiles == 1)
+        return reject(why, RULE_PIPELINE, "f64 needs at least two instruction tiles a warp");
     const int warps = plan->groups * instruction_warps(plan->instruction);
     if (config->loader != LOADER_TMA)
         return limit_threads(plan->target, warps, why);

@@ -207,7 +207,9 @@ static void list_for_warps(struct choices *choices, enum knob knob, struct situa
         break;
     case KNOB_SPLIT_K:
         ADD_ALL(choices, 1, 1, 2, 3, 4, 8);
-        choices->count = by_tma ? choices->count : 1;
+        choices->count = by_tma && at.config->cluster[AXIS_M] * at.config->cluster[AXIS_N] == 1
+                             ? choices->count
+                             : 1;
         break;
     default:
         add_range(choices, 0,

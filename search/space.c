@@ -199,13 +199,6 @@ struct walk {
     int rules_passed;
 };
 
-static void admit(struct walk *walk, const struct plan *plan)
-{
-    walk->census.valid++;
-    if (walk->visit)
-        walk->visit(plan, walk->data);
-}
-
 /* With all of shared memory; and with half, which lets the next kernel start beside this one. */
 static void visit_layout(struct walk *walk)
 {
@@ -221,12 +214,15 @@ static void visit_layout(struct walk *walk)
         }
         return;
     }
+    walk->census.valid++;
+    if (!walk->visit)
+        return;
     if (walk->promising_only && !pins_have(&space->pins, KNOB_SWIZZLE) &&
         access_is_hopeless(target, layout.instruction, &space->problem, &walk->config))
         return;
     if (!schedule(space, &layout, target->shared_bytes, &deep))
         deep = layout;
-    admit(walk, &deep);
+    walk->visit(&deep, walk->data);
     const int half = (target->shared_bytes - target->shared_bytes_reserved) / 2;
     const int two = 2 * target->shared_memories;
     const bool worth_it = !walk->promising_only || layout.config.split_k > 1 ||
@@ -234,7 +230,7 @@ static void visit_layout(struct walk *walk)
                           tt_problem_bytes(&space->problem) < brief_bytes;
     if (worth_it && plan_residency(&deep) < two && plan_residency(&layout) >= two &&
         schedule(space, &layout, half, &shallow) && !config_equal(&shallow.config, &deep.config))
-        admit(walk, &shallow);
+        walk->visit(&shallow, walk->data);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one level a knob

@@ -24,8 +24,8 @@ bool space_holds(const struct space *space, const struct config *config, struct 
 typedef void space_visitor(const struct plan *plan, void *data);
 
 struct space_census {
-    uint64_t valid;
-    uint64_t removed[RULE_COUNT]; /* layouts, by the first rule that each breaks */
+    uint64_t valid;               /* layouts */
+    uint64_t removed[RULE_COUNT]; /* the others, by the first rule that each breaks */
 };
 
 /* Visits every valid layout; `visit` may be NULL. */

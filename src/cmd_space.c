@@ -86,7 +86,7 @@ static void print_census(const struct space_census *census, FILE *out)
         table_set(table, RULE, "%s", rule_name(rule));
         table_set(table, SOURCE, "%s", rule_source(rule));
     }
-    fprintf(out, "\n%" PRIu64 " valid configs\n", census->valid);
+    fprintf(out, "\n%" PRIu64 " valid layouts\n", census->valid);
     table_print(table, out);
     table_free(table);
 }

@@ -194,8 +194,8 @@ static ir_value keep_first_bytes(struct ir *ir, ir_value piece, ir_value bytes)
     return ir_vector(ir, words, ir_vector_length(piece));
 }
 
-/* Stores the piece that was loaded a K tile ago, and loads the next into the same registers. */
-static void pass_on(const struct thread_loader *loader, const struct piece *piece)
+/* Of the piece that was loaded a K tile ago. */
+static void store(const struct thread_loader *loader, const struct piece *piece)
 {
     struct ir *ir = loader->kernel->ir;
     const struct plan *plan = loader->kernel->plan;
@@ -208,6 +208,11 @@ static void pass_on(const struct thread_loader *loader, const struct piece *piec
         value = ir_select(ir, ir_exceeds(ir, k_left, 0), value, LLVMConstNull(LLVMTypeOf(value)));
     IR_IF (ir, piece->exists)
         ir_store(ir, destination(loader, piece), value);
+}
+
+static void pass_on(const struct thread_loader *loader, const struct piece *piece)
+{
+    store(loader, piece);
     load(loader, piece);
 }
 
@@ -244,9 +249,16 @@ void thread_loader_work(const struct thread_loader *loader, int part, int parts)
     const struct plan *plan = loader->kernel->plan;
     if (plan->config.stages == 1 && part == 0)
         hw_sync_cta(loader->kernel->ir);
-    for_pieces(loader, is_asynchronous(loader) ? start_copy : pass_on, part, parts);
+    /* NVIDIA's warps cannot wait for one load without waiting for later ones too. */
+    const bool at_once = !is_asynchronous(loader) && target_is(plan->target, ISA_NVIDIA);
+    if (!at_once)
+        for_pieces(loader, is_asynchronous(loader) ? start_copy : pass_on, part, parts);
     if (part < parts - 1)
         return;
+    if (at_once) {
+        for_pieces(loader, store, 0, 1);
+        for_pieces(loader, load, 0, 1);
+    }
     if (is_asynchronous(loader) && !plan_loads_directly(plan))
         ptx_copy_commit(loader->kernel->ir);
     advance(loader);

@@ -47,7 +47,10 @@
 #define CLUSTERS(...) .typical.resident_clusters[2] = __VA_ARGS__
 #define EVEN_CLUSTERS(n) CLUSTERS((n) / 2, (n) / 3, (n) / 4, (n) / 5, (n) / 6, (n) / 7, (n) / 8)
 
-/* docs/targets.md names the sources and the typical cards. The H100's figures are measured. */
+/*
+ * docs/targets.md names the sources and the typical cards. The H100's figures are measured: its
+ * mma.sync alone reaches 2,731 operations a cycle, but nearer 2,048 beside ldmatrix.
+ */
 static const struct target targets[] = {
     {NVIDIA(sm_75, SM75, sm_75, 81, 64), .max_cluster = 1, .rates = {1024, 0, 128, 4},
      CARD(40, 1590, 4, 16, 320)},

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 HOPPER = ("--target", "sm_90")
+ONE_TILE = ("instr_shape=16,8,8", "warps_per_cta=2,2", "block=32,16,64", "swap=false")
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -15,7 +16,8 @@ def test_space_lists_configs_that_have_the_keys(tiletune):
     lines = result.stdout.splitlines()
     assert len(set(lines)) == len(lines) > 100
     assert all(set(keys) <= set(line.split()) for line in lines)
-    assert f"{len(lines)} valid configs" in result.stderr
+    layouts = {re.sub(r" (stages|group_m|store_slots|prefetch|trigger)=\d+", "", x) for x in lines}
+    assert f"{len(layouts)} valid layouts" in result.stderr
     assert re.search(r"\d+ +registers", result.stderr)
 
 
@@ -55,6 +57,7 @@ def test_emit_writes_a_binary(tiletune):
         (["64x64x64", *HOPPER, "--dtype", "b1"], 1, "b1 are not generated yet"),
         (["64x64x64", *HOPPER, "--dtype", "f32", "family=mma"], 1, "no mma instruction for"),
         (["64x64x64", *HOPPER, "--dtype", "f64", "--epilogue", "gelu"], 1, "without gelu"),
+        (["64x64x64", *HOPPER, "--dtype", "f64", *ONE_TILE], 1, "two instruction tiles"),
         (["64x64x64", "--target", "sm_80", "loader=tma"], 1, "has no loader=tma"),
     ],
 )
