@@ -1,4 +1,5 @@
 /* PyTorch Inductor's lookup table, as torch/_inductor/lookup_table/choices.py reads it. */
+#include "kernels/runtime/integers.h"
 #include "reports/export/dot.h"
 #include "reports/export/listing.h"
 #include "reports/export/shortlist.h"
@@ -121,25 +122,56 @@ static json_t *spell(struct instance instance, const struct operation *operation
 }
 
 /* A hit shuts out every choice that it does not list, so it lists the vendor's library too. */
-static json_t *list_choices(const struct shortlist *list, const struct operation *operation)
+static json_t *list_choices(const struct shortlist *list, const struct tt_problem *problem)
 {
+    const struct operation *operation = operation_of(problem);
     json_t *choices = json_array();
     for (int i = 0; i < list->count; i++)
-        json_array_append_new(choices, spell(shortlist_instance(list, i), operation));
+        json_array_append_new(
+            choices, spell((struct instance){list->target, problem, &list->configs[i]}, operation));
     for (size_t i = 0; i < G_N_ELEMENTS(operation->vendor) && operation->vendor[i]; i++)
         json_array_append_new(choices, json_pack("{s:s}", "template_id", operation->vendor[i]));
     return choices;
 }
 
-/* Lists the shortlist under the problem's key, unless that is among those `written`. */
-static void add_key(struct listing *listing, GHashTable *written, const struct shortlist *list,
-                    const struct tt_problem *problem)
+/* Inductor may copy operands to make each size but 1 a multiple of 16 bytes. */
+static struct tt_problem padded(struct tt_problem problem)
 {
-    char *key = key_of(problem);
-    if (g_hash_table_add(written, key))
-        listing_set(listing, key, list_choices(list, operation_of(problem)));
+    const int step = problem.dtype[TT_A] == TT_S8 ? 1 : 128 / tt_dtype_bits(problem.dtype[TT_A]);
+    const struct tt_problem before = problem;
+    int64_t *sizes[] = {&problem.m, &problem.n, &problem.k};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        *sizes[i] = *sizes[i] > 1 ? tt_round_up(*sizes[i], step) : 1;
+    if (problem.m != before.m || problem.k != before.k) {
+        problem.transposed[TT_A] = false;
+        problem.ld[TT_A] = problem.k;
+    }
+    if (problem.n != before.n || problem.k != before.k) {
+        problem.transposed[TT_B] = false;
+        problem.ld[TT_B] = problem.n;
+    }
+    return problem;
 }
 
+/* Inductor may move a bias into the pointwise operations that follow. */
+static struct tt_problem unfused(struct tt_problem problem)
+{
+    problem.epilogue = 0;
+    return problem;
+}
+
+/* Lists the shortlist under the problem's key, unless that is among those `written`. */
+static void add_key(struct listing *listing, GHashTable *written, const struct shortlist *list,
+                    struct tt_problem problem)
+{
+    if (!takes(list->target, &problem, NULL))
+        return;
+    char *key = key_of(&problem);
+    if (g_hash_table_add(written, key))
+        listing_set(listing, key, list_choices(list, &problem));
+}
+
+/* The problems' own keys come first, and then those that Inductor may turn them into. */
 static bool write_table(const struct export_request *request, GString *out, struct tt_error *error)
 {
     g_autoptr(GArray) lists = shortlists_choose(request, &export_inductor, key_of, error);
@@ -149,13 +181,12 @@ static bool write_table(const struct export_request *request, GString *out, stru
     struct listing listing = listing_begin_object(out);
     const struct shortlist *all = (const struct shortlist *)lists->data;
     for (guint i = 0; i < lists->len; i++)
-        add_key(&listing, written, &all[i], &all[i].key->problem);
-    /* Inductor moves a bias into the pointwise operations that follow, and then asks for mm. */
+        add_key(&listing, written, &all[i], all[i].key->problem);
     for (guint i = 0; i < lists->len; i++) {
-        struct tt_problem bare = all[i].key->problem;
-        bare.epilogue = 0;
-        if (takes(all[i].target, &bare, NULL))
-            add_key(&listing, written, &all[i], &bare);
+        const struct tt_problem problem = all[i].key->problem;
+        add_key(&listing, written, &all[i], unfused(problem));
+        add_key(&listing, written, &all[i], padded(problem));
+        add_key(&listing, written, &all[i], unfused(padded(problem)));
     }
     listing_end(&listing);
     return true;

@@ -34,10 +34,11 @@ def blocks(tiletune: Tiletune) -> list[list[int]]:
     return [[each["kwargs"][f"BLOCK_SIZE_{x}"] for x in "MNK"] for each in entry["configs"]]
 
 
-def test_a_short_list_has_the_best_trial_of_each_tile(tiletune: Tiletune) -> None:
-    listed = ["64,96,64", "64,64,128", "64,64,64", "128,64,64", "64,128,64", "64,32,64"]
-    seed(tiletune, "512x512x512", *map(config, listed))
-    assert blocks(tiletune) == [[64, 64, 128], [128, 64, 64], [64, 128, 64]]
+def test_a_short_list_has_the_best_trial_of_each_block(tiletune: Tiletune) -> None:
+    listed = ["64,96,64", "64,64,128", "64,64,128", "64,64,64", "128,64,64", "64,32,64"]
+    seed(tiletune, "512x512x512", *(config(x, f"group_m={i + 1}") for i, x in enumerate(listed)))
+    assert blocks(tiletune) == [[64, 64, 128], [64, 64, 64], [128, 64, 64]]
+    assert export(tiletune, "triton")["entries"][0]["configs"][0]["kwargs"]["GROUP_SIZE_M"] == 2
 
 
 def test_the_order_is_winner_then_heats_then_stale_trials(tiletune: Tiletune) -> None:
@@ -195,6 +196,21 @@ def test_inductor_entries(tiletune: Tiletune) -> None:
         "USE_FAST_ACCUM": False,
     }
     assert (ragged["BLOCK_K"], ragged["EVEN_K"]) == (128, False)
+
+
+def test_inductor_finds_what_it_has_padded(tiletune: Tiletune) -> None:
+    seed(tiletune, "777x512x256", config("64,64,64"))
+    seed(tiletune, "1x512x252", config("64,64,64"))
+    even = {
+        key.replace("torch.bfloat16, ", ""): choices[0]["EVEN_K"]
+        for key, choices in export(tiletune, "inductor").items()
+    }
+    assert even == {
+        "(([777, 256], [256, 1]), ([256, 512], [1, 256]))+mm": True,
+        "(([784, 256], [256, 1]), ([256, 512], [1, 256]))+mm": True,
+        "(([1, 252], [252, 1]), ([252, 512], [1, 252]))+mm": False,
+        "(([1, 256], [256, 1]), ([256, 512], [512, 1]))+mm": True,
+    }
 
 
 def test_mosaic_divides_the_block_between_two_warpgroups(tiletune: Tiletune) -> None:

@@ -18,12 +18,16 @@ TYPES = {"bf16": torch.bfloat16, "f16": torch.float16, "tf32": torch.float32, "s
 
 # K is no multiple of any block's, so that a wrong EVEN_K shows.
 CALLS = {
-    "linear": ("", lambda a, b, bias: a @ b),
-    "padded": ("--layout tn --lda 136 --dtype f16", lambda a, b, bias: a @ b),
-    "bias": ("--epilogue bias", lambda a, b, bias: torch.addmm(bias, a, b)),
-    "unfused bias": ("--epilogue bias", lambda a, b, bias: torch.addmm(bias, a, b).relu()),
-    "batch": ("--layout nn --batch 3 --dtype tf32", lambda a, b, bias: a @ b),
-    "integers": ("--dtype s8", lambda a, b, bias: torch._int_mm(a, b)),
+    "linear": ("128x256x208", lambda a, b, bias: a @ b),
+    "strided": ("128x256x208 --layout tn --lda 136 --dtype f16", lambda a, b, bias: a @ b),
+    "padded": ("125x251x203", lambda a, b, bias: a @ b),
+    "bias": ("128x256x208 --epilogue bias", lambda a, b, bias: torch.addmm(bias, a, b)),
+    "unfused bias": (
+        "128x256x208 --epilogue bias",
+        lambda a, b, bias: torch.addmm(bias, a, b).relu(),
+    ),
+    "batch": ("128x256x208 --layout nn --batch 3 --dtype tf32", lambda a, b, bias: a @ b),
+    "integers": ("128x256x208 --dtype s8", lambda a, b, bias: torch._int_mm(a, b)),
 }
 
 
@@ -46,7 +50,7 @@ def operand(problem, index):
 @pytest.mark.parametrize("backends", ["TRITON", "ATEN,TRITON"])
 @pytest.mark.parametrize(("options", "function"), CALLS.values(), ids=CALLS)
 def test_inductor_uses_the_table(tiletune, caplog, options, function, backends):
-    words = ["128x256x208", *options.split()]
+    words = options.split()
     path = exported(tiletune, "inductor", *words)
     problem = tiletune.json("shapes", *words)[0]["problem"]
     a, b = operand(problem, 0), operand(problem, 1)
@@ -58,7 +62,7 @@ def test_inductor_uses_the_table(tiletune, caplog, options, function, backends):
     logger.addHandler(caplog.handler)
     with (
         utils.fresh_cache(),
-        config.patch(max_autotune_gemm_backends=backends),
+        config.patch(max_autotune_gemm_backends=backends, force_shape_pad=True),
         caplog.at_level(logging.DEBUG, logger.name),
     ):
         select_algorithm.add_preprocessing_fn(lambda choices: offered.extend(choices) or choices)

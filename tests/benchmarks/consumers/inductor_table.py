@@ -66,7 +66,7 @@ def compare(shape, entries):
     own = torch.compile(lambda a, b: a @ b, dynamic=False)
     with config.patch({"lookup_table.table": None}):
         own(*operands[0])
-    own_candidates = len(offered)
+    own_candidates = sum(not choice.failed for choice in offered)
 
     ours = torch.compile(lambda a, b: a @ b, dynamic=False)
     ours(*operands[0])
@@ -77,6 +77,7 @@ def compare(shape, entries):
         own_us, table_us = harness.race([own, ours], operands, rounds=11)
     return {
         "shape": shape,
+        "padded": list(offered[0].layout.size) != list(shape[:2]),
         "own_us": own_us,
         "table_us": table_us,
         "own_candidates": own_candidates,
@@ -88,7 +89,8 @@ def main():
     context = multiprocessing.get_context("spawn")
     with harness.exported("inductor") as path, tempfile.TemporaryDirectory() as cache:
         os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache, TORCHINDUCTOR_COMPILE_THREADS="1")
-        problems = zip(harness.shapes(), json.loads(Path(path).read_text()).values(), strict=True)
+        # The keys of padded products follow those of the problems.
+        problems = zip(harness.shapes(), json.loads(Path(path).read_text()).values(), strict=False)
         with ProcessPoolExecutor(None, context, start_worker, (path,)) as pool:
             jobs = [pool.submit(compare, *problem) for problem in problems]
             harness.report(job.result for job in as_completed(jobs))
