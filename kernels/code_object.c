@@ -80,7 +80,7 @@ GBytes *code_object_link(GBytes *object, struct tt_error *error)
         return fail_linking(failure->message, error);
     if (g_subprocess_get_successful(lld))
         return g_steal_pointer(&linked);
-    if (g_subprocess_get_if_signaled(lld)) {
+    if (g_subprocess_get_if_signaled(lld) && g_subprocess_get_term_sig(lld) == SIGKILL) {
         tt_fail(error, TT_HALTED, "%s was killed", program);
         return NULL;
     }
