@@ -35,5 +35,3 @@ class Rocm(Tiletune):
 
     def calls(self) -> list[str]:
         return [words[0] for words in self.log() if words[0].startswith(("hip", "rocblas"))]
-
-

@@ -10,7 +10,9 @@ from rocm import IN_PROCESSOR, MI300X, RADEON, Rocm
 ONE = ["--max-candidates", "1"]
 
 # HIP fills these in. Others, such as a hostcall buffer, need what some cards lack.
-HARMLESS = r"hidden_(block_count_.|group_size_.|remainder_.|global_offset_.|grid_dims|dynamic_lds_size)"
+HARMLESS = (
+    r"hidden_(block_count_.|group_size_.|remainder_.|global_offset_.|grid_dims|dynamic_lds_size)"
+)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 #include "kernels/compile.h"
 #include "kernels/problem_fields.h"
 #include "search/cases.h"
+#include "search/space.h"
 #include "tests/unit/support.h"
 
 static const struct target *hopper_or_skip(void)
@@ -65,12 +66,30 @@ static void test_notes_reject_serialisation(void **state G_GNUC_UNUSED)
     assert_false(assembler_check_notes("ptxas info : (C7514) Potential Performance Loss", NULL));
 }
 
+static void test_amd_kernel_that_spills_has_no_object(void **state G_GNUC_UNUSED)
+{
+    const struct target *target = target_find("gfx942", NULL);
+    struct space space = {target, &target->typical,
+                          .problem = tt_problem_dense(64, 64, 64, TT_F16, "nt")};
+    struct plan plan;
+    struct tt_error error = {0};
+    assert_true(pins_parse(&space.pins, "block=64,64,32 warps_per_cta=1,1", NULL));
+    assert_true(space_first_choice(&space, &plan, &error));
+    assert_true(assembles(target, compile_product(&plan, CODE_OBJECT, &error), &error));
+
+    plan.config.waves_per_simd = 8; /* leaves 64 registers, which the sums alone fill */
+    assert_null(compile_product(&plan, CODE_OBJECT, &error));
+    assert_int_equal(error.status, TT_KERNEL);
+    assert_non_null(strstr(error.message, "spills"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_sample_assembles),
         cmocka_unit_test(test_check_kernels_assemble),
         cmocka_unit_test(test_notes_reject_serialisation),
+        cmocka_unit_test(test_amd_kernel_that_spills_has_no_object),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
