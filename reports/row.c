@@ -94,6 +94,8 @@ static char *row_note(const struct row *row)
     }
     if (row->origin && row->origin->timing != row->timing)
         g_string_append_printf(note, ", %s", timing_name(row->origin->timing));
+    if (row->refitted)
+        add_remark(note, "refitted");
     if (row->provisional)
         add_remark(note, "provisional");
     if (row_vendor_is_faster(row))
@@ -134,9 +136,9 @@ json_t *row_to_json(const struct row *row)
     }
     if (row->origin)
         json_object_set_new(object, "origin",
-                            json_pack("{s:o,s:s}", "problem",
+                            json_pack("{s:o,s:s,s:b}", "problem",
                                       problem_to_json(&row->origin->problem), "timing",
-                                      timing_name(row->origin->timing)));
+                                      timing_name(row->origin->timing), "refitted", row->refitted));
     if (row->verified_m > 0)
         json_object_set_new(object, "verified_m", json_integer(row->verified_m));
     add_times(object, row);

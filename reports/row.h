@@ -25,6 +25,7 @@ struct row {
     int trials;                  /* configs that were tried for the problem */
     int64_t verified_m;          /* the end of the range of M that a winner serves */
     const struct db_key *origin; /* borrowed; whose winner a SOURCE_NEAREST row has */
+    bool refitted;               /* that winner has a block of another height */
     bool stale;                  /* timed with another generator, LLVM or driver */
     bool provisional;            /* it has not won a final */
     enum outcome outcome;

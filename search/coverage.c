@@ -2,7 +2,6 @@
 
 #include "kernels/runtime/bundle.h"
 #include "kernels/runtime/integers.h"
-#include "search/model.h"
 #include "search/nearest.h"
 
 enum {
@@ -38,14 +37,6 @@ static struct db_key key_with_m(const struct db_entry *entry, int64_t m)
     return key;
 }
 
-/* The vendor's time at a tuned M, scaled by the floor and the latency of a launch; or 0. */
-static double vendor_us(const struct db_entry *tuned, const struct db_key *wanted)
-{
-    const double latency_us = 3;
-    return tuned->winner.vendor.us * (latency_us + model_floor_us(&wanted->gpu, &wanted->problem)) /
-           (latency_us + model_floor_us(&wanted->gpu, &tuned->key.problem));
-}
-
 static void append(GArray *stretches, struct stretch next)
 {
     struct stretch *last =
@@ -60,7 +51,7 @@ static void append(GArray *stretches, struct stretch next)
 /* The vendor sums in an order of its own, so it cannot stand in for a batch-invariant kernel. */
 static bool is_beaten(const struct db_entry *closest, const struct db_key *wanted, double us)
 {
-    const double vendor = vendor_us(closest, wanted);
+    const double vendor = closest->winner.vendor.us * work_ratio(wanted, &closest->key);
     return vendor > 0 && vendor < us && !wanted->problem.batch_invariant;
 }
 
@@ -95,8 +86,8 @@ static void cover_gap(GArray *stretches, struct ladder ladder, int above)
         }
         if (!loan.lender)
             return;
-        append(stretches,
-               (struct stretch){loan.lender, first, last, is_beaten(closest, &wanted, loan.us)});
+        append(stretches, (struct stretch){loan.lender, first, last,
+                                           is_beaten(closest, &wanted, loan.cautious_us)});
         first = last + 1;
     }
 }

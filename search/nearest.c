@@ -6,10 +6,21 @@
 
 /* Distances count doublings of the sizes. The model errs more the further it has to scale. */
 static const double nearby = 4, doubt_per_distance = 0.01;
+static const double doubt_of_other_n_or_k = 0.05, doubt_of_refitting = 0.02;
+
+/* Only a loan that wastes more is refitted, and only from lenders this close. */
+static const double tolerable_waste = 1.03, refitting_distance = 1.5;
 
 double octaves_apart(int64_t a, int64_t b)
 {
     return fabs(log2((double)a / (double)b));
+}
+
+double work_ratio(const struct db_key *to, const struct db_key *from)
+{
+    const double latency_us = 3;
+    return (latency_us + model_floor_us(&to->gpu, &to->problem)) /
+           (latency_us + model_floor_us(&from->gpu, &from->problem));
 }
 
 static double distance(const struct db_key *first, const struct db_key *second)
@@ -44,16 +55,60 @@ static double config_us(const struct db_key *key, const struct config *config)
     return valid ? final_us(&key->gpu, &plan) : 0;
 }
 
-void loan_consider(struct loan *loan, const struct db_entry *lender, const struct db_key *wanted)
+/* On an H100, extra waves of tiles cost up to twice what the model says, so waste counts twice. */
+static void offer(struct loan *loan, const struct db_entry *lender, const struct db_key *wanted,
+                  const struct config *config)
 {
-    const struct config *config = &lender->winner.config;
-    const double there = config_us(&lender->key, config), here = config_us(wanted, config);
+    const double there = config_us(&lender->key, &lender->winner.config);
+    const double here = config_us(wanted, config);
     if (there == 0 || here == 0)
         return;
     const double us = lender->winner.time.us * here / there;
-    const double doubted_us = us * (1 + doubt_per_distance * distance(&lender->key, wanted));
-    if (!loan->lender || doubted_us < loan->doubted_us)
-        *loan = (struct loan){lender, us, doubted_us};
+    const double waste = fmax(here / there / work_ratio(wanted, &lender->key), 1);
+    const struct tt_problem *a = &lender->key.problem, *b = &wanted->problem;
+    const double doubt = 1 + doubt_per_distance * distance(&lender->key, wanted) +
+                         (a->n != b->n || a->k != b->k) * doubt_of_other_n_or_k +
+                         !config_equal(config, &lender->winner.config) * doubt_of_refitting;
+    if (!loan->lender || us * waste * doubt < loan->cautious_us)
+        *loan = (struct loan){lender, *config, us, waste, us * waste * doubt};
+}
+
+void loan_consider(struct loan *loan, const struct db_entry *lender, const struct db_key *wanted)
+{
+    offer(loan, lender, wanted, &lender->winner.config);
+}
+
+struct refitting {
+    struct loan *loan;
+    const struct db_entry *lender;
+    const struct db_key *wanted;
+};
+
+static void offer_refitted(const struct plan *plan, void *data)
+{
+    const struct refitting *refitting = data;
+    offer(refitting->loan, refitting->lender, refitting->wanted, &plan->config);
+}
+
+/* Offers the winner with each height of block, and whatever has to follow from that. */
+static void refit(struct loan *loan, const struct db_entry *lender, const struct db_key *wanted)
+{
+    enum { STEP = 8, MOST = 256 };
+    const uint32_t following = KNOB_BIT(KNOB_INSTR_SHAPE) | KNOB_BIT(KNOB_TILES_PER_WARP) |
+                               KNOB_BIT(KNOB_STAGES) | KNOB_BIT(KNOB_STORE_SLOTS);
+    struct space space = {.target = target_find(wanted->gpu.target, NULL),
+                          .gpu = &wanted->gpu,
+                          .problem = wanted->problem,
+                          .pins = {lender->winner.config, KNOBS_ALL & ~following}};
+    int *height = &space.pins.values.block[AXIS_M];
+    for (*height = STEP; *height <= MOST; *height += STEP)
+        space_enumerate(&space, offer_refitted, &(struct refitting){loan, lender, wanted});
+}
+
+static bool lends_within(const struct db_entry *entry, const struct db_key *wanted, double most)
+{
+    return entry->has_winner && have_same_kind_of_inputs(&entry->key.problem, &wanted->problem) &&
+           distance(&entry->key, wanted) <= most;
 }
 
 struct loan nearest_winner(const GArray *entries, const struct db_key *wanted)
@@ -61,9 +116,14 @@ struct loan nearest_winner(const GArray *entries, const struct db_key *wanted)
     struct loan loan = {0};
     for (guint i = 0; i < entries->len; i++) {
         const struct db_entry *entry = &g_array_index(entries, struct db_entry, i);
-        if (entry->has_winner && have_same_kind_of_inputs(&entry->key.problem, &wanted->problem) &&
-            distance(&entry->key, wanted) <= nearby)
+        if (lends_within(entry, wanted, nearby))
             loan_consider(&loan, entry, wanted);
+    }
+    const struct loan unchanged = loan;
+    for (guint i = 0; unchanged.waste > tolerable_waste && i < entries->len; i++) {
+        const struct db_entry *entry = &g_array_index(entries, struct db_entry, i);
+        if (entry == unchanged.lender || lends_within(entry, wanted, refitting_distance))
+            refit(&loan, entry, wanted);
     }
     return loan;
 }

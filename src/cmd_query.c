@@ -76,7 +76,8 @@ static struct row guess(const GArray *all, const struct db_key *key)
     if (loan.lender) {
         row.source = SOURCE_NEAREST;
         row.origin = &loan.lender->key;
-        row.config = loan.lender->winner.config;
+        row.config = loan.config;
+        row.refitted = !config_equal(&loan.config, &loan.lender->winner.config);
         row.time.us = loan.us;
     } else if (nearest_estimate(key, &row.config, &row.time.us, &refusal)) {
         row.source = SOURCE_ESTIMATED;

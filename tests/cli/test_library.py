@@ -151,7 +151,7 @@ def test_each_m_gets_the_verified_binary_that_query_names(
     tuned: Tiletune, library: Any, launch: Any
 ) -> None:
     bundle = library.Bundle(export(tuned))
-    for m in (100, 511, 512, 1000, 1024, 1025, 2048):
+    for m in (511, 512, 1000, 1024, 1536, 2048):
         (row,) = tuned.json("query", f"{m}x4096x4096", "--nearest")
         tuned_m = row.get("origin", row)["problem"]["m"]
         assert bundle.find(library.Problem(m, 4096, 4096)).tuned_m == tuned_m

@@ -41,9 +41,20 @@ def test_a_borrowed_winner_names_its_origin(tuned: Tiletune) -> None:
 
 
 def test_the_best_neighbour_need_not_be_the_closest(tuned: Tiletune) -> None:
-    """One row too many costs the wide tiles a second wave, and the narrow ones half as much."""
-    assert nearest(tuned, "1025x4096x4096")["origin"]["problem"]["m"] == 512
+    """Wide tiles would need two waves for 1,536 rows, and narrow ones three of half the length."""
+    assert nearest(tuned, "1536x4096x4096")["origin"]["problem"]["m"] == 512
     assert nearest(tuned, "1000x4096x4096")["origin"]["problem"]["m"] == 1024
+
+
+def test_a_block_that_covers_m_badly_is_refitted(tiletune: Tiletune) -> None:
+    swapped = f"{NARROW} swap=true"
+    tiletune.seed("512x4096x4096", winner=[swapped, 28.0])
+    winner, row = nearest(tiletune, "512x4096x4096"), nearest(tiletune, "640x4096x4096")
+    assert (row["origin"]["refitted"], row["config"]["block"]) == (True, [160, 128, 64])
+    assert "refitted" in row["note"]
+    changed = {key for key, value in row["config"].items() if value != winner["config"][key]}
+    assert changed <= {"block", "instr_shape", "tiles_per_warp", "stages", "store_slots"}
+    assert nearest(tiletune, "500x4096x4096")["config"] == winner["config"]
 
 
 def test_a_winner_that_is_invalid_for_the_shape_is_passed_over(tiletune: Tiletune) -> None:

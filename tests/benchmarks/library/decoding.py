@@ -3,6 +3,7 @@
 python3 decoding.py TILETUNE
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,6 @@ from pathlib import Path
 
 import tiletune
 import torch
-from graphs import capture, race
 from transformers import AutoModelForCausalLM, LlamaConfig, StaticCache
 
 CONFIG = LlamaConfig(
@@ -25,6 +25,35 @@ CONFIG = LlamaConfig(
 )
 CASES = [(1, 128), (16, 128), (1, 1024), (16, 1024)]  # the batch, and the cache's length
 PROMPT, STEPS = 64, 16
+
+
+def capture(work):
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        work()
+    torch.cuda.current_stream().wait_stream(stream)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        work()
+    return graph
+
+
+def race(entrants, rounds):
+    """The median microseconds of each function in a dict. They take turns, after a warm-up."""
+    marks = {name: [] for name in entrants}
+    for turn in range(1 + rounds):
+        for name in list(entrants)[:: 1 if turn % 2 else -1]:
+            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            start.record()
+            entrants[name]()
+            end.record()
+            marks[name].append((start, end))
+    torch.cuda.synchronize()
+    return {
+        name: 1e3 * statistics.median(start.elapsed_time(end) for start, end in pairs[1:])
+        for name, pairs in marks.items()
+    }
 
 
 class Decoder:
