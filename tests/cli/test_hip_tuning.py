@@ -2,8 +2,10 @@
 
 import re
 import subprocess
+import sys
 
 import pytest
+from conftest import TOOLS
 from judging import find_judge
 from rocm import IN_PROCESSOR, MI300X, RADEON, Rocm
 
@@ -65,6 +67,33 @@ def test_each_kind_of_gpu_is_tuned(rocm):
         (row,) = rocm.json("query", *problem, "--device", target)
         assert (row["config"]["family"], row["vendor_us"]) == (family, 13)
     check_launches(rocm, ["gfx942", "gfx1100"])
+
+
+# An application that has ROCm 6 open, on a machine that also has ROCm 7.
+APPLICATION = """
+import sys
+from ctypes import CDLL, byref, c_int64, c_size_t, c_void_p
+
+hip, library = CDLL("./rocm/lib/libamdhip64.so.6"), CDLL(sys.argv[1])
+stream, memory, bundle = c_void_p(), c_void_p(), c_void_p()
+assert not hip.hipInit(0) and not hip.hipSetDevice(0)
+assert not hip.hipStreamCreateWithFlags(byref(stream), 1)
+assert not hip.hipMalloc(byref(memory), c_size_t(2**30))
+problem = (c_int64 * 16)(16, 32, 64)
+operands = (c_void_p * 16)(memory, memory, memory, memory, 2**20)
+assert not library.tiletune_open(b"bundle", 1, byref(bundle))
+assert not library.tiletune_launch(bundle, problem, operands, stream)
+"""
+
+
+def test_the_library_launches_through_the_applications_hip(rocm):
+    rocm("tune", "16x32x64", *ONE)
+    rocm("export", "--format", "bundle", "-o", "bundle")
+    (rocm.folder / "log").unlink()
+    (rocm.libraries / "libamdhip64.so.6").write_bytes((TOOLS / "libhip_double.so").read_bytes())
+    command = [sys.executable, "-c", APPLICATION, TOOLS.parents[1] / "library/lib/libtiletune.so"]
+    subprocess.run(command, cwd=rocm.folder, env=rocm.env, check=True)
+    assert "tiletune_product" in check_launches(rocm, ["gfx942"])
 
 
 def test_a_fault_costs_only_its_worker(rocm):

@@ -121,7 +121,9 @@ static bool is_idle(void)
 int hipInit(unsigned flags)
 {
     ENTER();
-    REQUIRE(flags == 0 && !hip.gpus);
+    REQUIRE(flags == 0);
+    if (hip.gpus)
+        return 0;
     hip.gpus = g_strsplit(setting("DOUBLE_GPUS", "gfx942:sramecc+:xnack-"), " ", 0);
     hip.handles = g_hash_table_new(NULL, NULL);
     const char *chosen = g_getenv("HIP_VISIBLE_DEVICES");
