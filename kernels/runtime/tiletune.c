@@ -13,7 +13,7 @@ TT_EPILOGUE_STEPS(X)
 #undef X
 
 /* A public type is the internal one plus 1. Both lists only grow at their ends. */
-_Static_assert((int)TILETUNE_S32 == (int)TT_DTYPE_COUNT, "a new type belongs in tiletune.h too");
+_Static_assert(TILETUNE_S32 - 1 == TT_DTYPE_COUNT - 1, "a new type belongs in tiletune.h too");
 
 /* A stretch, filed for a binary search. */
 struct filed {
