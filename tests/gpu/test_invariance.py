@@ -76,7 +76,8 @@ def test_all_admitted_configs_agree(tiletune, dtype):
 
 @pytest.mark.parametrize("dtype", BYTES)
 def test_verification_catches_another_order(tiletune, dtype):
-    keys = "split_k=2 stages=2 group_m=4"
+    # wgmma's partial sums of fp8 are so short that they add up exactly, however K is split.
+    keys = "stages=2 group_m=4 " + ("family=simt" if dtype == "e4m3" else "split_k=2")
     command = ["selftest", "2x256x2048", "--dtype", dtype, "--batch-invariant", *keys.split()]
     env = {"PLANTED_FAULT": "any-order", "PLANTED_IN": keys}
     rows = tiletune.tool("tiletune_planted").json(*command, "--count", 5, env=env, status=1)

@@ -23,7 +23,8 @@ def test_random_cases_verify(tiletune):
         assert len(covered(family, "layout", "swizzle", "swap")) == 4 * 4 * 2
     assert len(covered("mma", "dtype", "loader")) == 12 * 3
     assert len(covered("simt", "dtype", "loader")) == 13 * 3
-    assert len(covered("simt", "instr_shape", "layout", "reduce_pass")) == 6 * 4 * 2
+    assert len(covered("simt", "instr_shape", "layout")) == 6 * 4
+    assert len(covered("mma", "loader", "reduce_pass")) == 3 * 2
     widths = {c["config"]["instr_shape"][1] for c in cases if c["config"]["family"] == "wgmma"}
     assert widths == set(range(8, 257, 8))
 
