@@ -84,5 +84,5 @@ void dot_add_amd_options(json_t *object, struct instance instance)
         return;
     const int side = config->family == FAMILY_MFMA ? config->instr_shape[AXIS_M] : 0;
     json_object_set_new(object, "matrix_instr_nonkdim", json_integer(side));
-    json_object_set_new(object, "waves_per_eu", json_integer(0));
+    json_object_set_new(object, "waves_per_eu", json_integer(config->waves_per_simd));
 }

@@ -32,6 +32,9 @@ static bool expresses_instruction(const struct plan *plan)
         return config->swizzle > 0 && rows->extent >= rows->instruction;
     case FAMILY_MMA:
         return config->instr_shape[AXIS_M] == NVIDIA_WARP_ROWS;
+    case FAMILY_MFMA: /* Gluon's thin ones always take sixteen steps along K */
+        return config->instr_shape[AXIS_M] == config->instr_shape[AXIS_N] ||
+               instruction_is_deep(plan->instruction);
     case FAMILY_SIMT:
         return config->instr_shape[AXIS_K] == 1;
     default:
@@ -123,14 +126,20 @@ static json_t *sums_layout(const struct plan *plan, bool with_bases)
 
 /* The operands */
 
+/* Ours may span several instructions. Triton 3.6 follows only on AMD, and not for all wide types.
+ */
+static int k_width_of(const struct plan *plan)
+{
+    return is_amd_matrix(plan) && plan->element_bytes <= 2 ? plan->steps.k_width
+                                                           : plan->instruction->k_width;
+}
+
 static json_t *operand_layout(const struct plan *plan, enum side which, json_t *sums)
 {
     if (instruction_reads_shared(plan->instruction))
         return json_null();
-    /* Only for AMD's instructions does Gluon read several steps along K at once, as we do. */
-    const int width = is_amd_matrix(plan) ? plan->steps.k_width : plan->instruction->k_width;
     return layout("DotOperandLayout", json_pack("{s:i,s:O,s:i}", "operand_index", which, "parent",
-                                                sums, "k_width", width));
+                                                sums, "k_width", k_width_of(plan)));
 }
 
 /* A tile as it lies in memory. It is `flipped` if a stored row is a column of the operand. */
@@ -206,8 +215,7 @@ static json_t *shared_layout(const struct plan *plan, enum side which)
         return layout("NVMMASharedLayout",
                       json_pack("{s:i,s:i,s:i,s:b}", "swizzle_byte_width", swizzle,
                                 "element_bitwidth", bits, "rank", 2, "transposed", tile.flipped));
-    struct shared_tile panel = swizzle_tile(swizzle, tile.rows, bits);
-    panel.panel_columns = tile.columns / side->panels;
+    const struct shared_tile panel = plan_panel(plan, side);
     if (side->panels > 1)
         return layout("SharedLinearLayout",
                       json_pack("{s:o}", "offset_bases", offset_bases(tile, &panel)));
@@ -233,6 +241,8 @@ static json_t *spell(struct instance instance, bool with_bases)
                                      "BLOCKED_LAYOUT_A", load_layout(&plan, SIDE_ROWS),
                                      "BLOCKED_LAYOUT_B", load_layout(&plan, SIDE_COLUMNS),
                                      "BLOCKED_LAYOUT_C", store_layout(&plan)));
+    if (target_is(instance.target, ISA_AMD))
+        json_object_set_new(constants, "waves_per_eu", json_integer(config->waves_per_simd));
     return json_pack("{s:o,s:i}", "kwargs", constants, "num_warps", dot_warps(config));
 }
 

@@ -1,7 +1,7 @@
-"""table_judge.py TABLE TARGET COMPILED: loads a table into Triton as a user would, without a GPU.
+"""table_judge.py TABLE TARGET INDEX...: loads a table into Triton as a user would, without a GPU.
 
-For each problem it prints a line of JSON with the bases of every layout of its first config. The
-first COMPILED configs also go through the compiler, and give the text of their machine code.
+For each problem it prints a line of JSON with the bases of every layout of its first config. Those
+with the given indices also go through the compiler, and give the text of their machine code.
 """
 
 import json
@@ -21,7 +21,7 @@ from triton.experimental.gluon.language.nvidia import hopper
 sys.path.insert(0, str(Path(__file__).parents[2] / "src/python"))
 from tiletune import tables
 
-POINTERS = {"f16": "*fp16", "bf16": "*bf16", "f32": "*fp32", "tf32": "*fp32", "s8": "*i8"}
+POINTERS = {"f16": "*fp16", "bf16": "*bf16"}
 
 
 @gluon.jit
@@ -81,8 +81,6 @@ def element_map(layout: Any, shape: list[int]) -> dict[str, Any]:
 
 
 def multiplier(layout: Any) -> Any:
-    if isinstance(layout, gl.BlockedLayout):
-        return gl.dot_fma
     if isinstance(layout, gl.NVMMADistributedLayout):
         return hopper.warpgroup_mma if layout.version[0] == 3 else hopper.mma_v2
     if isinstance(layout, gl.amd.AMDMFMALayout):
@@ -96,7 +94,7 @@ def build(name: str, dtype: str, keywords: dict[str, Any]) -> dict[str, Any]:
     if is_gluon:
         keywords = keywords | {"MULTIPLY": multiplier(keywords["MMA_LAYOUT"])}
     constants = {each: keywords[each] for each in kernel.arg_names[3:]}
-    types = POINTERS[dtype], POINTERS[dtype], "*i32" if dtype == "s8" else "*fp32"
+    types = POINTERS[dtype], POINTERS[dtype], "*fp32"
     signature = dict(zip("abc", types, strict=True)) | dict.fromkeys(constants, "constexpr")
     aligned = {(i,): [["tt.divisibility", 16]] for i in range(3)}
     source = (GluonASTSource if is_gluon else triton.compiler.ASTSource)(
@@ -113,7 +111,7 @@ def build(name: str, dtype: str, keywords: dict[str, Any]) -> dict[str, Any]:
     return {"code": code, "shared_bytes": compiled.metadata.shared}
 
 
-def main(path: str, target: str, compiled: str) -> None:
+def main(path: str, target: str, *compiled: str) -> None:
     table = tables.Table(path)
     for i, entry in enumerate(json.loads(Path(path).read_text())["entries"]):
         problem = entry["problem"]
@@ -126,7 +124,7 @@ def main(path: str, target: str, compiled: str) -> None:
             for name, layout in keywords.items()
             if "LAYOUT" in name and layout is not None
         }
-        if i < int(compiled):
+        if str(i) in compiled:
             facts |= build(target, problem["dtype"], keywords | {"ROWS": rows, "COLUMNS": columns})
         print(json.dumps(facts))
 
