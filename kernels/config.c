@@ -166,11 +166,58 @@ static bool fail_unknown_key(const char *key, struct tt_error *error)
     return tt_fail(error, TT_BAD_INPUT, "unknown key '%s'; the keys are %s", key, keys->str);
 }
 
+/* Reads "[[0,1],[0,2],[1,0]]": steps that double along N, and then along M. 0 is no first step. */
+static bool read_bases(const char *text, int first[2], int count[2])
+{
+    json_auto_t *bases = json_loads(text, 0, NULL);
+    for (size_t i = 0; i < json_array_size(bases); i++) {
+        int step[2] = {0};
+        if (json_unpack(json_array_get(bases, i), "[ii!]", &step[AXIS_M], &step[AXIS_N]) != 0)
+            return false;
+        const enum axis axis = step[AXIS_M] ? AXIS_M : AXIS_N;
+        first[axis] = first[axis] ? first[axis] : step[axis];
+        if (step[axis] < 1 || step[axis] > knobs[KNOB_TILES_PER_WARP].most ||
+            step[axis] != first[axis] * count[axis] || step[axis_across(axis)] ||
+            (axis == AXIS_N && first[AXIS_M]))
+            return false;
+        count[axis] *= 2;
+    }
+    return json_is_array(bases);
+}
+
+/* The later Gluon's spelling of warps_per_cta and tiles_per_warp, if they can say the same. */
+static bool parse_bases(struct pins *pins, const char *key, const char *text,
+                        struct tt_error *error)
+{
+    int first[2] = {0}, count[2] = {1, 1}, *tiles = pins->values.tiles_per_warp;
+    const bool of_warps = g_ascii_strcasecmp(key, "warp_bases") == 0;
+    bool regular = read_bases(text, first, count);
+    for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
+        /* The first step from warp to warp is over a warp's own tiles. */
+        const int own = of_warps ? first[axis] : count[axis];
+        const bool known = pins_have(pins, KNOB_TILES_PER_WARP) &&
+                           (of_warps || pins->values.warps_per_cta[axis] > 1);
+        regular &= (of_warps || first[axis] <= 1) && (!known || !own || tiles[axis] == own);
+        tiles[axis] = own ? own : MAX(tiles[axis], 1);
+    }
+    if (of_warps)
+        config_set(&pins->values, KNOB_WARPS_PER_CTA, count);
+    pins->knobs |= KNOB_BIT(KNOB_TILES_PER_WARP) | (of_warps ? KNOB_BIT(KNOB_WARPS_PER_CTA) : 0);
+    return regular ||
+           tt_fail(error, TT_BAD_INPUT,
+                   "%s=%.60s: kernels take bases that double along N and then M, with a warp's own "
+                   "tiles innermost, such as reg_bases=[[0,1]] warp_bases=[[0,2],[1,0]]",
+                   key, text);
+}
+
 static bool parse_word(struct pins *pins, const char *word, struct tt_error *error)
 {
     g_auto(GStrv) parts = g_strsplit(word, "=", 2);
     if (!parts[1])
         return tt_fail(error, TT_BAD_INPUT, "'%s' is not of the form key=value", word);
+    if (g_ascii_strcasecmp(parts[0], "warp_bases") == 0 ||
+        g_ascii_strcasecmp(parts[0], "reg_bases") == 0)
+        return parse_bases(pins, parts[0], parts[1], error);
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
         if (g_ascii_strcasecmp(parts[0], knobs[knob].key) != 0)
             continue;

@@ -62,7 +62,9 @@ enum knob_kind { KNOB_KIND_NUMBERS, KNOB_KIND_FLAG, KNOB_KIND_WORD };
     X(WAVES_PER_SIMD, waves_per_simd, NUMBERS, 1, 0, 16,                                          \
       "AMD: waves that must fit a SIMD's registers; 0 asks for none")                             \
     X(CHIPLETS, chiplets, NUMBERS, 1, 0, 16,                                                      \
-      "tile order: XCDs that each get a run of tiles; 0 for none")
+      "tile order: XCDs that each get a run of tiles; 0 for none")                                \
+    X(INTERLEAVE, interleave, FLAG, 1, 0, 1,                                                      \
+      "AMD: adjacent tiles take turns at the rows of an operand that is contiguous along M or N")
 
 enum knob {
 #define X(id, key, kind, length, least, most, help) KNOB_##id,

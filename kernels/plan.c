@@ -138,6 +138,9 @@ static bool check_amd_knobs(struct plan *plan, struct rejection *why)
         return reject(why, RULE_PIPELINE, "waves_per_simd and chiplets are for AMD's targets");
     if (config->transposed && row->family != FAMILY_MFMA && row->family != FAMILY_WMMA)
         return reject(why, RULE_INSTRUCTION, "only mfma and AMD's wmma can be transposed");
+    if (config->interleave &&
+        (!target_is(plan->target, ISA_AMD) || row->m < 16 || row->n_least < 16))
+        return reject(why, RULE_INSTRUCTION, "only AMD's 16x16 and 32x32 tiles can interleave");
     if (config->transposed && instruction_is_deep(row) && row->m == 4)
         return reject(why, RULE_MFMA_TRANSPOSED,
                       "a transposed 4x64 MFMA cannot share its narrow operand along K; its K is %d",
@@ -167,10 +170,11 @@ static bool choose_loader(struct plan *plan, struct rejection *why)
            reject(why, RULE_LOADER, "without TMA, trigger is 0; or 100, from sm_90 on");
 }
 
-/* Where neighbours along the side lie together, a simt thread takes adjacent tiles in one read. */
+/* Where neighbours along the side lie together, a thread can take adjacent tiles in one read. */
 static int side_vector(const struct plan *plan, const struct side_plan *side, int adjacent)
 {
-    if (plan->config.family != FAMILY_SIMT || plan_stages_k_major(plan, side->operand))
+    if ((plan->config.family != FAMILY_SIMT && !plan->config.interleave) ||
+        plan_stages_k_major(plan, side->operand))
         return 1;
     return MIN(MIN(adjacent, PLAN_RUN), PLAN_WIDEST_ACCESS / plan->element_bytes);
 }
@@ -209,6 +213,10 @@ static bool cover_block(struct plan *plan, struct rejection *why)
         return false;
 
     const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
+    if (config->interleave && rows->vector * columns->vector == 1)
+        return reject(
+            why, RULE_OPERAND_TILING,
+            "interleave needs adjacent tiles of an operand that is contiguous along M or N");
     plan->k_tiles = (int)tt_ceil_div(plan->problem.k, config->block[AXIS_K]);
     plan->team_groups = rows->groups * columns->groups;
     plan->groups = plan->team_groups * (config->pingpong ? 2 : 1);
@@ -266,8 +274,9 @@ static int loader_registers(const struct plan *plan)
 static bool count_registers(struct plan *plan, int most, struct rejection *why)
 {
     enum { ADDRESSES = 8, MOST_INSTRUCTIONS = 4096 };
-    plan->registers =
-        sum_registers(plan) + (plan->promotes ? plan->fragment_size : 0) + PLAN_SPARE_REGISTERS;
+    /* AMD keeps what a wave shares in scalar registers. */
+    const int spare = plan->by_windows ? ADDRESSES : PLAN_SPARE_REGISTERS;
+    plan->registers = sum_registers(plan) + (plan->promotes ? plan->fragment_size : 0) + spare;
     if (plan_is_warp_level(plan)) {
         const bool simt = plan->config.family == FAMILY_SIMT;
         const int rows = operand_registers(plan, SIDE_ROWS),
@@ -279,7 +288,7 @@ static bool count_registers(struct plan *plan, int most, struct rejection *why)
             own + (plan->steps.ahead
                        ? 2 * (rows + columns)
                        : rows + MIN(columns, 2 * columns / plan->sides[SIDE_COLUMNS].tiles));
-        const int instructions = plan->accumulators / (simt ? 1 : plan->fragment_size) *
+        const int instructions = plan->accumulators / (simt ? 1 : plan_instruction_sums(plan)) *
                                  (plan->config.block[AXIS_K] / plan->config.instr_shape[AXIS_K]);
         if (instructions > MOST_INSTRUCTIONS)
             return reject(why, RULE_PIPELINE,

@@ -40,7 +40,8 @@ struct side_plan {
     int groups;      /* along this side */
     int tiles;       /* instruction tiles of one group */
     int adjacent;    /* of which this many lie next to each other */
-    int vector;      /* simt: the neighbours along this side that a thread holds; else 1 */
+    int vector; /* simt and interleave: the neighbours along this side that a thread holds; else 1
+                 */
 
     /* One stage of the operand in shared memory; see layout/swizzle.h for panels. */
     bool k_major; /* a panel's rows run along `axis` and its columns along K, or the reverse */
@@ -105,6 +106,12 @@ static inline const struct side_plan *plan_side_along(const struct plan *plan, e
 static inline int plan_compute_threads(const struct plan *plan)
 {
     return plan->groups * plan->group_threads;
+}
+
+/* A thread's sums of one matrix instruction: fewer than a tile's with `interleave`. */
+static inline int plan_instruction_sums(const struct plan *plan)
+{
+    return plan->fragment_size / plan->sides[SIDE_ROWS].vector / plan->sides[SIDE_COLUMNS].vector;
 }
 
 /* Whether the main loop is the warp-level one, which all families but wgmma share. */

@@ -22,18 +22,40 @@ static void spread_lanes(struct distribution *tile, const struct plan *plan, enu
     }
 }
 
+/* With `interleave`: each position of an instruction stands for so many rows and columns. */
+static struct linear_map stretch(struct linear_map map, int rows, int columns)
+{
+    for (int bit = 0; bit < LINEAR_BITS; bit++)
+        map.basis[bit] =
+            LINEAR_AT(linear_row(map.basis[bit]) * rows, linear_column(map.basis[bit]) * columns);
+    return map;
+}
+
+/* A thread's sums run through the interleaved columns, an instruction's own, and then the rows. */
+static struct fragment amd_result(const struct plan *plan)
+{
+    const int rows = plan->sides[SIDE_ROWS].vector, columns = plan->sides[SIDE_COLUMNS].vector;
+    const struct distribution own = fragment_result(
+        plan->target, plan->instruction, plan->instruction->n_least, plan->config.transposed);
+    const struct linear_map elements = stretch(own.maps[LEVEL_ELEMENT], rows, columns);
+    struct distribution tile = DISTRIBUTION_EMPTY;
+    distribution_spread(&tile, LEVEL_ELEMENT, DIM_COLUMNS, columns);
+    for (int bit = 0; bit < own.bits[LEVEL_ELEMENT]; bit++)
+        distribution_add(&tile, LEVEL_ELEMENT, elements.basis[bit]);
+    for (int row = 1; row < rows; row *= 2)
+        distribution_add(&tile, LEVEL_ELEMENT, LINEAR_AT(row, 0));
+    return (struct fragment){stretch(own.maps[LEVEL_LANE], rows, columns),
+                             tile.maps[LEVEL_ELEMENT]};
+}
+
 struct fragment plan_result(const struct plan *plan)
 {
+    if (!is_simt(plan))
+        return target_is(plan->target, ISA_AMD) ? amd_result(plan) : *plan->instruction->result;
     struct distribution tile = DISTRIBUTION_EMPTY;
-    if (is_simt(plan)) {
-        distribution_spread(&tile, LEVEL_ELEMENT, DIM_COLUMNS, plan->sides[SIDE_COLUMNS].vector);
-        distribution_spread(&tile, LEVEL_ELEMENT, DIM_ROWS, plan->sides[SIDE_ROWS].vector);
-        spread_lanes(&tile, plan, AXIS_M, AXIS_N);
-    } else if (plan->config.transposed) {
-        tile = fragment_result(plan->target, plan->instruction, plan->instruction->n_least, true);
-    } else {
-        return *plan->instruction->result;
-    }
+    distribution_spread(&tile, LEVEL_ELEMENT, DIM_COLUMNS, plan->sides[SIDE_COLUMNS].vector);
+    distribution_spread(&tile, LEVEL_ELEMENT, DIM_ROWS, plan->sides[SIDE_ROWS].vector);
+    spread_lanes(&tile, plan, AXIS_M, AXIS_N);
     return (struct fragment){.thread = tile.maps[LEVEL_LANE], .element = tile.maps[LEVEL_ELEMENT]};
 }
 
@@ -50,6 +72,11 @@ struct distribution plan_operand(const struct plan *plan, enum side which)
                             plan->steps.k_width);
     if (which == SIDE_COLUMNS)
         distribution_transpose(&tile);
+    const int vector = plan->sides[which].vector;
+    if (vector > 1)
+        tile.maps[LEVEL_LANE] = stretch(tile.maps[LEVEL_LANE], vector, 1);
+    for (int row = 1; row < vector; row *= 2)
+        distribution_add(&tile, LEVEL_ELEMENT, LINEAR_AT(row, 0));
     return tile;
 }
 
@@ -59,7 +86,8 @@ int plan_step_elements(const struct plan *plan, enum side which)
     const struct side_plan *side = &plan->sides[which];
     if (is_simt(plan))
         return side->vector * plan->steps.k_width;
-    return MAX(side->instruction * plan->steps.depth / plan->group_threads, plan->steps.k_width);
+    return MAX(side->instruction * plan->steps.depth / plan->group_threads,
+               side->vector * plan->steps.k_width);
 }
 
 struct shared_tile plan_panel(const struct plan *plan, const struct side_plan *side)
@@ -76,7 +104,7 @@ struct access plan_access(const struct plan *plan, enum side which)
     const struct staged_operand staged = {which == SIDE_ROWS ? TT_A : TT_B, plan->element_bytes * 8,
                                           side->k_major, plan->steps.k_width,
                                           plan_panel(plan, side)};
-    if (!is_simt(plan))
+    if (!is_simt(plan) && side->vector == 1)
         return access_operand(plan->target, plan->instruction, &staged);
     struct distribution lanes = plan_operand(plan, which);
     if (!side->k_major)

@@ -29,6 +29,7 @@ build|zlib|has_package zlib|zlib1g-dev|zlib
 build|libyaml|has_package yaml-0.1|libyaml-dev|yaml
 build|libcsv|has_header csv.h|libcsv-dev|
 test|lld 22|has_llvm_tool ld.lld|lld-22|lld=22
+test|llvm-objdump 22|has_llvm_tool llvm-objdump|llvm-22|llvm-tools=22
 test|cmocka|has_package cmocka|libcmocka-dev|cmocka
 test|pytest|has_module pytest|python3-pytest|pytest
 test|jsonschema|has_module jsonschema|python3-jsonschema|jsonschema

@@ -1,12 +1,12 @@
 #include "search/choices.h"
 
 const enum knob choice_order[KNOB_COUNT] = {
-    KNOB_FAMILY,         KNOB_LOADER,      KNOB_REALIGN,       KNOB_SWAP,
-    KNOB_TRANSPOSED,     KNOB_INSTR_SHAPE, KNOB_WARPS_PER_CTA, KNOB_PINGPONG,
-    KNOB_TILES_PER_WARP, KNOB_BLOCK,       KNOB_SWIZZLE,       KNOB_CLUSTER,
-    KNOB_REDUCE_PASS,    KNOB_SPLIT_K,     KNOB_STORE_SLOTS,   KNOB_STAGES,
-    KNOB_GROUP_M,        KNOB_PREFETCH,    KNOB_TRIGGER,       KNOB_WAVES_PER_SIMD,
-    KNOB_CHIPLETS,
+    KNOB_FAMILY,         KNOB_LOADER,         KNOB_REALIGN,     KNOB_SWAP,
+    KNOB_TRANSPOSED,     KNOB_INTERLEAVE,     KNOB_INSTR_SHAPE, KNOB_WARPS_PER_CTA,
+    KNOB_PINGPONG,       KNOB_TILES_PER_WARP, KNOB_BLOCK,       KNOB_SWIZZLE,
+    KNOB_CLUSTER,        KNOB_REDUCE_PASS,    KNOB_SPLIT_K,     KNOB_STORE_SLOTS,
+    KNOB_STAGES,         KNOB_GROUP_M,        KNOB_PREFETCH,    KNOB_TRIGGER,
+    KNOB_WAVES_PER_SIMD, KNOB_CHIPLETS,
 };
 
 /* Instruction tiles of one warpgroup: more could never fit its registers. */
@@ -248,6 +248,11 @@ static bool list_for_amd(struct choices *choices, enum knob knob, struct situati
     const bool amd = target_is(at.target, ISA_AMD);
     if (knob == KNOB_TRANSPOSED) {
         add_range(choices, 0, amd && at.config->family != FAMILY_SIMT);
+    } else if (knob == KNOB_INTERLEAVE) {
+        add_range(
+            choices, 0,
+            amd && at.config->family != FAMILY_SIMT &&
+                !(tt_problem_k_major(at.problem, TT_A) && tt_problem_k_major(at.problem, TT_B)));
     } else if (knob == KNOB_WAVES_PER_SIMD) {
         ADD_ALL(choices, 1, 0, 2, 3, 4, 6, 8);
         choices->count = amd ? choices->count : 1;

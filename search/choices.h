@@ -15,7 +15,7 @@ struct choices {
  * the rest, the schedule, say only when and in what order it happens.
  */
 extern const enum knob choice_order[KNOB_COUNT];
-enum { LAYOUT_KNOBS = 14 };
+enum { LAYOUT_KNOBS = 15 };
 
 /* Whether two configs agree in all the layout knobs. */
 bool choices_same_layout(const struct config *a, const struct config *b);

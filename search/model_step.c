@@ -58,6 +58,8 @@ static void add_reads(const struct model *model, const struct plan *plan, enum s
     const bool rounds = plan_rounds_inputs(plan);
     work->instructions +=
         reads + (simt ? plan->element_bytes < plan->sum_bytes : 2 * rounds) * elements;
+    if (!simt && !side->k_major && !plan->steps.by_ldmatrix && plan->element_bytes == 2)
+        work->instructions += elements / 2; /* to pair neighbours along K */
     work->shared_cycles += reads * lines * access.ways * model->read_cycles *
                            (copies > 1 ? model->broadcast_share : 1);
     if (plan->config.loader == LOADER_TMA)
@@ -76,8 +78,8 @@ static double warp_cycles(const struct model *model, const struct plan *plan,
     const bool simt = config->family == FAMILY_SIMT;
     const double sums =
         (double)plan->accumulators * config->block[AXIS_K] / config->instr_shape[AXIS_K];
-    struct warp_work work = {.instructions =
-                                 simt ? sums : sums / plan->fragment_size + plan->promotes * sums};
+    struct warp_work work = {
+        .instructions = simt ? sums : sums / plan_instruction_sums(plan) + plan->promotes * sums};
     add_reads(model, plan, SIDE_ROWS, &work);
     add_reads(model, plan, SIDE_COLUMNS, &work);
 

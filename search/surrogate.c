@@ -29,7 +29,7 @@ void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan
     const double handover = fmin(1, 10 / (1 + floor_us));
     const bool warps = plan_is_warp_level(plan);
     const double features[SURROGATE_FEATURES] = {
-        config->swap * 0.2 + config->transposed * 0.5,
+        config->swap * 0.2 + config->transposed * 0.5 + config->interleave * 1.2,
         log2(config->block[AXIS_M]) * 0.4,
         log2(config->block[AXIS_N]) * 0.8,
         log2(config->block[AXIS_K]) * 0.4,

@@ -44,7 +44,7 @@ static bool is_knob(enum key key)
 
 struct key_info key_info(enum key key)
 {
-    if (key == KEY_TRANSPOSED)
+    if (key == KEY_TRANSPOSED || key == KEY_INTERLEAVE)
         return (struct key_info){.knob = *knob_info((enum knob)key), AMD_MATRIX};
     if (key == KEY_WAVES_PER_SIMD || key == KEY_CHIPLETS)
         return (struct key_info){.knob = *knob_info((enum knob)key), ON(ISA_AMD)};

@@ -79,6 +79,9 @@ struct operand operand_begin(const struct kernel *kernel, const struct consumer 
                               .unit_elements = CLAMP(WORD_BYTES / plan->element_bytes, 1, run)};
     operand.run_units = run / operand.unit_elements;
     sort_elements(&operand, &tile);
+    if (plan->config.interleave) /* each row is another instruction's, which takes all its K */
+        operand.run_units =
+            operand.tile_units / operand.rows / (plan->steps.depth / plan->instruction->k);
     if (plan->steps.by_ldmatrix && (side->k_major || plan->element_bytes == 2))
         operand.matrices = MIN(operand.units & -operand.units, MOST_MATRICES);
 
@@ -149,17 +152,25 @@ static void read_vector(const struct operand_step *step, int unit)
         step->units[unit_at(operand, seat)] = ir_element(ir, all, i);
 }
 
-/* The unit's elements lie in different stored rows. */
+/* The unit's elements lie in different stored rows. Each load also serves the units beside it. */
 static void gather(const struct operand_step *step, int unit)
 {
     const struct operand *operand = step->operand;
     struct ir *ir = operand->kernel->ir;
-    ir_value elements[WORD_BYTES];
+    const int count = operand->side->vector;
+    ir_type element = integer_of(ir, operand->kernel->plan->element_bytes);
+    struct seat seat = seat_of(operand, unit);
+    seat.row -= seat.row % count;
+    ir_value stored[WORD_BYTES], elements[WORD_BYTES];
     for (int i = 0; i < operand->unit_elements; i++)
-        elements[i] = ir_load(ir, integer_of(ir, operand->kernel->plan->element_bytes),
-                              address_of(step, seat_of(operand, unit), i));
-    step->units[unit] = ir_bitcast(ir, ir_vector(ir, elements, operand->unit_elements),
-                                   integer_of(ir, unit_bytes(operand)));
+        stored[i] = ir_load(ir, LLVMVectorType(element, count), address_of(step, seat, i));
+    for (int row = 0; row < count; row++, seat.row++) {
+        for (int i = 0; i < operand->unit_elements; i++)
+            elements[i] = ir_element(ir, stored[i], row);
+        step->units[unit_at(operand, seat)] =
+            ir_bitcast(ir, ir_vector(ir, elements, operand->unit_elements),
+                       integer_of(ir, unit_bytes(operand)));
+    }
 }
 
 const ir_value *operand_read(const struct operand_step *step, int first, int count)

@@ -19,6 +19,12 @@ static bool holds_vectors(const struct plan *plan)
     return plan->config.family == FAMILY_MFMA || plan->config.family == FAMILY_WMMA;
 }
 
+/* With `interleave` a tile has several vectors; plan_result() gives their order. */
+static bool starts_vector(const struct plan *plan, int accumulator)
+{
+    return accumulator / plan->sides[SIDE_COLUMNS].vector % plan_instruction_sums(plan) == 0;
+}
+
 struct consumer warp_step_begin(const struct kernel *kernel, const struct consumer *consumer)
 {
     struct ir *ir = kernel->ir;
@@ -28,9 +34,9 @@ struct consumer warp_step_begin(const struct kernel *kernel, const struct consum
     for (int i = 0; i < plan->accumulators; i++) {
         if (!holds_vectors(plan))
             ir_set(ir, running.accumulators[i], LLVMConstNull(sum));
-        else if (i % plan->fragment_size == 0)
-            running.accumulators[i] =
-                ir_variable(ir, "sums", LLVMConstNull(LLVMVectorType(sum, plan->fragment_size)));
+        else if (starts_vector(plan, i))
+            running.accumulators[i] = ir_variable(
+                ir, "sums", LLVMConstNull(LLVMVectorType(sum, plan_instruction_sums(plan))));
     }
     return running;
 }
@@ -40,13 +46,15 @@ void warp_step_end(const struct kernel *kernel, const struct consumer *running,
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    for (int first = 0; holds_vectors(plan) && first < plan->accumulators;
-         first += plan->fragment_size) {
+    for (int first = 0; holds_vectors(plan) && first < plan->accumulators; first++) {
+        if (!starts_vector(plan, first))
+            continue;
         ir_value sums = ir_get(ir, running->accumulators[first]);
         if (plan_uses_agprs(plan))
             sums = amdgcn_keep_in_agprs(ir, sums);
-        for (int i = 0; i < plan->fragment_size; i++)
-            ir_set(ir, consumer->accumulators[first + i], ir_element(ir, sums, i));
+        for (int i = 0; i < plan_instruction_sums(plan); i++)
+            ir_set(ir, consumer->accumulators[first + i * plan->sides[SIDE_COLUMNS].vector],
+                   ir_element(ir, sums, i));
     }
 }
 
@@ -85,7 +93,9 @@ static void multiply_in_lanes(struct ir *ir, const struct pairing *pairing)
     }
 }
 
-static void multiply_matrices(struct ir *ir, const struct pairing *pairing)
+/* `within` says which of the interleaved rows and columns it takes. */
+static void multiply_once(struct ir *ir, const struct pairing *pairing,
+                          const int within[SIDE_COUNT])
 {
     const struct plan *plan = pairing->plan;
     const enum side first = plan->config.transposed ? SIDE_COLUMNS : SIDE_ROWS;
@@ -99,17 +109,31 @@ static void multiply_matrices(struct ir *ir, const struct pairing *pairing)
     };
     const bool rounds = plan_rounds_inputs(plan);
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
-        const ir_value *read = units_of(pairing, which ^ first);
-        product.input_counts[which] = unit_count(pairing, which ^ first);
+        const enum side side = which ^ first;
+        product.input_counts[which] = unit_count(pairing, side) / plan->sides[side].vector;
+        const ir_value *read =
+            units_of(pairing, side) + (ptrdiff_t)within[side] * product.input_counts[which];
         for (int i = 0; i < product.input_counts[which]; i++)
             units[which][i] = rounds ? ptx_round_to_tf32(ir, read[i]) : read[i];
     }
+    const int row_length = plan->fragment_size / plan->sides[SIDE_ROWS].vector;
+    const ir_value *variables =
+        &pairing->sums[within[SIDE_ROWS] * row_length + within[SIDE_COLUMNS]];
     for (int i = 0; i < product.sum_count; i++)
-        sums[i] = plan->promotes ? ir_f32(ir, 0) : ir_get(ir, pairing->sums[i]);
+        sums[i] = plan->promotes ? ir_f32(ir, 0) : ir_get(ir, variables[i]);
     hw_multiply(ir, &product);
     for (int i = 0; i < product.sum_count; i++)
-        ir_set(ir, pairing->sums[i],
-               plan->promotes ? ir_fadd(ir, ir_get(ir, pairing->sums[i]), sums[i]) : sums[i]);
+        ir_set(ir, variables[i],
+               plan->promotes ? ir_fadd(ir, ir_get(ir, variables[i]), sums[i]) : sums[i]);
+}
+
+static void multiply_matrices(struct ir *ir, const struct pairing *pairing)
+{
+    const struct side_plan *sides = pairing->plan->sides;
+    for (int column = 0; column < sides[SIDE_COLUMNS].vector; column++) {
+        for (int row = 0; row < sides[SIDE_ROWS].vector; row++)
+            multiply_once(ir, pairing, (const int[]){row, column});
+    }
 }
 
 /* The rows are walked there and back, so that each instruction shares an input with the last. */

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { REGION_BITS = 40, RUBBISH = 0xa5 };
 
@@ -19,13 +20,17 @@ struct footprint {
 struct allocation {
     uint8_t *host;
     uint64_t bytes;
+    bool sparse;
     struct footprint footprints[2][2]; /* by the parity of the launch's number, and by access */
 };
 
 static void free_allocation(void *element)
 {
     struct allocation *allocation = element;
-    g_free(allocation->host);
+    if (allocation->sparse)
+        munmap(allocation->host, allocation->bytes);
+    else
+        g_free(allocation->host);
     *allocation = (struct allocation){0};
 }
 
@@ -58,6 +63,12 @@ static bool holds(const struct allocation *allocation, uint64_t address, uint64_
     return bytes <= allocation->bytes && offset_of(address) <= allocation->bytes - bytes;
 }
 
+static uint64_t add_region(struct sim *sim, struct allocation allocation)
+{
+    g_array_append_val(sim->allocations, allocation);
+    return (uint64_t)(sim->allocations->len - 1) << REGION_BITS;
+}
+
 uint64_t sim_allocate(struct sim *sim, uint64_t bytes)
 {
     if (bytes > capacity - sim->allocated_bytes)
@@ -67,14 +78,22 @@ uint64_t sim_allocate(struct sim *sim, uint64_t bytes)
         return 0;
     memset(allocation.host, RUBBISH, bytes);
     sim->allocated_bytes += bytes;
-    g_array_append_val(sim->allocations, allocation);
-    return (uint64_t)(sim->allocations->len - 1) << REGION_BITS;
+    return add_region(sim, allocation);
+}
+
+uint64_t sim_allocate_sparse(struct sim *sim, uint64_t bytes)
+{
+    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return host == MAP_FAILED
+               ? 0
+               : add_region(sim, (struct allocation){.host = host, .bytes = bytes, .sparse = true});
 }
 
 void sim_release(struct sim *sim, uint64_t address)
 {
     struct allocation *allocation = region_of(sim, address);
-    sim->allocated_bytes -= allocation->bytes;
+    sim->allocated_bytes -= allocation->sparse ? 0 : allocation->bytes;
     free_allocation(allocation);
 }
 

@@ -38,7 +38,7 @@ static bool expresses_instruction(const struct plan *plan)
     case FAMILY_SIMT:
         return config->instr_shape[AXIS_K] == 1;
     default:
-        return true;
+        return !config->interleave;
     }
 }
 

@@ -83,7 +83,8 @@ static bool compare(const struct tt_problem *problem, const int8_t *a, const int
     return true;
 }
 
-static bool rewrite_first_byte(struct sim *sim, uint64_t address, struct tt_error *error)
+static bool rewrite_first_byte(struct sim *sim, int threads, uint64_t address,
+                               struct tt_error *error)
 {
     static const char ir[] = "define void @rewrite(i64 %address) {\n"
                              "  %p = inttoptr i64 %address to ptr addrspace(1)\n"
@@ -91,7 +92,8 @@ static bool rewrite_first_byte(struct sim *sim, uint64_t address, struct tt_erro
                              "  store i8 %byte, ptr addrspace(1) %p\n"
                              "  ret void\n"
                              "}";
-    const struct tt_launch launch = {.ctas = 1, .threads = 32, .word_count = 1, .words = {address}};
+    const struct tt_launch launch = {
+        .ctas = 1, .threads = threads, .word_count = 1, .words = {address}};
     return simulate_ir(sim, ir, "rewrite", &launch, error);
 }
 
@@ -113,9 +115,10 @@ bool simulate_product(const struct plan *plan, const char *ir, uint32_t seed,
     g_autofree int8_t *b = draw_input(random, problem, TT_B, stored[TT_B]);
     const struct tt_launch launch =
         tt_recipe_bind(&plan->recipe, TT_PASS_PRODUCT, problem, &call, 2);
-    const bool right = rewrite_first_byte(sim, addresses[TT_A], error) &&
-                       simulate_ir(sim, ir, tt_pass_name(TT_PASS_PRODUCT), &launch, error) &&
-                       compare(problem, a, b, stored[TT_C], error);
+    const bool right =
+        rewrite_first_byte(sim, plan->target->warp_threads, addresses[TT_A], error) &&
+        simulate_ir(sim, ir, tt_pass_name(TT_PASS_PRODUCT), &launch, error) &&
+        compare(problem, a, b, stored[TT_C], error);
     sim_free(sim);
     return right;
 }

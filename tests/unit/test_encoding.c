@@ -59,9 +59,9 @@ static void assert_survives_at_its_limits(uint32_t unused_knobs)
 static void a_config_at_its_limits_survives_in_under_300_bytes(G_GNUC_UNUSED void **state)
 {
     assert_survives_at_its_limits(KNOB_BIT(KNOB_TRANSPOSED) | KNOB_BIT(KNOB_WAVES_PER_SIMD) |
-                                  KNOB_BIT(KNOB_CHIPLETS));
+                                  KNOB_BIT(KNOB_CHIPLETS) | KNOB_BIT(KNOB_INTERLEAVE));
     assert_survives_at_its_limits(KNOB_BIT(KNOB_PINGPONG) | KNOB_BIT(KNOB_PREFETCH) |
-                                  KNOB_BIT(KNOB_TRIGGER));
+                                  KNOB_BIT(KNOB_TRIGGER) | KNOB_BIT(KNOB_CLUSTER));
 }
 
 static void a_later_field_of_a_result_is_passed_over(G_GNUC_UNUSED void **state)

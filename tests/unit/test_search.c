@@ -100,7 +100,7 @@ static void test_neighbours_reach_every_knob(void **state G_GNUC_UNUSED)
     assert_int_equal(changed.knobs | KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_SWAP) |
                          KNOB_BIT(KNOB_LOADER) | KNOB_BIT(KNOB_REALIGN) |
                          KNOB_BIT(KNOB_TRANSPOSED) | KNOB_BIT(KNOB_WAVES_PER_SIMD) |
-                         KNOB_BIT(KNOB_CHIPLETS),
+                         KNOB_BIT(KNOB_CHIPLETS) | KNOB_BIT(KNOB_INTERLEAVE),
                      KNOBS_ALL);
 }
 

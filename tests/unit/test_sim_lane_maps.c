@@ -3,6 +3,7 @@
  * are dealt to the lanes as those maps say, and the result must lie where they say.
  */
 #include "kernels/sim/floats.h"
+#include "tests/unit/support_amd.h"
 #include "tests/unit/support_sim.h"
 
 #include <jansson.h>
@@ -215,20 +216,18 @@ static int try_target(const struct target *target, const json_t *file, const cha
 
 static void every_instruction_agrees_with_the_published_maps(void **state G_GNUC_UNUSED)
 {
-    static const char *const names[] = {"gfx908",  "gfx90a",  "gfx942", "gfx950",
-                                        "gfx1100", "gfx1200", "gfx1250"};
     g_autofree char *path = reference_path("intrinsics.tsv"), *table = NULL;
     if (!g_file_get_contents(path, &table, NULL, NULL)) {
         g_clear_pointer(&path, g_free);
         print_message("needs reference/amd in $TILETUNE_TEST_DATA\n");
         skip();
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *name = g_strdup_printf("lane-maps/%s.json", names[i]);
+    for (int i = 0; i < AMD_TARGET_COUNT; i++) {
+        g_autofree char *name = g_strdup_printf("lane-maps/%s.json", amd_target(i)->name);
         g_autofree char *maps = reference_path(name);
         json_t *file = json_load_file(maps, 0, NULL);
         assert_non_null(file);
-        assert_true(try_target(target_find(names[i], NULL), file, table) >= 8);
+        assert_true(try_target(amd_target(i), file, table) >= 8);
         json_decref(file);
     }
 }

@@ -6,57 +6,13 @@
 #include "kernels/compile.h"
 #include "kernels/problem_fields.h"
 #include "search/cases.h"
-#include "search/measure/verify.h"
-#include "search/sim_device.h"
-#include "tests/unit/support.h"
-
-struct bench {
-    const struct target *target;
-    GRand *random;
-    struct rig rig;
-    struct verifier verifier;
-    int failures;
-};
-
-/* Small, but with several K tiles. Fails if no such inputs are generated. */
-static bool draw_problem(const struct bench *bench, unsigned inputs, struct tt_problem *problem)
-{
-    enum { DRAWS = 10000, MOST_SIDE = 100, LEAST_K = 100, MOST_K = 200 };
-    for (int i = 0; i < DRAWS; i++) {
-        *problem = cases_draw_problem(bench->random);
-        if (inputs & DTYPE_BIT(problem->dtype[TT_A]) && problem->batch <= 2 &&
-            MAX(problem->m, problem->n) <= MOST_SIDE && problem->k >= LEAST_K &&
-            problem->k <= MOST_K)
-            return true;
-    }
-    return false;
-}
+#include "tests/unit/support_bench.h"
 
 static bool assembles(const struct plan *plan, struct tt_error *error)
 {
     g_autoptr(GBytes) ptx = compile_product(plan, CODE_OBJECT, error);
     g_autoptr(GBytes) binary = ptx ? assembler_run(plan->target, ptx, error) : NULL;
     return binary != NULL;
-}
-
-static bool verifies(struct bench *bench, const struct plan *plan, struct tt_error *error)
-{
-    g_autoptr(GBytes) checks = compile_checks(plan->target, &plan->problem, CODE_IR, error);
-    g_autoptr(GBytes) ir = compile_product(plan, CODE_IR, error);
-    if (!checks || !ir || !rig_turn_to(&bench->rig, &plan->problem, checks, error))
-        return false;
-    const struct entrant entrant = {.vendor_candidate = ENTRANT_OURS, .recipe = plan->recipe};
-    const struct runner runner = rig_load(&bench->rig, &entrant, ir);
-    bool passed = true;
-    for (enum scrutiny scrutiny = SCRUTINY_EXACT; passed && scrutiny <= SCRUTINY_RANDOM;
-         scrutiny++) {
-        struct verdict verdict;
-        passed = verify(&bench->verifier, &bench->rig, &runner, scrutiny, &verdict, error) &&
-                 (verdict.outcome == OUTCOME_OK || tt_fail(error, TT_KERNEL, "%s", verdict.reason));
-    }
-    rig_unload(&bench->rig, &runner);
-    bench->rig.device->failure.status = TT_OK; /* a simulator survives a fault */
-    return passed;
 }
 
 static bool is_generated(const struct target *target, const struct instruction *row,
@@ -75,7 +31,7 @@ static bool try_row(struct bench *bench, const struct instruction *row, unsigned
                     enum loader loader)
 {
     struct tt_problem problem;
-    if (!draw_problem(bench, inputs, &problem) || !is_generated(bench->target, row, &problem))
+    if (!bench_draw_problem(bench, inputs, &problem) || !is_generated(bench->target, row, &problem))
         return false;
     struct pins pins = {
         .knobs = KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_LOADER),
@@ -87,7 +43,7 @@ static bool try_row(struct bench *bench, const struct instruction *row, unsigned
         if (!cases_draw(bench->random, bench->target, &problem, &pins, &plan, &error))
             fail_msg("%s", error.message);
     } while (plan.instruction != row);
-    if (!assembles(&plan, &error) || !verifies(bench, &plan, &error)) {
+    if (!assembles(&plan, &error) || !bench_verifies(bench, &plan, &error)) {
         g_autofree char *shape = problem_to_text(&problem);
         g_autofree char *config = config_to_text(&plan.config, KNOBS_ALL);
         print_error("%s %s: %s\n", shape, config, error.message);
@@ -127,8 +83,7 @@ static void kernels_assemble_and_verify(void **state)
     }
     struct bench *bench = *state;
     const struct target *target = bench->target;
-    bench->random = g_rand_new_with_seed(g_str_hash(target->name));
-    bench->rig = (struct rig){.device = sim_device_open(target->name, NULL), .limit_s = 60};
+    bench_open(bench);
     const struct types plain = {TT_F16, TT_F16, TT_F32};
     for (enum family family = 0; family < FAMILY_COUNT; family++) {
         if (plan_has_family(target, family, plain))

@@ -1,0 +1,47 @@
+"""The commands on AMD's simulated targets."""
+
+import json
+
+import pytest
+from conftest import Tiletune
+
+TARGETS = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1250"]
+EMIT = ("emit", "256x256x256", "--target", "gfx1200", "family=wmma", "block=64,64,32")
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_problem_is_tuned_queried_and_exported(tiletune: Tiletune, target: str) -> None:
+    device = ("--device", f"sim:{target}")
+    tiletune("tune", "512x512x512", *device)
+    (row,) = tiletune.json("query", "512x512x512", *device)
+    assert row["source"] == "estimated"
+    assert row["config"]["family"] == ("mfma" if target.startswith("gfx9") else "wmma")
+    table = json.dumps(json.loads(tiletune("export", *device).stdout))
+    assert json.dumps(row["config"]) in table
+
+
+def test_bases_spell_the_same_kernel_as_counts(tiletune: Tiletune) -> None:
+    counts = tiletune(*EMIT, "warps_per_cta=2,2", "tiles_per_warp=1,2")
+    for words in (["reg_bases=[[0,1]]", "warp_bases=[[0,2],[1,0]]"], ["warp_bases=[[0,2],[1,0]]"]):
+        assert tiletune(*EMIT, *words).stdout == counts.stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["warp_bases=[[1,1]]"],
+        ["warp_bases=[[1,0],[0,1]]"],
+        ["warp_bases=2"],
+        ["reg_bases=[[0,2]]"],
+        ["reg_bases=[[0,1]]", "warp_bases=[[0,1]]"],
+        ["warp_bases=[[0,1]]", "reg_bases=[[0,1]]"],
+    ],
+)
+def test_bases_that_no_kernel_has_are_refused(tiletune: Tiletune, words: list[str]) -> None:
+    assert "kernels take bases that" in tiletune.error(*EMIT, *words, status=2)
+
+
+def test_fp8_is_the_targets_own(tiletune: Tiletune) -> None:
+    emit = ("emit", "64x64x64", "--target", "gfx942", "--as", "asm", "--dtype")
+    assert "_fp8_fp8" in tiletune(*emit, "fp8").stdout
+    assert "its fp8 is e4m3fnuz" in tiletune.error(*emit, "e4m3", status=1)
