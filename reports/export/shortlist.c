@@ -23,12 +23,12 @@ static int compare_rows(gconstpointer first, gconstpointer second)
     return memcmp(&a->config, &b->config, sizeof a->config);
 }
 
-/* Our fastest trials are mostly variations of one block, which would give the consumer no choice.
- */
-static bool has_block(const struct shortlist *list, const struct config *config)
+/* Our fastest trials are mostly variations of one tile, which would give the consumer no choice. */
+static bool has_tile(const struct shortlist *list, const struct config *config)
 {
     for (int i = 0; i < list->count; i++) {
-        if (!(config_differences(&list->configs[i], config) & KNOB_BIT(KNOB_BLOCK)))
+        const int *block = list->configs[i].block;
+        if (block[AXIS_M] == config->block[AXIS_M] && block[AXIS_N] == config->block[AXIS_N])
             return true;
     }
     return false;
@@ -37,7 +37,7 @@ static bool has_block(const struct shortlist *list, const struct config *config)
 static void offer(struct shortlist *list, const struct consumer *consumer,
                   const struct config *config)
 {
-    if (list->count < SHORTLIST_MOST && !has_block(list, config) &&
+    if (list->count < SHORTLIST_MOST && !has_tile(list, config) &&
         consumer->expresses((struct instance){list->target, &list->key->problem, config}))
         list->configs[list->count++] = *config;
 }

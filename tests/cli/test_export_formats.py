@@ -34,11 +34,10 @@ def blocks(tiletune: Tiletune) -> list[list[int]]:
     return [[each["kwargs"][f"BLOCK_SIZE_{x}"] for x in "MNK"] for each in entry["configs"]]
 
 
-def test_a_short_list_has_the_best_trial_of_each_block(tiletune: Tiletune) -> None:
-    listed = ["64,96,64", "64,64,128", "64,64,128", "64,64,64", "128,64,64", "64,32,64"]
-    seed(tiletune, "512x512x512", *(config(x, f"group_m={i + 1}") for i, x in enumerate(listed)))
-    assert blocks(tiletune) == [[64, 64, 128], [64, 64, 64], [128, 64, 64]]
-    assert export(tiletune, "triton")["entries"][0]["configs"][0]["kwargs"]["GROUP_SIZE_M"] == 2
+def test_a_short_list_has_the_best_trial_of_each_tile(tiletune: Tiletune) -> None:
+    listed = ["64,96,64", "64,64,128", "64,64,64", "128,64,64", "64,128,64", "64,32,64"]
+    seed(tiletune, "512x512x512", *map(config, listed))
+    assert blocks(tiletune) == [[64, 64, 128], [128, 64, 64], [64, 128, 64]]
 
 
 def test_the_order_is_winner_then_heats_then_stale_trials(tiletune: Tiletune) -> None:
