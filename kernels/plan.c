@@ -347,7 +347,7 @@ static bool budget_registers(struct plan *plan, struct rejection *why)
     int most = MIN(simd_registers(target) / warps, target->thread_registers);
     if (target_is(target, ISA_CDNA)) {
         const int sums = sum_registers(plan);
-        const int agprs = plan->config.family == FAMILY_MFMA ? MIN(sums, PLAN_VGPRS) : 0;
+        const int agprs = plan->config.family == FAMILY_MFMA && sums <= PLAN_VGPRS ? sums : 0;
         most =
             target->sums_apart ? most + (agprs <= most ? agprs : 0) : MIN(most, PLAN_VGPRS + agprs);
     }

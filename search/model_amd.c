@@ -18,6 +18,31 @@ static double cache_bytes_a_cycle(const struct target *target)
     return target_is(target, ISA_GFX1250) ? 256 : 64 * target->shared_memories;
 }
 
+static bool loads_dwords(const struct plan *plan)
+{
+    return plan_loads_directly(plan) && plan->sides[SIDE_ROWS].copy_bytes < PLAN_WIDEST_ACCESS;
+}
+
+/* What keeps the matrix units from their nominal rate, even where nothing else is a limit. */
+static double matrix_slowdown(const struct plan *plan)
+{
+    const struct config *config = &plan->config;
+    double slowdown = 1.1;
+    if (config->instr_shape[AXIS_M] == 32) /* it moves twice the sums, and so lowers the clock */
+        slowdown += 0.05;
+    if (config->loader == LOADER_REGISTERS) /* a store to LDS holds up its wave */
+        slowdown += 0.1;
+    if (loads_dwords(plan)) /* so do four times as many loads */
+        slowdown += 0.25;
+    if (config->block[AXIS_K] == plan->steps.depth) /* a lone step copies what it has read ahead */
+        slowdown += 0.2;
+    for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) { /* narrow reads of LDS */
+        if (!plan->sides[which].k_major)
+            slowdown += 0.4 / plan->sides[which].vector;
+    }
+    return slowdown;
+}
+
 struct model model_for_amd(const struct model *model, const struct plan *plan)
 {
     const struct target *target = plan->target;
@@ -27,12 +52,14 @@ struct model model_for_amd(const struct model *model, const struct plan *plan)
     struct model amd = *model;
 
     amd.ingest_cycles = LINE_BYTES / cache_bytes_a_cycle(target);
+    if (loads_dwords(plan))
+        amd.ingest_cycles *=
+            2; /* each dword takes an address, and each instruction a write of M0 */
     amd.l2_cycles = LINE_BYTES / l2_bytes_a_cycle(target);
     amd.memory_slowdown = 1.25;
-    amd.copy_latency_cycles = 800;
+    amd.copy_latency_cycles = 600;
 
-    /* A 32x32 MFMA moves twice the sums for its work, and so lowers the clock. */
-    amd.matrix_slowdown = config->instr_shape[AXIS_M] == 32 ? 1.15 : 1.1;
+    amd.matrix_slowdown = matrix_slowdown(plan);
     amd.issue_slowdown = target_is(target, ISA_CDNA) ? 4 : 1.15; /* 64 lanes on a SIMD of 16 */
     amd.copy_issues = config->loader == LOADER_REGISTERS ? 2 : 1.5;
     amd.read_cycles = 1.0 / target->shared_memories;

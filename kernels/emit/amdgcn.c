@@ -113,7 +113,10 @@ static void sync_cta(struct ir *ir)
     } else {
         ir_intrinsic(ir, "llvm.amdgcn.s.wait.dscnt", ir->none, IR_ARGS(short_constant(ir, 0)));
     }
-    ir_intrinsic(ir, "llvm.amdgcn.s.barrier", ir->none, IR_NO_ARGS);
+    if (target_is(ir->target, ISA_GFX908)) /* there LLVM has its own barrier wait for all loads */
+        ir_asm(ir, "s_barrier", "", ir->none, IR_NO_ARGS);
+    else
+        ir_intrinsic(ir, "llvm.amdgcn.s.barrier", ir->none, IR_NO_ARGS);
 }
 
 static void launches_never_overlap(struct ir *ir G_GNUC_UNUSED)
@@ -149,6 +152,12 @@ void amdgcn_budget_registers(struct ir *ir, int least, int most, bool needs_agpr
 ir_value amdgcn_keep_in_agprs(struct ir *ir, ir_value sums)
 {
     return ir_asm(ir, "; keep $0", "=a,0", LLVMTypeOf(sums), IR_ARGS(sums));
+}
+
+ir_value amdgcn_place_in_agprs(struct ir *ir, ir_value sums, int first, int count)
+{
+    g_autofree char *constraints = g_strdup_printf("={a[%d:%d]},0", first, first + count - 1);
+    return ir_asm(ir, "; keep $0", constraints, LLVMTypeOf(sums), IR_ARGS(sums));
 }
 
 /* Buffers */

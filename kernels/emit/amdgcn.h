@@ -14,6 +14,9 @@ void amdgcn_budget_registers(struct ir *ir, int least, int most, bool needs_agpr
 /* The same vector. Without this, LLVM copies final sums out of the AGPRs inside their loop. */
 ir_value amdgcn_keep_in_agprs(struct ir *ir, ir_value sums);
 
+/* The same vector, in the AGPRs from `first` on. LLVM would let it wander when few are free. */
+ir_value amdgcn_place_in_agprs(struct ir *ir, ir_value sums, int first, int count);
+
 /* A range of global memory: an i64 address and an i32 size, both the same in the whole wave. */
 struct amdgcn_buffer {
     ir_value base, bytes;

@@ -93,6 +93,17 @@ static void multiply_in_lanes(struct ir *ir, const struct pairing *pairing)
     }
 }
 
+static ir_value place_in_agprs(struct ir *ir, const struct pairing *pairing,
+                               const int within[SIDE_COUNT], ir_value sums)
+{
+    const struct plan *plan = pairing->plan;
+    const int count = plan_instruction_sums(plan), words = plan->sum_bytes / (int)sizeof(uint32_t);
+    const int first =
+        consumer_fragment(plan, pairing->tiles[SIDE_ROWS], pairing->tiles[SIDE_COLUMNS]) +
+        (within[SIDE_ROWS] * plan->sides[SIDE_COLUMNS].vector + within[SIDE_COLUMNS]) * count;
+    return amdgcn_place_in_agprs(ir, sums, first * words, count * words);
+}
+
 /* `within` says which of the interleaved rows and columns it takes. */
 static void multiply_once(struct ir *ir, const struct pairing *pairing,
                           const int within[SIDE_COUNT])
@@ -122,6 +133,8 @@ static void multiply_once(struct ir *ir, const struct pairing *pairing,
     for (int i = 0; i < product.sum_count; i++)
         sums[i] = plan->promotes ? ir_f32(ir, 0) : ir_get(ir, variables[i]);
     hw_multiply(ir, &product);
+    if (plan_uses_agprs(plan) && plan->steps.ahead && !plan->target->sums_apart)
+        sums[0] = place_in_agprs(ir, pairing, within, sums[0]);
     for (int i = 0; i < product.sum_count; i++)
         ir_set(ir, variables[i],
                plan->promotes ? ir_fadd(ir, ir_get(ir, variables[i]), sums[i]) : sums[i]);

@@ -27,7 +27,8 @@ static int time_of(ir_value instruction)
         return LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0)) ? 0 : READ;
     if (LLVMIsAStoreInst(instruction))
         return LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1)) ? 0 : TRANSFER;
-    if (calls(instruction, "llvm.amdgcn.s.barrier"))
+    if (calls(instruction, "llvm.amdgcn.s.barrier") ||
+        (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))))
         return DRAIN;
     return calls(instruction, "llvm.amdgcn.raw.") || calls(instruction, "llvm.amdgcn.global.")
                ? TRANSFER
@@ -44,29 +45,71 @@ static GPtrArray *list_matrix_instructions(ir_value mark)
     return list;
 }
 
-static void spread_among(struct ir *ir, ir_value before_memory, ir_value after_memory, const GPtrArray *products)
+struct loom {
+    struct ir *ir;
+    const GPtrArray *products;
+    GHashTable *landings; /* from a read, or what is made of reads, to a place where it is there */
+    GPtrArray *waiting;   /* arithmetic that goes with the next instruction that has a time */
+    guint place;          /* the product before which the last one went */
+};
+
+static void move_to(const struct loom *loom, ir_value instruction, guint place)
 {
-    g_autoptr(GPtrArray) memory = g_ptr_array_new();
-    int total = 1;
-    for (ir_value each = before_memory; each != after_memory;) {
-        each = LLVMGetNextInstruction(each);
-        g_ptr_array_add(memory, each);
-        total += time_of(each);
-    }
-    for (guint first = 0, end = 0, elapsed = 0; first < memory->len; first = end) {
-        int time = 0;
-        while (end < memory->len && !time)
-            time = time_of(memory->pdata[end++]);
-        elapsed += time; /* a barrier's comes before it, while the accesses that it awaits drain */
-        const guint place = (guint)(woven_share * products->len * elapsed / total);
-        LLVMPositionBuilderBefore(ir->builder, products->pdata[place]);
-        amdgcn_pin(ir);
-        for (guint i = first; i < end; i++) {
-            LLVMInstructionRemoveFromParent(memory->pdata[i]);
-            LLVMInsertIntoBuilder(ir->builder, memory->pdata[i]);
+    LLVMPositionBuilderBefore(loom->ir->builder,
+                              loom->products->pdata[MIN(place, loom->products->len - 1)]);
+    LLVMInstructionRemoveFromParent(instruction);
+    LLVMInsertIntoBuilder(loom->ir->builder, instruction);
+}
+
+static void move_waiting(const struct loom *loom)
+{
+    LLVMPositionBuilderBefore(loom->ir->builder, loom->products->pdata[loom->place]);
+    amdgcn_pin(loom->ir);
+    for (guint i = 0; i < loom->waiting->len; i++)
+        move_to(loom, loom->waiting->pdata[i], loom->place);
+    amdgcn_pin(loom->ir);
+    g_ptr_array_set_size(loom->waiting, 0);
+}
+
+/* 0 if the instruction uses nothing that was read. */
+static guint latest_landing(const struct loom *loom, ir_value instruction)
+{
+    guint latest = 0;
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        latest = MAX(latest, GPOINTER_TO_UINT(g_hash_table_lookup(loom->landings,
+                                                                  LLVMGetOperand(instruction, i))));
+    return latest;
+}
+
+/* An instruction's time comes before it, so that a barrier finds the accesses drained. */
+static void spread_among(struct ir *ir, ir_value before_memory, ir_value after_memory,
+                         const GPtrArray *products)
+{
+    g_autoptr(GPtrArray) memory = g_ptr_array_new(), waiting = g_ptr_array_new();
+    g_autoptr(GHashTable) landings = g_hash_table_new(NULL, NULL);
+    struct loom loom = {ir, products, landings, waiting, 0};
+    int total = 1, elapsed = 0;
+    for (ir_value each = before_memory; each != after_memory; total += time_of(each))
+        g_ptr_array_add(memory, each = LLVMGetNextInstruction(each));
+    const guint lag = (guint)((1 - woven_share) * products->len) + 1;
+    for (guint i = 0; i < memory->len; i++) {
+        ir_value each = memory->pdata[i];
+        guint landing = latest_landing(&loom, each);
+        const int time = time_of(each);
+        if (landing)
+            move_to(&loom, each, landing); /* any earlier, it would wait for LDS */
+        else
+            g_ptr_array_add(waiting, each);
+        if (time) {
+            elapsed += time;
+            loom.place = (guint)(woven_share * products->len * elapsed / total);
+            move_waiting(&loom);
         }
-        amdgcn_pin(ir);
+        if (landing || time == READ)
+            g_hash_table_insert(landings, each,
+                                GUINT_TO_POINTER(landing ? landing : loom.place + lag));
     }
+    move_waiting(&loom);
 }
 
 void weave(struct ir *ir, ir_value before_memory, ir_value after_memory, bool spread)

@@ -57,12 +57,23 @@ static struct pending *pending_of(struct sim_thread *thread)
     return &cta->copies->threads[thread->index];
 }
 
+static struct copy *new_spares(struct sim *sim)
+{
+    enum { COUNT = 256 };
+    struct copy *list = sim_scratch(sim, COUNT * sizeof *list);
+    for (int i = 0; i < COUNT - 1; i++)
+        list[i].next = &list[i + 1];
+    return list;
+}
+
 uint8_t *sim_copies_start(struct sim_thread *thread, uint32_t destination, uint32_t bytes)
 {
     memset(sim_shared_direct(thread, destination, bytes, SIM_WRITE), SIM_POISON, bytes);
     struct pending *pending = pending_of(thread);
     struct sim_copies *copies = thread->cta->copies;
-    struct copy *copy = copies->spare ? copies->spare : sim_scratch(thread->sim, sizeof *copy);
+    if (!copies->spare)
+        copies->spare = new_spares(thread->sim);
+    struct copy *copy = copies->spare;
     copies->spare = copy->next;
     *copy = (struct copy){.group = pending->commits, .destination = destination, .bytes = bytes};
     *(pending->first ? &pending->last->next : &pending->first) = copy;

@@ -189,6 +189,11 @@ static bool replace_call(const struct pass *pass, const struct sim_call *call,
     site->operand_count = (int)call->operands->len;
     if (site->operand_count > MOST_OPERANDS || !sim_site_find(site, call->text->str))
         return refuse(pass, "operation", call->text->str);
+    if (site->operation->run == sim_ignore && site->operation->lanes == SIM_BY_THREAD &&
+        LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMVoidTypeKind) {
+        LLVMInstructionEraseFromParent(instruction);
+        return true;
+    }
     if (!place_operands(pass, call, instruction, site))
         return false;
     for (unsigned i = 0; i < call->operands->len; i++) {

@@ -59,7 +59,8 @@ static void perform_together(struct sim_thread *thread)
     const struct sim_site *site = thread->site;
     const bool by_warp = site->operation->lanes == SIM_BY_WARP;
     const int lanes = by_warp ? thread->sim->target->warp_threads : site->operation->lanes;
-    struct sim_thread *first = thread - thread->index % lanes;
+    struct sim_thread *first =
+        by_warp ? thread->warp->lanes : thread - thread->index % SIM_BY_WARPGROUP;
     struct sim_meeting *meeting = by_warp ? &first->warp->meeting : &first->warp->group_meeting;
     if (meeting->arrived > 0 && meeting->site != site)
         sim_fault(thread, "%d threads must run this together, but some are at another %s", lanes,

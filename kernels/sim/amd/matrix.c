@@ -22,6 +22,7 @@ struct matrix {
     int stride;        /* bytes from one of a lane's elements to the next */
     int lines, length; /* of one block */
     int count, run;    /* elements of a lane, and how many of them are neighbours */
+    int groups;        /* that share a line */
 };
 
 struct product {
@@ -79,6 +80,7 @@ static void lay_out(struct product *product, int which, int lines, int length, i
     matrix->lines = lines;
     matrix->length = length;
     matrix->count = lines * length * (gfx11 && !sums ? 2 : blocks) / target->warp_threads;
+    matrix->groups = length / matrix->count;
     matrix->run = MIN(matrix->count,
                       sums ? sums_run(target, matrix->dtype) : input_run(target, matrix->stride));
     const int bytes = product->lanes->site->bytes[matrix->operand];
@@ -87,16 +89,21 @@ static void lay_out(struct product *product, int which, int lines, int length, i
                   matrix->operand, bytes, target->name, matrix->count * matrix->stride);
 }
 
-/* Where each of a lane's elements is in the array [block][place along the line][line]. */
-static void find_places(const struct matrix *matrix, int lane, int *places)
+/* Elements lie in the array [block][place along the line][line]. This is a lane's first. */
+static int lane_place(const struct matrix *matrix, int lane)
 {
-    const int groups = matrix->length / matrix->count, group = lane / matrix->lines;
-    int along = group / groups * matrix->length + group % groups * matrix->run;
-    for (int first = 0; first < matrix->count; first += matrix->run) {
-        for (int i = 0; i < matrix->run; i++)
-            places[first + i] = (along + i) * matrix->lines + lane % matrix->lines;
-        along += groups * matrix->run;
-    }
+    /* All are powers of two, and dividing would take longer than the product. */
+    const int group = lane >> __builtin_ctz(matrix->lines), groups = matrix->groups;
+    const int along =
+        (group >> __builtin_ctz(groups)) * matrix->length + (group & (groups - 1)) * matrix->run;
+    return along * matrix->lines + (lane & (matrix->lines - 1));
+}
+
+/* How far its others lie from that. */
+static int element_place(const struct matrix *matrix, int element)
+{
+    const int within = element & (matrix->run - 1);
+    return ((element - within) * matrix->groups + within) * matrix->lines;
 }
 
 /* A double holds every input, and every sum of integers, exactly. */
@@ -129,29 +136,27 @@ static union sim_word encode(double sum, enum tt_dtype dtype)
     }
 }
 
-enum { MOST_ELEMENTS = 64 };
-
 static void gather(const struct product *product, int which, double *values)
 {
     const struct matrix *matrix = &product->matrices[which];
-    int places[MOST_ELEMENTS] = {0};
     for (int lane = 0; lane < product->target->warp_threads; lane++) {
         const uint8_t *elements = sim_operand(&product->lanes[lane], matrix->operand);
-        find_places(matrix, lane, places);
+        const int first = lane_place(matrix, lane);
         for (int i = 0; i < matrix->count; i++, elements += matrix->stride)
-            values[places[i]] = decode(elements, matrix->dtype, matrix->stride);
+            values[first + element_place(matrix, i)] =
+                decode(elements, matrix->dtype, matrix->stride);
     }
 }
 
 static void scatter(const struct product *product, const double *sums)
 {
     const struct matrix *matrix = &product->matrices[SUMS];
-    int places[MOST_ELEMENTS] = {0};
     for (int lane = 0; lane < product->target->warp_threads; lane++) {
         uint8_t *elements = sim_operand(&product->lanes[lane], product->matrices[RESULT].operand);
-        find_places(matrix, lane, places);
+        const int first = lane_place(matrix, lane);
         for (int i = 0; i < matrix->count; i++, elements += matrix->stride) {
-            const union sim_word word = encode(sums[places[i]], matrix->dtype);
+            const union sim_word word =
+                encode(sums[first + element_place(matrix, i)], matrix->dtype);
             memcpy(elements, &word, matrix->stride);
         }
     }

@@ -89,6 +89,7 @@ const struct sim_operation sim_amd_wave_operations[] = {
     {"llvm.amdgcn.s.wait.dscnt", wait_for_lds, SIM_BY_THREAD, 0},
     {"llvm.amdgcn.s.wait.asynccnt", wait_for_direct_loads, SIM_BY_THREAD, 0},
     {"llvm.amdgcn.s.barrier", sync_workgroup, SIM_BY_WARP, 0},
+    {"s_barrier", sync_workgroup, SIM_BY_WARP, 0},
     {"llvm.amdgcn.wave.barrier", sim_ignore, SIM_BY_WARP, 0},
     {"llvm.amdgcn.sched.barrier", sim_ignore, SIM_BY_THREAD, 0},
     {"llvm.amdgcn.sched.group.barrier", sim_ignore, SIM_BY_THREAD, 0},
