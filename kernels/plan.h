@@ -98,9 +98,15 @@ struct plan {
     struct tt_recipe recipe;
 };
 
+/* The side that runs along M. The other, its negation, runs along N. */
+static inline enum side plan_side_down(const struct plan *plan)
+{
+    return plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+}
+
 static inline const struct side_plan *plan_side_along(const struct plan *plan, enum axis axis)
 {
-    return &plan->sides[plan->sides[SIDE_ROWS].axis == axis ? SIDE_ROWS : SIDE_COLUMNS];
+    return &plan->sides[axis == AXIS_M ? plan_side_down(plan) : !plan_side_down(plan)];
 }
 
 static inline int plan_compute_threads(const struct plan *plan)

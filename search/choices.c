@@ -97,6 +97,8 @@ static void list_blocks(struct choices *choices, const struct config *config)
     const int *shape = config->instr_shape, *adjacent = config->tiles_per_warp;
     const int group_rows = config->warps_per_cta[SIDE_ROWS] / WARPGROUP_WARPS;
     const int group_columns = config->warps_per_cta[SIDE_COLUMNS];
+    if (group_rows == 0)
+        return;
     const int most_rows = group_rows > 1 ? MOST_TILE_ROWS : adjacent[SIDE_ROWS];
     const int most_columns = group_columns > 1 ? MOST_TILE_COLUMNS : adjacent[SIDE_COLUMNS];
     for (int columns = adjacent[SIDE_COLUMNS]; columns <= most_columns;

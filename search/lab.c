@@ -1,6 +1,6 @@
 #include "search/lab.h"
 
-#include "kernels/invariance.h"
+#include "kernels/plan/invariance.h"
 #include "kernels/problem_fields.h"
 #include "search/cut_down.h"
 #include "search/gpu/maker.h"

@@ -11,7 +11,7 @@ const struct model model_fitted = {
 #undef X
 };
 
-static const double line_bytes = LINE_BYTES;
+static const double line_bytes = TT_LINE_BYTES;
 
 /* An H100 under lasting load runs this much slower than in a burst. Its memory does not. */
 static const double throttling = 1.15, throttled_sharpness = 5;

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { LINE_BYTES = 128 };
-
 /* A little more than the larger: limits that are close to each other do not overlap fully. */
 static inline double soft_max(double a, double b, double sharpness)
 {

@@ -30,8 +30,8 @@ static bool has_matrix_units(const struct space *space)
 /* Whether wgmma could serve instead, and the user has not asked for something else. */
 static bool competes_with_wgmma(const struct space *space, const struct config *config)
 {
-    const uint32_t telling =
-        KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_LOADER) | KNOB_BIT(KNOB_INSTR_SHAPE);
+    const uint32_t telling = KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_LOADER) |
+                             KNOB_BIT(KNOB_INSTR_SHAPE) | KNOB_BIT(KNOB_WARPS_PER_CTA);
     return config->family != FAMILY_WGMMA && !(space->pins.knobs & telling) &&
            plan_has_family(space->target, FAMILY_WGMMA, types_of(&space->problem));
 }
@@ -94,7 +94,10 @@ static bool block_is_promising(const struct space *space, const struct config *c
     for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
         const int step =
             wgmma ? COARSEST_STEP : config->instr_shape[config->swap ? axis_across(axis) : axis];
-        if (config->block[axis] > tt_round_up(wgmma ? extents[axis] : extents[axis] * 3 / 2, step))
+        const bool k_major = tt_problem_k_major(&space->problem, axis == AXIS_M ? TT_A : TT_B);
+        const int64_t least = k_major ? 1 : PLAN_WIDEST_ACCESS / element_bytes(space);
+        if (config->block[axis] >
+            tt_round_up(wgmma ? extents[axis] : MAX(extents[axis] * 3 / 2, least), step))
             return false;
     }
     return config->block[AXIS_K] >= good_k &&

@@ -190,7 +190,7 @@ static bool schedule(const struct space *space, const struct plan *layout, int r
 
 struct walk {
     const struct space *space;
-    bool promising_only;
+    uint32_t judged; /* KNOB_BITs of the knobs that must look promising */
     space_visitor *visit;
     void *data;
     struct config config;
@@ -217,7 +217,7 @@ static void visit_layout(struct walk *walk)
     walk->census.valid++;
     if (!walk->visit)
         return;
-    if (walk->promising_only && !pins_have(&space->pins, KNOB_SWIZZLE) &&
+    if (walk->judged && !pins_have(&space->pins, KNOB_SWIZZLE) &&
         access_is_hopeless(target, layout.instruction, &space->problem, &walk->config))
         return;
     if (!schedule(space, &layout, target->shared_bytes, &deep))
@@ -225,7 +225,7 @@ static void visit_layout(struct walk *walk)
     walk->visit(&deep, walk->data);
     const int half = (target->shared_bytes - target->shared_bytes_reserved) / 2;
     const int two = 2 * target->shared_memories;
-    const bool worth_it = !walk->promising_only || layout.config.split_k > 1 ||
+    const bool worth_it = !walk->judged || layout.config.split_k > 1 ||
                           layout.config.loader != LOADER_TMA ||
                           tt_problem_bytes(&space->problem) < brief_bytes;
     if (worth_it && plan_residency(&deep) < two && plan_residency(&layout) >= two &&
@@ -247,23 +247,22 @@ static void descend(struct walk *walk, int depth)
         config_set(&walk->config, knob, choices.values[i]);
         if (knob == KNOB_LOADER)
             schedule_modestly(walk->space, &walk->config);
-        if (!walk->promising_only || knob_is_promising(walk->space, &walk->config, knob))
+        if (!(walk->judged & KNOB_BIT(knob)) || knob_is_promising(walk->space, &walk->config, knob))
             descend(walk, depth + 1);
     }
 }
 
-static struct walk walk_space(const struct space *space, bool promising_only, space_visitor *visit,
+static struct walk walk_space(const struct space *space, uint32_t judged, space_visitor *visit,
                               void *data)
 {
-    struct walk walk = {
-        .space = space, .promising_only = promising_only, .visit = visit, .data = data};
+    struct walk walk = {.space = space, .judged = judged, .visit = visit, .data = data};
     descend(&walk, 0);
     return walk;
 }
 
 struct space_census space_enumerate(const struct space *space, space_visitor *visit, void *data)
 {
-    return walk_space(space, false, visit, data).census;
+    return walk_space(space, 0, visit, data).census;
 }
 
 /* Ranking */
@@ -279,6 +278,10 @@ static void rank_one(const struct plan *plan, void *data)
     const struct ranked ranked = {plan->config,
                                   model_predict_us(&model_fitted, ranking->gpu, plan)};
     g_array_append_val(ranking->all, ranked);
+    if (ranking->all->len == 2 * SPACE_MOST_RANKED) {
+        ranked_sort(ranking->all);
+        g_array_set_size(ranking->all, SPACE_MOST_RANKED);
+    }
 }
 
 static gint compare_ranked(gconstpointer a, gconstpointer b)
@@ -313,9 +316,12 @@ GArray *space_rank(const struct space *space, struct tt_error *error)
         return NULL;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     struct ranking ranking = {space->gpu, all};
-    struct walk walk = walk_space(space, true, rank_one, &ranking);
-    if (all->len == 0)
-        walk = walk_space(space, false, rank_one, &ranking);
+    /* Where nothing is promising, it asks less of one knob after another. */
+    static const uint32_t excused[] = {0, KNOB_BIT(KNOB_SPLIT_K), KNOB_BIT(KNOB_REALIGN),
+                                       KNOB_BIT(KNOB_BLOCK), KNOBS_ALL};
+    struct walk walk = {.judged = KNOBS_ALL};
+    for (size_t i = 0; i < G_N_ELEMENTS(excused) && all->len == 0; i++)
+        walk = walk_space(space, walk.judged & ~excused[i], rank_one, &ranking);
     if (all->len) {
         ranked_sort(all);
         return g_steal_pointer(&all);

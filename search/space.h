@@ -39,10 +39,13 @@ struct ranked {
 /* Sorts a GArray of struct ranked, fastest first. */
 void ranked_sort(GArray *ranking);
 
+enum { SPACE_MOST_RANKED = 100000 };
+
 /*
- * The promising layouts, best first: a GArray of struct ranked. It leaves out those that plainly
- * waste the GPU on this problem, unless nothing else is left. If there is no valid config, it
- * fails with TT_NEGATIVE and the rule that removed the nearest miss.
+ * The promising layouts, best first, of which the first SPACE_MOST_RANKED are complete: a GArray of
+ * struct ranked. It leaves out those that plainly waste the GPU on this problem, unless nothing
+ * else is left. If there is no valid config, it fails with TT_NEGATIVE and the rule that removed
+ * the nearest miss.
  */
 GArray *space_rank(const struct space *space, struct tt_error *error);
 

@@ -19,7 +19,7 @@ static bool parse_option(void *context, int key, const char *value, struct tt_er
 {
     struct settings *settings = context;
     if (key == OPTION_TOP)
-        return option_integer("--top", value, 1, 100000, &settings->top, error);
+        return option_integer("--top", value, 1, SPACE_MOST_RANKED, &settings->top, error);
     if (key == OPTION_TARGET)
         settings->target = value;
     settings->all |= key == OPTION_ALL;

@@ -43,6 +43,9 @@ enum tt_operand reading_staged(const struct reading *reading)
 static bool stored_k_major(const struct reading *reading, enum tt_operand operand)
 {
     enum { LAYOUT_NT = 1 };
+    if (reading_has(reading, KEY_LOADER) &&
+        instruction_wants_k_major(reading->row, reading_bits(reading)))
+        return true; /* a config of ours, whose kernel repacks it */
     const char *layout =
         key_info(KEY_LAYOUT).knob.words[reading_get(reading, KEY_LAYOUT, LAYOUT_NT)];
     return layout[operand] == (operand == TT_A ? 'n' : 't');

@@ -15,6 +15,14 @@ static bool threads(const struct reading *reading, struct rejection *why)
     return limit_threads(reading->target, all_warps(reading), why);
 }
 
+static bool loader(const struct reading *reading, struct rejection *why)
+{
+    const enum loader named = reading_get(reading, KEY_LOADER, LOADER_REGISTERS);
+    return limit_has_loader(reading->target, named) ||
+           reject(why, RULE_AVAILABILITY, "%s has no loader=%s", reading->target->name,
+                  knob_info(KNOB_LOADER)->words[named]);
+}
+
 static int cluster_ctas(const struct reading *reading)
 {
     return question_get(reading->question, KEY_CLUSTER, AXIS_M, 1) *
@@ -244,6 +252,7 @@ static bool shared_memory(const struct reading *reading, struct rejection *why)
 
 const struct step tile_steps[] = {
     {threads, SUSPECTS(KEY_WARPS_PER_CTA, KEY_WARP_BASES)},
+    {loader, SUSPECTS(KEY_LOADER)},
     {cluster, SUSPECTS(KEY_CLUSTER)},
     {cga_cluster, SUSPECTS(KEY_CGA_LAYOUT, KEY_CLUSTER)},
     {cover_rows, SUSPECTS(KEY_BLOCK, KEY_TILES_PER_WARP, KEY_WARPS_PER_CTA)},

@@ -2,8 +2,6 @@
 
 #include "kernels/runtime/integers.h"
 
-enum { LINE_BYTES = 128 };
-
 static bool has(const struct kernel *kernel, unsigned steps)
 {
     return (kernel->plan->problem.epilogue & steps) != 0;
@@ -77,7 +75,7 @@ static ir_value inside(const struct kernel *kernel, enum axis axis, ir_value ind
 /* A block does not start on a line, so it touches one more. */
 static int lines_of(int elements, int element_bytes)
 {
-    return (int)tt_ceil_div((int64_t)elements * element_bytes, LINE_BYTES) + 1;
+    return (int)tt_ceil_div((int64_t)elements * element_bytes, TT_LINE_BYTES) + 1;
 }
 
 static void prefetch_array(const struct kernel *kernel, ir_value thread, const struct tile *tile,
@@ -88,7 +86,7 @@ static void prefetch_array(const struct kernel *kernel, ir_value thread, const s
     if (!shape.columns)
         return;
     const int bytes = tt_dtype_bits(shape.dtype) / 8;
-    ir_value index = ir_add(ir, tile->origin[axis], ir_mul(ir, thread, LINE_BYTES / bytes));
+    ir_value index = ir_add(ir, tile->origin[axis], ir_mul(ir, thread, TT_LINE_BYTES / bytes));
     IR_IF (ir, ir_lt(ir, thread, lines_of(kernel->plan->config.block[axis], bytes)))
         hw_prefetch(ir, array_address(kernel, array, inside(kernel, axis, index, 1)));
 }
@@ -102,7 +100,7 @@ static void prefetch_output(const struct kernel *kernel, const struct tile *tile
     IR_FOR (ir, line, ir_rem(ir, kernel->thread, threads),
             ir_i32(ir, (int64_t)lines * plan->config.block[AXIS_M]), ir_i32(ir, threads)) {
         ir_value at[] = {ir_div(ir, line.index, lines), ir_mul(ir, ir_rem(ir, line.index, lines),
-                                                               LINE_BYTES / plan->output_bytes)};
+                                                               TT_LINE_BYTES / plan->output_bytes)};
         for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++)
             at[axis] = inside(kernel, axis, ir_add(ir, tile->origin[axis], at[axis]), 1);
         hw_prefetch(ir, tile_output_address(kernel, tile, at));
@@ -181,6 +179,10 @@ static ir_value apply(const struct epilogue *epilogue, const struct tile *tile,
     if (epilogue->beta) {
         ir_value old = load_lane(ir, place, kernel->plan->problem.dtype[TT_C],
                                  tile_output_address(kernel, tile, place->at));
+        /* As in BLAS, a beta of zero hides whatever C holds, even a NaN. */
+        ir_value zero = LLVMConstNull(LLVMTypeOf(old));
+        old = ir_select(ir, LLVMBuildFCmp(ir->builder, LLVMRealOEQ, epilogue->beta, zero, ""), zero,
+                        old);
         term = times_plus(ir, old, epilogue->beta, term);
     }
     ir_value factor =
@@ -233,7 +235,7 @@ struct consumer epilogue_apply(const struct epilogue *epilogue, const struct con
 {
     struct ir *ir = epilogue->kernel->ir;
     const struct plan *plan = epilogue->kernel->plan;
-    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    const enum side down = plan_side_down(plan);
     const int width = consumer_run(plan);
     struct consumer finished = *consumer;
     if (!is_needed(&plan->problem))

@@ -160,7 +160,7 @@ void consumer_write_sums(const struct kernel *kernel, const struct consumer *con
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const struct side_plan *rows = &plan->sides[SIDE_ROWS];
-    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    const enum side down = plan_side_down(plan);
     const struct spot origin = consumer_spot(plan, first);
     const int width = consumer_run(plan);
     for (int i = first; i < first + count; i += width) {

@@ -1,8 +1,9 @@
 #include "kernels/emit/operand.h"
 
 #include "kernels/emit/stage.h"
+#include "kernels/runtime/integers.h"
 
-enum { WORD_BYTES = 4, MATRIX_ROW_BITS = 3, MOST_MATRICES = 4 };
+enum { MATRIX_ROW_BITS = 3, MOST_MATRICES = 4 };
 
 static int unit_bytes(const struct operand *operand)
 {
@@ -75,8 +76,8 @@ struct operand operand_begin(const struct kernel *kernel, const struct consumer 
     const struct side_plan *side = &plan->sides[which];
     const struct distribution tile = plan_operand(plan, which);
     const int run = MAX(plan->instruction->k_width, 1);
-    struct operand operand = {kernel, side,
-                              .unit_elements = CLAMP(WORD_BYTES / plan->element_bytes, 1, run)};
+    struct operand operand = {
+        kernel, side, .unit_elements = CLAMP(TT_REGISTER_BYTES / plan->element_bytes, 1, run)};
     operand.run_units = run / operand.unit_elements;
     sort_elements(&operand, &tile);
     if (plan->config.interleave) /* each row is another instruction's, which takes all its K */
@@ -161,7 +162,7 @@ static void gather(const struct operand_step *step, int unit)
     ir_type element = integer_of(ir, operand->kernel->plan->element_bytes);
     struct seat seat = seat_of(operand, unit);
     seat.row -= seat.row % count;
-    ir_value stored[WORD_BYTES], elements[WORD_BYTES];
+    ir_value stored[TT_REGISTER_BYTES], elements[TT_REGISTER_BYTES];
     for (int i = 0; i < operand->unit_elements; i++)
         stored[i] = ir_load(ir, LLVMVectorType(element, count), address_of(step, seat, i));
     for (int row = 0; row < count; row++, seat.row++) {

@@ -19,7 +19,7 @@ static void fill(const struct kernel *kernel, const struct consumer *consumer, c
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const bool swap = plan->config.swap;
-    const enum side down = swap ? SIDE_COLUMNS : SIDE_ROWS;
+    const enum side down = plan_side_down(plan);
     ir_value row = ir_sub(ir, consumer->corner[down], consumer->start[down]);
     ir_value column = ir_sub(ir, consumer->corner[!down], consumer->start[!down]);
     for (int i = 0; i < plan->patch.tiles; i++) {
@@ -39,7 +39,7 @@ static void send(const struct epilogue *epilogue, const struct consumer *consume
     const struct kernel *kernel = epilogue->kernel;
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    const enum side down = plan_side_down(plan);
     const int rows = plan->sides[down].instruction;
     const int runs = plan->patch.tiles * plan->sides[!down].instruction / PLAN_RUN;
     const int at_once = MIN(plan->group_threads / runs, rows);

@@ -1,10 +1,11 @@
 #include "kernels/emit/repack.h"
 
 #include "kernels/emit/hw.h"
+#include "kernels/runtime/integers.h"
 #include "kernels/runtime/repack.h"
 #include "kernels/spec/instruction.h"
 
-enum { WORD_BYTES = 4, VECTOR_WORDS = 4 };
+enum { VECTOR_WORDS = 4 };
 
 /* One input's copy. All values are i64s. Rows are numbered through the whole batch. */
 struct copy {
@@ -19,8 +20,8 @@ struct copy {
 static ir_value gather_word(const struct copy *copy, ir_value row, ir_value column)
 {
     struct ir *ir = copy->ir;
-    const int count = WORD_BYTES / copy->element_bytes;
-    ir_value elements[WORD_BYTES], start = ir_mul(ir, row, copy->from_ld);
+    const int count = TT_REGISTER_BYTES / copy->element_bytes;
+    ir_value elements[TT_REGISTER_BYTES], start = ir_mul(ir, row, copy->from_ld);
     if (copy->transposes) {
         ir_value matrix_size = ir_mul(ir, copy->columns, copy->from_ld);
         start = ir_add(ir, ir_mul(ir, ir_div(ir, row, copy->matrix_rows), matrix_size),
@@ -47,9 +48,9 @@ static void store_if_inside(const struct copy *copy, ir_value row, ir_value colu
 /* Lanes take neighbouring words. All loads come before the first store, so that they overlap. */
 static void copy_stretch(const struct copy *copy, ir_value row, ir_value stretch)
 {
-    enum { WORDS = TT_REPACK_STRETCH_BYTES / WORD_BYTES / WARP_THREADS };
+    enum { WORDS = TT_REPACK_STRETCH_BYTES / TT_REGISTER_BYTES / WARP_THREADS };
     struct ir *ir = copy->ir;
-    const int64_t per_word = WORD_BYTES / copy->element_bytes;
+    const int64_t per_word = TT_REGISTER_BYTES / copy->element_bytes;
     ir_value first = ir_add(ir, ir_mul(ir, stretch, (int64_t)WORDS * WARP_THREADS), copy->lane);
     ir_value columns[WORDS], words[WORDS];
     for (int i = 0; i < WORDS; i++) {
@@ -63,9 +64,9 @@ static void copy_stretch(const struct copy *copy, ir_value row, ir_value stretch
 /* Lanes take neighbouring rows, which are neighbours in the source. Each writes a whole sector. */
 static void copy_piece(const struct copy *copy, ir_value row, ir_value piece)
 {
-    enum { WORDS = TT_REPACK_PIECE_BYTES / WORD_BYTES };
+    enum { WORDS = TT_REPACK_PIECE_BYTES / TT_REGISTER_BYTES };
     struct ir *ir = copy->ir;
-    const int64_t per_word = WORD_BYTES / copy->element_bytes;
+    const int64_t per_word = TT_REGISTER_BYTES / copy->element_bytes;
     ir_value first = ir_mul(ir, piece, WORDS * per_word);
     ir_value words[WORDS];
     for (int i = 0; i < WORDS; i++)
@@ -110,7 +111,7 @@ void repack_emit(struct ir *ir, const struct tt_recipe *recipe, const struct tt_
         ir_value rows = ir_parameter(ir, words + TT_REPACK_ROWS, "rows");
         /* An f64 is never transposed, so it goes as two words. */
         const int bytes = tt_dtype_bits(problem->dtype[input]) / 8,
-                  parts = MAX(bytes / WORD_BYTES, 1);
+                  parts = MAX(bytes / TT_REGISTER_BYTES, 1);
         const struct copy copy = {
             .ir = ir,
             .element_bytes = bytes / parts,

@@ -61,7 +61,7 @@ static void write_sums(const struct kernel *kernel, const struct consumer *consu
 {
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
-    const enum side down = plan->config.swap ? SIDE_COLUMNS : SIDE_ROWS;
+    const enum side down = plan_side_down(plan);
     ir_value first =
         ir_add(ir, ir_mul(ir, consumer->corner[down], plan->slices.pitch), consumer->corner[!down]);
     first = ir_add(ir, kernel_shared(kernel, plan->shared.partials),

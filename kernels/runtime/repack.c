@@ -2,7 +2,7 @@
 
 #include "kernels/runtime/integers.h"
 
-enum { LINE_BYTES = 128, WARP_LANES = 32 };
+enum { WARP_LANES = 32 };
 
 static int element_bytes(const struct tt_problem *problem, enum tt_operand operand)
 {
@@ -17,7 +17,7 @@ struct tt_problem tt_repacked(const struct tt_recipe *recipe, const struct tt_pr
             continue;
         packed.transposed[input] ^= recipe->repack[input] == TT_REPACK_TRANSPOSE;
         packed.ld[input] = tt_round_up(tt_problem_matrix(&packed, input).columns,
-                                       LINE_BYTES / element_bytes(problem, input));
+                                       TT_LINE_BYTES / element_bytes(problem, input));
     }
     return packed;
 }

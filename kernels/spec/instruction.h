@@ -86,6 +86,15 @@ static inline bool instruction_reads_shared(const struct instruction *row)
 }
 
 /*
+ * Whether kernels transpose an input that is not contiguous along K, in a pass of their own: wgmma
+ * transposes only 16 bits, and for warps, gathering single bytes would be slower.
+ */
+static inline bool instruction_wants_k_major(const struct instruction *row, int bits)
+{
+    return !(row->abilities & CAN_TRANSPOSE) && (instruction_reads_shared(row) || bits <= 8);
+}
+
+/*
  * The PTX opcode in its plain form, or the intrinsic without the suffix for overloaded types.
  * The caller frees it.
  */

@@ -11,8 +11,7 @@ static void explain_shape(const struct target *target, enum family family, struc
     g_autofree char *shapes = instruction_list_shapes(target, family, types);
     g_autofree char *product = types_to_text(types);
     if (*shapes && family == FAMILY_SIMT)
-        reject(why, RULE_INSTR_SHAPE,
-               "simt's instr_shape must be 1,1,1, or the %d lanes of a warp along M,N,K",
+        reject(why, RULE_INSTR_SHAPE, "simt's instr_shape is the %d lanes of a warp along M,N,K",
                target->warp_threads);
     else if (*shapes)
         reject(why, RULE_INSTR_SHAPE, "%s has no %d,%d,%d for %s; instr_shape must be %s",
@@ -59,6 +58,13 @@ bool limit_block_tiling(enum axis axis, int extent, int instruction, int tiles, 
            reject(why, RULE_BLOCK_TILING,
                   "the warps cover %d along %c at a time, which does not divide the block's %d",
                   pattern, "MNK"[axis], extent);
+}
+
+bool limit_has_loader(const struct target *target, enum loader loader)
+{
+    if (loader == LOADER_TMA)
+        return target_is(target, ISA_SINCE_SM90);
+    return loader == LOADER_REGISTERS || target->async_copy_sizes;
 }
 
 bool limit_threads(const struct target *target, int warps, struct rejection *why)

@@ -28,6 +28,9 @@ bool limit_warpgroup(const struct instruction *row, int warps, struct rejection 
 bool limit_block_tiling(enum axis axis, int extent, int instruction, int tiles, bool may_overhang,
                         struct rejection *why);
 
+/* Whether the hardware has what the loader needs. */
+bool limit_has_loader(const struct target *target, enum loader loader);
+
 bool limit_threads(const struct target *target, int warps, struct rejection *why);
 bool limit_cluster(const struct target *target, int ctas, struct rejection *why);
 bool limit_shared(const struct target *target, int64_t bytes, struct rejection *why);

@@ -68,8 +68,12 @@ static const struct target targets[] = {
      CARD(148, 1965, 126, 180, 7700), EVEN_CLUSTERS(148)},
     {NVIDIA(sm_103, SM103, sm_103a, 88, 227), SINCE_SM80(8), .rates = {2048, 4, 256, 4},
      CARD(148, 2030, 126, 270, 7700), EVEN_CLUSTERS(148)},
+    {NVIDIA(sm_110, SM100, sm_110a, 90, 227), SINCE_SM80(8), .rates = {2048, 4, 256, 4},
+     CARD(20, 1575, 32, 128, 273), EVEN_CLUSTERS(20)},
     {NVIDIA(sm_120, SM120, sm_120a, 87, 99), SINCE_SM80(8), .rates = {1024, 4, 256, 4},
      CARD(170, 2407, 96, 32, 1792), EVEN_CLUSTERS(170)},
+    {NVIDIA(sm_121, SM120, sm_121a, 88, 99), SINCE_SM80(8), .rates = {1024, 4, 256, 4},
+     CARD(48, 2418, 24, 128, 273), EVEN_CLUSTERS(48)},
 
     {CDNA(gfx908, GFX908, 1, 64), CARD(120, 1502, 8, 32, 1229), .rates = {1024, 0, 128, 64},
      .registers = 65536, .thread_registers = 256, .sums_apart = true, .banks = BANKS_INTERLEAVED,

@@ -1,6 +1,6 @@
 #include "search/measure/verify.h"
 
-#include "kernels/invariance.h"
+#include "kernels/plan/invariance.h"
 #include "kernels/runtime/integers.h"
 
 #include <inttypes.h>

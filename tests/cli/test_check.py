@@ -156,6 +156,8 @@ def test_relatives_have_their_own_limits(tiletune: Tiletune) -> None:
     tiletune(*words("sm_86 block=128,128,64 stages=5"), status=1)
     tiletune(*words("sm_100 --dtype s8 family=tcgen05"))
     tiletune(*words("sm_103 --dtype s8 family=tcgen05"), status=1)
+    tiletune(*words("sm_80 loader=tma"), status=1)
+    tiletune(*words("sm_80 loader=async"))
     assert tiletune.json(*words("gfx1151"))[0]["gluon"].startswith("AMDWMMALayout(version=1,")
 
 

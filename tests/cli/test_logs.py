@@ -154,11 +154,11 @@ def test_bad_calls(tiletune: Tiletune, line: str, cause: str) -> None:
 
 
 def test_tune_reports_calls_without_a_kernel(tiletune: Tiletune) -> None:
-    text = "GemmTunableOp_double_TN,tn_64_8_64\nGemmTunableOp_Half_TN,tn_64_8_64\n"
+    text = "m,n,k,dtype\n8,64,64,s4\n8,64,64,f16\n"
     options = ["--device", "sim:sm_90", "--max-candidates", "1"]
-    doubles, plain = tiletune.json("tune", "-", *options, input=text, status=1)
-    assert "generated only for" in doubles["reason"]
-    assert "config" not in doubles
+    nibbles, plain = tiletune.json("tune", "-", *options, input=text, status=1)
+    assert "not generated yet" in nibbles["reason"]
+    assert "config" not in nibbles
     assert plain["time_us"] > 0
     message = tiletune.error(
         "query", "8x64x64", "--dtype", "f16", "--epilogue", "bias", *options[:2], status=1

@@ -115,17 +115,18 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
     static const char *const amd[] = {"gfx908", "gfx942", "gfx950", "gfx1100", "gfx1250"};
     for (int round = 0; round < 600; round++) {
         const struct target *target = target_find(round < 400 ? "sm_90" : amd[round % 5], NULL);
+        const enum tt_dtype dtype = round % 3 ? TT_BF16 : TT_S8;
         const struct space space = {
             .target = target,
             .gpu = &target->typical,
-            .problem = tt_problem_dense(4096, 4096, 4096, TT_BF16, layouts[round % 4])};
+            .problem = tt_problem_dense(4096, 4096, 4096, dtype, layouts[round % 4])};
         struct plan plan;
         assert_true(space_sample(&space, random, &plan));
         g_autofree char *words = config_to_text(&plan.config, KNOBS_ALL);
         struct question question = {.target = target};
         assert_true(question_parse(&question, words, NULL));
         assert_true(question_set(&question, "layout", layouts[round % 4], NULL));
-        assert_true(question_set(&question, "dtype", "bf16", NULL));
+        assert_true(question_set(&question, "dtype", tt_dtype_name(dtype), NULL));
         question_default_types(&question);
         const struct verdict verdict = verdict_reach(&question, FAMILIES_ALL, true);
         if (!verdict.legal)

@@ -5,6 +5,7 @@
 #include "search/cases.h"
 #include "tests/unit/support.h"
 #include "tests/unit/support_plan.h"
+#include "tests/unit/support_sim.h"
 
 #define WARPS                                                                             \
     "family=mma instr_shape=16,8,16 warps_per_cta=2,2 tiles_per_warp=2,4 block=64,64,64 " \
@@ -212,6 +213,15 @@ static void test_binding_sizes_the_grid_and_the_boxes(void **state G_GNUC_UNUSED
                      2 * 4 * 16);
 }
 
+static void test_a_beta_of_zero_hides_what_c_holds(void **state G_GNUC_UNUSED)
+{
+    struct tt_problem problem = tt_problem_dense(40, 72, 64, TT_BF16, "nt");
+    problem.epilogue = TT_BETA;
+    const struct plan plan = sample_plan(problem, "");
+    g_autofree char *ir = product_ir(&plan);
+    assert_true(simulate_product(&plan, ir, 1, NULL)); /* whose beta is 0, and whose C is NaNs */
+}
+
 static void test_configs_read_back_as_written(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
@@ -234,6 +244,7 @@ int main(void)
         cmocka_unit_test(test_one_binary_serves_every_m),
         cmocka_unit_test(test_random_plans_keep_the_laws),
         cmocka_unit_test(test_binding_sizes_the_grid_and_the_boxes),
+        cmocka_unit_test(test_a_beta_of_zero_hides_what_c_holds),
         cmocka_unit_test(test_configs_read_back_as_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* The search, against made-up GPUs whose times differ from the model in a known way. */
+#include "search/choices.h"
 #include "search/measure/samples.h"
 #include "search/strategy.h"
 #include "tests/unit/support.h"
@@ -104,6 +105,30 @@ static void test_neighbours_reach_every_knob(void **state G_GNUC_UNUSED)
                      KNOBS_ALL);
 }
 
+static void test_any_listed_value_can_be_pinned_alone(void **state G_GNUC_UNUSED)
+{
+    static const enum knob knobs[] = {KNOB_FAMILY, KNOB_LOADER, KNOB_WARPS_PER_CTA, KNOB_SWIZZLE,
+                                      KNOB_REDUCE_PASS};
+    static const char *const names[] = {"sm_75", "sm_90"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names) * G_N_ELEMENTS(knobs); i++) {
+        const struct target *target = target_find(names[i / G_N_ELEMENTS(knobs)], NULL);
+        const enum knob knob = knobs[i % G_N_ELEMENTS(knobs)];
+        const struct config warps = {
+            .family = FAMILY_MMA, .loader = LOADER_REGISTERS, .cluster = {1, 1}};
+        struct space space = {target, &target->typical,
+                              .problem = tt_problem_dense(64, 64, 256, TT_F16, "nt"),
+                              .pins.knobs = KNOB_BIT(knob)};
+        struct choices choices;
+        choices_list(&choices, knob, target, &space.problem, &warps);
+        for (int value = 0; value < choices.count; value++) {
+            struct plan plan;
+            config_set(&space.pins.values, knob, choices.values[value]);
+            assert_true(space_first_choice(&space, &plan, NULL));
+            assert_true(pins_allow(&space.pins, &plan.config));
+        }
+    }
+}
+
 static void test_predictions_are_of_the_floors_order(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -141,6 +166,7 @@ int main(void)
         cmocka_unit_test(test_efforts_and_limits),
         cmocka_unit_test(test_earlier_results_are_not_repeated),
         cmocka_unit_test(test_neighbours_reach_every_knob),
+        cmocka_unit_test(test_any_listed_value_can_be_pinned_alone),
         cmocka_unit_test(test_predictions_are_of_the_floors_order),
         cmocka_unit_test(test_times_are_free_of_the_rounds_pace),
     };

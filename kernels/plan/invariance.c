@@ -1,4 +1,4 @@
-#include "kernels/invariance.h"
+#include "kernels/plan/invariance.h"
 
 /* Families are listed with the fastest first, and so are a family's instructions. */
 static const struct instruction *preferred_instruction(const struct plan *plan)

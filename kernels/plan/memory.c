@@ -1,6 +1,6 @@
 /* Where a plan's operands, outputs and barriers lie in shared memory, and how they get there. */
 #include "kernels/layout/swizzle.h"
-#include "kernels/plan_steps.h"
+#include "kernels/plan/steps.h"
 #include "kernels/runtime/integers.h"
 #include "kernels/runtime/repack.h"
 #include "kernels/spec/limits.h"
@@ -11,12 +11,10 @@ enum {
     MAX_SEPARATE_PARTIALS = 20 * 1024,
 };
 
-/* Otherwise it is repacked: wgmma transposes only 16 bits, and gathering bytes is slower still. */
 bool plan_stages_k_major(const struct plan *plan, enum tt_operand operand)
 {
-    const bool transposes = plan->instruction->abilities & CAN_TRANSPOSE ||
-                            (plan_is_warp_level(plan) && plan->element_bytes > 1);
-    return !transposes || tt_problem_k_major(&plan->problem, operand);
+    return instruction_wants_k_major(plan->instruction, plan->element_bytes * 8) ||
+           tt_problem_k_major(&plan->problem, operand);
 }
 
 /* Each side of a warp-level loop narrows the swizzle to its own rows. Without one they stay whole.
@@ -170,14 +168,11 @@ bool plan_stage_operands(struct plan *plan, struct rejection *why)
     if (!stage_operand(plan, SIDE_ROWS, why) || !stage_operand(plan, SIDE_COLUMNS, why) ||
         !choose_windows(plan, why))
         return false;
-    if (MAX(plan->sides[SIDE_ROWS].swizzle, plan->sides[SIDE_COLUMNS].swizzle) < config->swizzle)
-        return reject(why, RULE_OPERAND_TILING,
-                      "neither operand's tile has rows that are multiples of swizzle=%d bytes",
-                      config->swizzle);
-    return !config->realign ||
-           MIN(plan->sides[SIDE_ROWS].copy_bytes, plan->sides[SIDE_COLUMNS].copy_bytes) <
-               PLAN_WIDEST_ACCESS ||
-           reject(why, RULE_LOADER, "there is nothing to realign");
+    return MAX(plan->sides[SIDE_ROWS].swizzle, plan->sides[SIDE_COLUMNS].swizzle) ==
+               config->swizzle ||
+           reject(why, RULE_OPERAND_TILING,
+                  "neither operand's tile has rows that are multiples of swizzle=%d bytes",
+                  config->swizzle);
 }
 
 /* A warp's buffer holds sums: one instruction tile along M, and adjacent ones along N. */

@@ -1,6 +1,6 @@
 /* What each thread of a plan holds: the instruction table's fragments, or simt's scanlines. */
-#include "kernels/plan.h"
 #include "kernels/spec/fragments.h"
+#include "kernels/plan.h"
 
 static bool is_simt(const struct plan *plan)
 {

@@ -1,9 +1,16 @@
-/* The steps of plan_make() that lay out memory. Each builds on those before it. */
+/* The steps of plan_make(), in order. Each builds on those before it, or names a broken rule. */
 #pragma once
 
 #include "kernels/plan.h"
 
+bool plan_choose_instruction(struct plan *plan, struct rejection *why);
+bool plan_check_amd_knobs(struct plan *plan, struct rejection *why);
+bool plan_choose_loader(struct plan *plan, struct rejection *why);
+bool plan_cover_block(struct plan *plan, struct rejection *why);
+bool plan_divide_among_ctas(struct plan *plan, struct rejection *why);
+bool plan_check_index_range(struct plan *plan, struct rejection *why);
 bool plan_stage_operands(struct plan *plan, struct rejection *why);
+bool plan_budget_registers(struct plan *plan, struct rejection *why);
 bool plan_stage_output(struct plan *plan, struct rejection *why);
 bool plan_allocate_shared(struct plan *plan, struct rejection *why);
 
