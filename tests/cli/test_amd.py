@@ -12,7 +12,7 @@ EMIT = ("emit", "256x256x256", "--target", "gfx1200", "family=wmma", "block=64,6
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_problem_is_tuned_queried_and_exported(tiletune: Tiletune, target: str) -> None:
     device = ("--device", f"sim:{target}")
-    tiletune("tune", "512x512x512", *device)
+    tiletune("tune", "512x512x512", "--effort", "quick", *device)
     (row,) = tiletune.json("query", "512x512x512", *device)
     assert row["source"] == "estimated"
     assert row["config"]["family"] == ("mfma" if target.startswith("gfx9") else "wmma")

@@ -16,7 +16,7 @@
 static char *bare_name(const char *name)
 {
     g_autoptr(GRegex) extras =
-        g_regex_new("^llvm.amdgcn|^v_|[._](16b|1k|scale)(?![a-z])|[._]", 0, 0, NULL);
+        g_regex_new("^llvm.amdgcn|^v_|[._](16b|1k)(?![a-z])|[.]scale|[._]", 0, 0, NULL);
     return g_regex_replace_literal(extras, name, -1, 0, "", 0, NULL);
 }
 
