@@ -200,6 +200,9 @@ bool problem_draft_set(struct problem_draft *draft, enum field field, const char
     if (!parse_field(&draft->values, field, text, error))
         return tt_error_prefix(error, "%s is '%.60s'", field_name(field), text);
     draft->given |= FIELD_BIT(field);
+    if (field == FIELD_DTYPE)
+        draft->any_fp8 =
+            strcasestr(text, "fp8") && !strcasestr(text, "e4m3") && !strcasestr(text, "e5m2");
     return true;
 }
 
@@ -269,6 +272,14 @@ bool problem_draft_finish(const struct problem_draft *draft, struct tt_problem *
     problem->epilogue = values.epilogue;
     problem->batch_invariant = values.batch_invariant;
     return apply_strides(draft, problem, error);
+}
+
+void problem_make_fnuz(struct tt_problem *problem)
+{
+    for (enum tt_operand input = TT_A; input <= TT_B; input++) {
+        if (problem->dtype[input] == TT_E4M3 || problem->dtype[input] == TT_E5M2)
+            problem->dtype[input] = problem->dtype[input] == TT_E4M3 ? TT_E4M3FNUZ : TT_E5M2FNUZ;
+    }
 }
 
 static bool field_differs(const struct tt_problem *a, const struct tt_problem *b, enum field field)

@@ -42,6 +42,7 @@ enum field {
 struct problem_draft {
     struct tt_problem values;
     uint32_t given; /* FIELD_BITs */
+    bool any_fp8;   /* it says "fp8" and names no encoding, so the target's own is meant */
 };
 
 const char *field_name(enum field field);
@@ -56,6 +57,9 @@ bool problem_draft_set_shape(struct problem_draft *draft, const char *m_x_n_x_k,
 /* Fills in the defaults and checks that the fields agree. The draft has M, N and K. */
 bool problem_draft_finish(const struct problem_draft *draft, struct tt_problem *problem,
                           struct tt_error *error);
+
+/* Gives the inputs that are 8-bit floats the FNUZ encoding. */
+void problem_make_fnuz(struct tt_problem *problem);
 
 /* The FIELD_BITs of the fields in which two problems differ. */
 uint32_t problem_differences(const struct tt_problem *a, const struct tt_problem *b);

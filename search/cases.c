@@ -1,5 +1,6 @@
 #include "search/cases.h"
 
+#include "kernels/problem_fields.h"
 #include "kernels/runtime/integers.h"
 
 #include <math.h>
@@ -66,15 +67,6 @@ struct tt_problem cases_draw_problem(GRand *random)
     return problem;
 }
 
-static void use_own_fp8(const struct target *target, struct tt_problem *problem)
-{
-    for (enum tt_operand input = TT_A; tt_dtype_is_fnuz(target_fp8(target)) && input <= TT_B;
-         input++) {
-        if (problem->dtype[input] == TT_E4M3 || problem->dtype[input] == TT_E5M2)
-            problem->dtype[input] = problem->dtype[input] == TT_E4M3 ? TT_E4M3FNUZ : TT_E5M2FNUZ;
-    }
-}
-
 bool cases_draw(GRand *random, const struct target *target, const struct tt_problem *problem,
                 const struct pins *pins, struct plan *plan, struct tt_error *error)
 {
@@ -82,8 +74,8 @@ bool cases_draw(GRand *random, const struct target *target, const struct tt_prob
     struct space space = {.target = target, .gpu = &target->typical, .pins = *pins};
     for (int attempt = 0; attempt < (problem ? 1 : MOST_PROBLEMS); attempt++) {
         space.problem = problem ? *problem : cases_draw_problem(random);
-        if (!problem)
-            use_own_fp8(target, &space.problem);
+        if (!problem && tt_dtype_is_fnuz(target_fp8(target)))
+            problem_make_fnuz(&space.problem);
         if (!plan_supports(target, &space.problem, error))
             return false;
         const bool has_family =

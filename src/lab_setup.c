@@ -49,6 +49,7 @@ bool fleet_open_for(const struct invocation *call, struct lab_options options, s
 {
     if (!fleet_open(fleet, complete(options, call), error))
         return false;
+    workload_settle_fp8(call->workload, lab_target(fleet->labs->pdata[0]));
     mention_cuts(fleet->labs->pdata[0], call->workload);
     return true;
 }
@@ -58,7 +59,9 @@ struct lab *lab_open_for(const struct invocation *call, struct lab_options optio
 {
     options = complete(options, call);
     struct lab *lab = lab_open(&options, error);
-    if (lab)
-        mention_cuts(lab, call->workload);
+    if (!lab)
+        return NULL;
+    workload_settle_fp8(call->workload, lab_target(lab));
+    mention_cuts(lab, call->workload);
     return lab;
 }

@@ -25,7 +25,10 @@ static bool agrees_with_options(const struct db_key *key, const struct invocatio
     const struct problem_draft *options = &call->problem_options;
     if (call->timing_given && key->timing != call->timing)
         return false;
-    return (problem_differences(&key->problem, &options->values) & options->given) == 0;
+    struct tt_problem wanted = options->values;
+    if (options->any_fp8 && tt_dtype_is_fnuz(key->problem.dtype[TT_A]))
+        problem_make_fnuz(&wanted);
+    return (problem_differences(&key->problem, &wanted) & options->given) == 0;
 }
 
 static bool select_all(struct selection *selection, const struct invocation *call,
@@ -50,6 +53,9 @@ bool selection_open(struct selection *selection, const struct invocation *call,
     *selection = (struct selection){.db = db_open(call->db, DB_READ, error)};
     if (!selection->db || !device_choose(selection->db, call->device, &selection->device, error))
         return false;
+    const struct target *target = target_find(selection->device.gpu.target, NULL);
+    if (target)
+        workload_settle_fp8(call->workload, target);
     return workload_count(call->workload) > 0 ? select_named(selection, call, error)
                                               : select_all(selection, call, error);
 }

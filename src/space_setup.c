@@ -10,6 +10,7 @@ bool space_for(const struct invocation *call, const char *target, struct space *
     *space = (struct space){.target = target_find(target, error)};
     if (!space->target)
         return false;
+    workload_settle_fp8(call->workload, space->target);
     space->gpu = &space->target->typical;
     space->problem = workload_item(call->workload, 0)->problem;
     space->pins = call->pins;

@@ -48,6 +48,26 @@ bool workload_add(struct workload *workload, const struct tt_problem *problem, c
     return true;
 }
 
+void workload_allow_any_fp8(struct workload *workload, const struct tt_problem *problem)
+{
+    ((struct workload_item *)g_hash_table_lookup(workload->by_problem, problem))->any_fp8 = true;
+}
+
+void workload_settle_fp8(struct workload *workload, const struct target *target)
+{
+    if (!tt_dtype_is_fnuz(target_fp8(target)))
+        return;
+    g_autoptr(GPtrArray) all = workload->items;
+    workload->items = g_ptr_array_new_with_free_func(item_free);
+    g_hash_table_remove_all(workload->by_problem);
+    for (guint i = 0; i < all->len; i++) {
+        struct workload_item *item = all->pdata[i];
+        if (item->any_fp8)
+            problem_make_fnuz(&item->problem);
+        workload_add(workload, &item->problem, item->group, item->weight, NULL);
+    }
+}
+
 size_t workload_count(const struct workload *workload)
 {
     return workload->items->len;

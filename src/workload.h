@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/problem_fields.h"
+#include "kernels/spec/target.h"
 
 enum { WORKLOAD_MAX_PROBLEMS = 100000 };
 
@@ -9,6 +10,7 @@ struct workload_item {
     struct tt_problem problem;
     char *group;    /* the first that was given for the problem, or NULL */
     int64_t weight; /* how often the problem was named or called */
+    bool any_fp8;   /* as in a draft */
 };
 
 /* Weights stop growing where they would overflow. */
@@ -28,6 +30,12 @@ void workload_free(struct workload *workload);
  */
 bool workload_add(struct workload *workload, const struct tt_problem *problem, const char *group,
                   int64_t weight, struct tt_error *error);
+
+/* Marks a problem of the workload as one that takes any target's fp8. */
+void workload_allow_any_fp8(struct workload *workload, const struct tt_problem *problem);
+
+/* Gives those problems the target's encoding. Earlier items are no longer valid. */
+void workload_settle_fp8(struct workload *workload, const struct target *target);
 
 size_t workload_count(const struct workload *workload);
 

@@ -36,8 +36,12 @@ bool intake_add(struct intake *intake, const struct problem_draft *draft, const 
                 int64_t weight, struct tt_error *error)
 {
     struct tt_problem problem;
-    return problem_draft_finish(draft, &problem, error) &&
-           intake_add_problem(intake, &problem, group, weight, error);
+    if (!problem_draft_finish(draft, &problem, error) ||
+        !intake_add_problem(intake, &problem, group, weight, error))
+        return false;
+    if (draft->any_fp8)
+        workload_allow_any_fp8(intake->workload, &problem);
+    return true;
 }
 
 /* Finds or makes the remark with this text about the file in hand. */

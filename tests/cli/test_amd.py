@@ -45,3 +45,7 @@ def test_fp8_is_the_targets_own(tiletune: Tiletune) -> None:
     emit = ("emit", "64x64x64", "--target", "gfx942", "--as", "asm", "--dtype")
     assert "_fp8_fp8" in tiletune(*emit, "fp8").stdout
     assert "its fp8 is e4m3fnuz" in tiletune.error(*emit, "e4m3", status=1)
+    options = ("--dtype", "fp8", "--device", "sim:gfx942")
+    tiletune("tune", "16x16x64", "--effort", "quick", *options)
+    for named in (["16x16x64"], []):
+        assert tiletune.json("query", *named, *options)[0]["problem"]["dtype"] == "e4m3fnuz"

@@ -111,6 +111,8 @@ static double decode(const uint8_t *element, enum tt_dtype dtype, int bytes)
 {
     union sim_word word = {0};
     memcpy(&word, element, sizeof word); /* operands are followed by spare words */
+    if (dtype == TT_BF16)
+        return (union sim_word){.u32 = word.u32 << 16}.f32;
     if (dtype == TT_F64)
         return word.f64;
     if (dtype == TT_F32)
@@ -136,15 +138,16 @@ static union sim_word encode(double sum, enum tt_dtype dtype)
     }
 }
 
+/* On gfx11 the second half of the wave only repeats the inputs. */
 static void gather(const struct product *product, int which, double *values)
 {
-    const struct matrix *matrix = &product->matrices[which];
-    for (int lane = 0; lane < product->target->warp_threads; lane++) {
-        const uint8_t *elements = sim_operand(&product->lanes[lane], matrix->operand);
-        const int first = lane_place(matrix, lane);
-        for (int i = 0; i < matrix->count; i++, elements += matrix->stride)
-            values[first + element_place(matrix, i)] =
-                decode(elements, matrix->dtype, matrix->stride);
+    const struct matrix matrix = product->matrices[which];
+    const bool repeated = which != SUMS && target_is(product->target, ISA_GFX1100);
+    for (int lane = 0; lane < product->target->warp_threads >> repeated; lane++) {
+        const uint8_t *elements = sim_operand(&product->lanes[lane], matrix.operand);
+        double *own = values + lane_place(&matrix, lane);
+        for (int i = 0; i < matrix.count; i++, elements += matrix.stride)
+            own[element_place(&matrix, i)] = decode(elements, matrix.dtype, matrix.stride);
     }
 }
 
@@ -162,18 +165,23 @@ static void scatter(const struct product *product, const double *sums)
     }
 }
 
-/* Every instruction has a multiple of four columns. */
-typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double))));
+typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
 
+/* In squares of 4x4 sums, which stay in the host's registers. */
 static void multiply_block(const double *a, const double *b, double *sums, int m, int n, int k)
 {
-    for (int row = 0; row < m; row++) {
-        for (int column = 0; column < n; column += 4) {
-            quad *place = (quad *)&sums[row * n + column], sum = *place;
-            for (int step = 0; step < k; step++)
-                sum += a[step * m + row] * *(const quad *)&b[step * n + column];
-            *place = sum;
+    enum { SIDE = 4, PAIRS = SIDE * SIDE / 2 };
+    for (int corner = 0; corner < m * n / SIDE; corner += SIDE) {
+        const int row = corner / n * SIDE, column = corner % n;
+        pair square[PAIRS] = {0};
+        for (int step = 0; step < k; step++) {
+            const pair *factors = (const pair *)&b[step * n + column];
+#pragma GCC unroll 8
+            for (int i = 0; i < PAIRS; i++)
+                square[i] += a[step * m + row + i / 2] * factors[i % 2];
         }
+        for (int i = 0; i < PAIRS; i++)
+            ((pair *)&sums[(row + i / 2) * n + column])[i % 2] += square[i];
     }
 }
 

@@ -54,6 +54,7 @@ static struct problem_draft draft_of(const struct block *block, bool has_bias)
     if (!problem_draft_has(&draft, FIELD_DTYPE))
         values->dtype[TT_A] = values->dtype[TT_B] =
             block->is_quantised ? block->precision->quantised : block->dtype;
+    draft.any_fp8 |= !problem_draft_has(&draft, FIELD_DTYPE); /* servers convert the weights */
     if (!problem_draft_has(&draft, FIELD_LAYOUT))
         values->transposed[TT_B] = !block->is_kn;
     if (!problem_draft_has(&draft, FIELD_EPILOGUE))
