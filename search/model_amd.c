@@ -49,14 +49,15 @@ struct model model_for_amd(const struct model *model, const struct plan *plan)
     const struct target *target = plan->target;
     const struct config *config = &plan->config;
     const bool woven = plan->steps.ahead && config->family != FAMILY_SIMT;
-    const double bank_lines = (double)target->banks.count * BANK_BYTES / TT_LINE_BYTES;
+    const double line_bytes = TT_LINE_BYTES;
+    const double bank_lines = (double)(target->banks.count * BANK_BYTES) / line_bytes;
     struct model amd = *model;
 
-    amd.ingest_cycles = TT_LINE_BYTES / cache_bytes_a_cycle(target);
+    amd.ingest_cycles = line_bytes / cache_bytes_a_cycle(target);
     if (loads_dwords(plan))
         amd.ingest_cycles *=
             2; /* each dword takes an address, and each instruction a write of M0 */
-    amd.l2_cycles = TT_LINE_BYTES / l2_bytes_a_cycle(target);
+    amd.l2_cycles = line_bytes / l2_bytes_a_cycle(target);
     amd.memory_slowdown = 1.25;
     amd.copy_latency_cycles = 600;
 

@@ -9,7 +9,7 @@ static struct plan first_choice(const struct target *target, struct tt_problem p
                                 const char *keys)
 {
     struct space space = {.target = target, .gpu = &target->typical, .problem = problem};
-    struct plan plan;
+    struct plan plan = {.target = target};
     struct tt_error error = {0};
     if (!pins_parse(&space.pins, keys, &error) || !space_first_choice(&space, &plan, &error))
         fail_msg("%s: %s", keys, error.message);
