@@ -11,7 +11,7 @@ import torch
 import triton
 import triton.language as tl
 from tiletune import tables
-from torch._inductor import config, select_algorithm, utils
+from torch._inductor import config, select_algorithm, utils, virtualized
 
 SIMULATOR = "--device", "sim:sm_90"
 TYPES = {"bf16": torch.bfloat16, "f16": torch.float16, "tf32": torch.float32, "s8": torch.int8}
@@ -77,6 +77,29 @@ def test_inductor_uses_the_table(tiletune, caplog, options, function, backends):
     assert sum(kinds) == sum("BLOCK_M" in each for each in listed)
     assert all(kinds) == (backends == "TRITON")
     assert torch.equal(result, function(a, b, bias))
+
+
+@pytest.mark.parametrize(("dynamic", "hits"), [("", True), ("M", True), ("K", False)])
+def test_inductor_gets_no_config_for_a_dynamic_k(tiletune, monkeypatch, dynamic, hits):
+    """It stops at the lookup, so the tensors may be on the CPU."""
+    path = exported(tiletune, "inductor", "128x256x256", "--layout", "nn")
+    tables.load_inductor(path)
+    choices, found = type(virtualized.V.choices), []
+
+    def look_up(self, _, inputs, templates, name, *rest):
+        found.append(self.lookup_template_configs(inputs, name, ["triton::mm"]))
+        raise RuntimeError("that is all")
+
+    monkeypatch.setattr(choices, "_finalize_template_configs", look_up)
+    monkeypatch.setattr(choices, "_get_lookup_table", lambda _: config.lookup_table.table)
+    monkeypatch.setattr(choices, "_get_device_key", lambda *_: "any")
+    a, b = (torch.ones(rows, 256, dtype=torch.bfloat16) for rows in (128, 256))
+    for tensor, axis in {"": [], "M": [(a, 0)], "K": [(a, 1), (b, 0)]}[dynamic]:
+        torch._dynamo.mark_dynamic(tensor, axis)
+    torch.compiler.reset()
+    with utils.fresh_cache(), pytest.raises(Exception, match="that is all"):
+        torch.compile(lambda a, b: a @ b)(a, b)
+    assert bool(found[0]) == hits
 
 
 def test_triton_autotunes_among_the_tables_configs(tiletune):

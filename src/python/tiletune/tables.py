@@ -19,18 +19,29 @@ def load_inductor(path: str | os.PathLike[str]) -> None:
     """Makes this thread's later `torch.compile` calls use a file of `--format inductor`.
 
     It turns on `max_autotune_gemm`, without which Inductor has no Triton kernels to configure.
+    A product whose K is dynamic gets Inductor's own choices.
     """
     table = json.loads(Path(path).read_bytes())
     if not isinstance(table, dict) or not all(isinstance(each, list) for each in table.values()):
         raise ValueError(f"{path} is not from `tiletune export --format inductor`")
 
     from torch._inductor import config
+    from torch._inductor.kernel_inputs import MMKernelInputs
     from torch._inductor.lookup_table import LookupTableChoices
     from torch._inductor.virtualized import V
 
+    class Choices(LookupTableChoices):  # type: ignore[misc]
+        def lookup_template_configs(self, kernel_inputs: Any, *args: Any, **named: Any) -> Any:
+            # A key matches the first value of a dynamic size, but the kernel then serves them
+            # all. With EVEN_K it would read past the end of another K.
+            k = kernel_inputs.mnk_symbolic()[2] if isinstance(kernel_inputs, MMKernelInputs) else 0
+            if getattr(k, "free_symbols", None):
+                return {}
+            return super().lookup_template_configs(kernel_inputs, *args, **named)
+
     config.lookup_table.table = table
     config.max_autotune_gemm = True
-    V.set_choices_handler(LookupTableChoices())
+    V.set_choices_handler(Choices())
 
 
 def _construct_layouts(value: Any) -> Any:
