@@ -22,12 +22,11 @@ static int compare_numbers(uint64_t a, uint64_t b)
 
 static gint compare_entries(gconstpointer first, gconstpointer second)
 {
-    static const int rank[] = {[TIMING_SEPARATED] = 0, [TIMING_CHAINED] = 1, [TIMING_HOT] = 2};
     const struct db_key *a = &(*(const struct db_entry *const *)first)->key,
                         *b = &(*(const struct db_entry *const *)second)->key;
     int order = compare_numbers(tt_digest_without_m(&a->problem), tt_digest_without_m(&b->problem));
     order = order ? order : compare_numbers(a->problem.m, b->problem.m);
-    return order ? order : rank[a->timing] - rank[b->timing];
+    return order ? order : timing_rank(a->timing) - timing_rank(b->timing);
 }
 
 static struct db_key key_with_m(const struct db_entry *entry, int64_t m)

@@ -16,6 +16,12 @@ double octaves_apart(int64_t a, int64_t b)
     return fabs(log2((double)a / (double)b));
 }
 
+int timing_rank(enum timing timing)
+{
+    static const int ranks[] = {[TIMING_SEPARATED] = 0, [TIMING_CHAINED] = 1, [TIMING_HOT] = 2};
+    return ranks[timing];
+}
+
 double work_ratio(const struct db_key *to, const struct db_key *from)
 {
     const double latency_us = 3;
@@ -111,9 +117,45 @@ static bool lends_within(const struct db_entry *entry, const struct db_key *want
            distance(&entry->key, wanted) <= most;
 }
 
-struct loan nearest_winner(const GArray *entries, const struct db_key *wanted)
+/* The winner of the same problem in another timing regime, which needs no guessing. */
+static struct loan own_winner(const GArray *entries, const struct db_key *wanted)
 {
     struct loan loan = {0};
+    for (guint i = 0; i < entries->len; i++) {
+        const struct db_entry *entry = &g_array_index(entries, struct db_entry, i);
+        struct loan own = {0};
+        if (entry->has_winner && tt_problem_equal(&entry->key.problem, &wanted->problem))
+            loan_consider(&own, entry, wanted);
+        if (own.lender &&
+            (!loan.lender || timing_rank(entry->key.timing) < timing_rank(loan.lender->key.timing)))
+            loan = own;
+    }
+    return loan;
+}
+
+/* The time of the next smaller M that was tuned, or 0. */
+static double fewer_rows_us(const GArray *entries, const struct db_key *wanted)
+{
+    struct tt_problem fewer = wanted->problem;
+    int64_t most_m = 0;
+    double us = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct db_entry *entry = &g_array_index(entries, struct db_entry, i);
+        fewer.m = entry->key.problem.m;
+        if (entry->has_winner && fewer.m > most_m && fewer.m < wanted->problem.m &&
+            entry->key.timing == wanted->timing && tt_problem_equal(&entry->key.problem, &fewer)) {
+            most_m = fewer.m;
+            us = entry->winner.time.us;
+        }
+    }
+    return us;
+}
+
+struct loan nearest_winner(const GArray *entries, const struct db_key *wanted)
+{
+    struct loan loan = own_winner(entries, wanted);
+    if (loan.lender)
+        return loan;
     for (guint i = 0; i < entries->len; i++) {
         const struct db_entry *entry = &g_array_index(entries, struct db_entry, i);
         if (lends_within(entry, wanted, nearby))
@@ -125,6 +167,8 @@ struct loan nearest_winner(const GArray *entries, const struct db_key *wanted)
         if (entry == unchanged.lender || lends_within(entry, wanted, refitting_distance))
             refit(&loan, entry, wanted);
     }
+    /* The best of several estimates tends to be the one that errs most. */
+    loan.us = fmax(loan.us, fewer_rows_us(entries, wanted));
     return loan;
 }
 

@@ -17,7 +17,8 @@ void loan_consider(struct loan *loan, const struct db_entry *lender, const struc
 
 /*
  * The best of the nearby winners in a GArray of struct db_entry. If the tiles of all cover M badly,
- * the loan's config may have a block of another height, and then no binary of it exists.
+ * the loan's config may have a block of another height, and then no binary of it exists. Its time
+ * is at least that of the next smaller M.
  */
 struct loan nearest_winner(const GArray *entries, const struct db_key *wanted);
 
@@ -25,8 +26,10 @@ struct loan nearest_winner(const GArray *entries, const struct db_key *wanted);
 bool nearest_estimate(const struct db_key *wanted, struct config *config, double *us,
                       struct tt_error *error);
 
-/* How much longer an ideal kernel takes for `to` than for `from`, with the latency of its launch.
- */
+/* 0 for the regime that is most like an application's, and more for the others. */
+int timing_rank(enum timing timing);
+
+/* How much longer an ideal kernel takes for `to` than for `from`, its launch included. */
 double work_ratio(const struct db_key *to, const struct db_key *from);
 
 /* How often the smaller of two sizes must be doubled to reach the larger. */

@@ -68,7 +68,7 @@ static bool add_stored_rows(GArray *rows, const struct selection *selection,
 }
 
 /* An answer for a problem without a winner. `all` are the device's entries. */
-static struct row guess(const GArray *all, const struct db_key *key)
+static struct row guess(const GArray *all, const struct db_device *device, const struct db_key *key)
 {
     struct row row = {.problem = key->problem, .timing = key->timing};
     const struct loan loan = nearest_winner(all, key);
@@ -79,6 +79,7 @@ static struct row guess(const GArray *all, const struct db_key *key)
         row.config = loan.config;
         row.refitted = !config_equal(&loan.config, &loan.lender->winner.config);
         row.time.us = loan.us;
+        row.stale = row_of_entry(loan.lender, device).stale;
     } else if (nearest_estimate(key, &row.config, &row.time.us, &refusal)) {
         row.source = SOURCE_ESTIMATED;
     } else {
@@ -124,7 +125,8 @@ static bool show(const struct selection *selection, const struct invocation *cal
         const struct db_entry *entry = &g_array_index(selection->entries, struct db_entry, i);
         const guint first = rows->len;
         if (all && !entry->has_winner)
-            g_array_append_vals(rows, (struct row[]){guess(all, &entry->key)}, 1);
+            g_array_append_vals(rows, (struct row[]){guess(all, &selection->device, &entry->key)},
+                                1);
         if (!add_stored_rows(rows, selection, entry, settings, error))
             return false;
         found_any |= rows->len > first;

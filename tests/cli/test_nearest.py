@@ -68,6 +68,26 @@ def test_another_timing_regime_is_named(tuned: Tiletune) -> None:
     assert (row["timing"], row["origin"]["timing"]) == ("hot", "chained")
 
 
+def test_a_problems_own_winner_comes_first(tuned: Tiletune) -> None:
+    tuned.seed("500x4096x4096", timing="separated", winner=[NARROW, 33.0])
+    tuned.seed("500x4096x4096", timing="hot", winner=[NARROW, 20.0])
+    row = nearest(tuned, "500x4096x4096")
+    assert (row["origin"]["problem"]["m"], row["time_us"]) == (500, 33)
+
+
+def test_more_rows_are_never_promised_in_less_time(tuned: Tiletune) -> None:
+    for m, us in (64, 40.0), (400, 30.0):
+        tuned.seed(f"{m}x4096x4096", winner=[NARROW, us])
+    row = nearest(tuned, "500x4096x4096")
+    assert (row["origin"]["problem"]["m"], row["time_us"]) == (512, 30)
+
+
+def test_a_stale_winner_lends_a_stale_answer(tuned: Tiletune) -> None:
+    assert not nearest(tuned, "500x4096x4096")["stale"]
+    tuned.seed("8x8x8", run=2, driver="600", winner=[NARROW, 2.0])
+    assert nearest(tuned, "500x4096x4096")["stale"]
+
+
 @pytest.mark.parametrize("args", ["512x256x256", "512x4096x4096 --dtype s8"])
 def test_without_a_neighbour_the_model_answers(tuned: Tiletune, args: str) -> None:
     row = nearest(tuned, *args.split())
