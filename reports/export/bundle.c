@@ -2,7 +2,6 @@
 #include "kernels/runtime/bundle.h"
 #include "db/stretch.h"
 #include "kernels/plan.h"
-#include "kernels/problem_fields.h"
 #include "kernels/version.h"
 #include "reports/export/export.h"
 
@@ -26,7 +25,6 @@ static bool has_known_recipe(const struct db_entry *entry)
 /* The entries that can be bundled, or NULL. */
 static GPtrArray *choose_entries(const struct export_request *request, struct tt_error *error)
 {
-    static const char outdated[] = "another version of tiletune made its kernel; tune it again";
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (guint i = 0; i < request->entries->len; i++) {
         struct db_entry *entry = &g_array_index(request->entries, struct db_entry, i);
@@ -36,13 +34,11 @@ static GPtrArray *choose_entries(const struct export_request *request, struct tt
             g_ptr_array_add(chosen, entry);
             continue;
         }
-        g_autofree char *problem = problem_to_text(&entry->key.problem);
-        g_string_append_printf(request->notes, "left out %s: %s\n", problem, outdated);
-        tt_fail(error, TT_NEGATIVE, "%s: %s", problem, outdated);
-        if (request->needs_all)
+        tt_fail(error, TT_NEGATIVE, "another version of tiletune made its kernel; tune it again");
+        if (!export_leave_out(request, &entry->key, error))
             return NULL;
     }
-    return chosen->len ? g_steal_pointer(&chosen) : NULL;
+    return chosen->len || export_fail_empty(error) ? g_steal_pointer(&chosen) : NULL;
 }
 
 /* A run may have stored another winner since the entry was read. */
@@ -93,8 +89,8 @@ static bool add_stretch(struct parts *parts, struct db *db, const struct stretch
 {
     if (!g_hash_table_contains(parts->kernel_index, stretch->entry) &&
         !add_kernel(parts, db, stretch->entry, error)) {
-        g_autofree char *problem = problem_to_text(&stretch->entry->key.problem);
-        return tt_error_prefix(error, "%s", problem);
+        g_autofree char *key = export_key_text(&stretch->entry->key);
+        return tt_error_prefix(error, "%s", key);
     }
     const struct tt_stretch added = {
         stretch->first_m, stretch->last_m,

@@ -44,3 +44,19 @@ const struct export_format *export_format_named(const char *name, struct tt_erro
 
 /* What `--format` calls it. */
 const char *export_format_name(const struct export_format *format);
+
+/* "16x4096x4096 bf16 nt, separated". The caller frees it. */
+char *export_key_text(const struct db_key *key);
+
+void export_note_omission(const struct export_request *request, const struct db_key *key,
+                          const char *reason);
+
+/*
+ * Leaves a problem out for the reason in `error`, and puts its name before that. Fails if the user
+ * named the problem, or the status is not TT_NEGATIVE.
+ */
+bool export_leave_out(const struct export_request *request, const struct db_key *key,
+                      struct tt_error *error);
+
+/* Fails, once every problem has been left out. */
+bool export_fail_empty(struct tt_error *error);

@@ -63,19 +63,6 @@ static bool fill(struct shortlist *list, const struct export_request *request,
                    consumer->name, export_format_name(format));
 }
 
-/* "16x4096x4096 bf16 nt, separated". The caller frees it. */
-static char *key_to_text(const struct db_key *key)
-{
-    g_autofree char *problem = problem_to_text(&key->problem);
-    return g_strdup_printf("%s, %s", problem, timing_name(key->timing));
-}
-
-static void note_omission(GString *notes, const struct db_key *key, const char *reason)
-{
-    g_autofree char *text = key_to_text(key);
-    g_string_append_printf(notes, "left out %s: %s\n", text, reason);
-}
-
 /* Of two that share a lookup key. No consumer overlaps its launches, as chained ones do. */
 static bool is_preferred(const struct db_key *a, const struct db_key *b)
 {
@@ -85,26 +72,27 @@ static bool is_preferred(const struct db_key *a, const struct db_key *b)
     return merit[a->timing] > merit[b->timing];
 }
 
-static void settle(struct shortlist *kept, struct shortlist rival, GString *notes)
+static void settle(struct shortlist *kept, struct shortlist rival,
+                   const struct export_request *request)
 {
     const struct db_key *loser = rival.key;
     if (is_preferred(rival.key, kept->key)) {
         loser = kept->key;
         *kept = rival;
     }
-    g_autofree char *other = key_to_text(kept->key);
+    g_autofree char *other = export_key_text(kept->key);
     g_autofree char *reason = g_strconcat("its key goes to ", other, NULL);
     if (!tt_problem_equal(&loser->problem, &kept->key->problem))
-        note_omission(notes, loser, reason);
+        export_note_omission(request, loser, reason);
 }
 
 /* `places` maps lookup keys to indices of `lists`. */
 static void place(GArray *lists, GHashTable *places, const char *key, struct shortlist list,
-                  GString *notes)
+                  const struct export_request *request)
 {
     gpointer index = NULL;
     if (g_hash_table_lookup_extended(places, key, NULL, &index)) {
-        settle(&g_array_index(lists, struct shortlist, GPOINTER_TO_UINT(index)), list, notes);
+        settle(&g_array_index(lists, struct shortlist, GPOINTER_TO_UINT(index)), list, request);
         return;
     }
     g_hash_table_insert(places, g_strdup(key), GUINT_TO_POINTER(lists->len));
@@ -119,27 +107,20 @@ GArray *shortlists_choose(const struct export_request *request, const struct exp
         return NULL;
     g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct shortlist));
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct tt_error refusal = {0};
     for (guint i = 0; i < request->entries->len; i++) {
         const struct db_entry *entry = &g_array_index(request->entries, struct db_entry, i);
         struct shortlist list = {.target = target, .key = &entry->key};
         if (!entry->has_winner)
             continue;
-        if (fill(&list, request, format, entry, &refusal)) {
+        if (fill(&list, request, format, entry, error)) {
             g_autofree char *key = key_of(&entry->key.problem);
-            place(lists, places, key, list, request->notes);
-            continue;
-        }
-        note_omission(request->notes, &entry->key, refusal.message);
-        g_autofree char *text = key_to_text(&entry->key);
-        tt_error_prefix(&refusal, "%s", text);
-        if (request->needs_all || refusal.status != TT_NEGATIVE) {
-            g_array_set_size(lists, 0);
-            break;
+            place(lists, places, key, list, request);
+        } else if (!export_leave_out(request, &entry->key, error)) {
+            return NULL;
         }
     }
     if (lists->len == 0) {
-        tt_fail(error, refusal.status, "%s", refusal.message);
+        export_fail_empty(error);
         return NULL;
     }
     if (request->device->gpu.simulated)

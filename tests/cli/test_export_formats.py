@@ -119,7 +119,8 @@ def test_what_is_left_out_is_reported(tiletune: Tiletune) -> None:
     assert [entry["problem"]["n"] for entry in json.loads(result.stdout)["entries"]] == [64]
     assert result.stderr.startswith("left out 64x96x64 bf16 nt, chained: Triton can express none")
     named = tiletune.error("export", "--format", "triton", "64x64x64", "64x96x64", status=1)
-    assert "64x96x64" in named
+    assert named.startswith("tiletune: 64x96x64")
+    assert "no problem can be exported" in tiletune.error("export", "--format", "aiter", status=1)
 
 
 def test_separated_times_are_preferred(tiletune: Tiletune) -> None:

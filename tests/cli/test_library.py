@@ -306,13 +306,13 @@ def test_only_verified_binaries_with_known_recipes(
 ) -> None:
     command = ("export", "--format", "bundle", "-o", "kernels.bundle")
     tuned.seed("16x4096x4096", run=2, generator="0" * 12, winner=[NARROW, 9.0], binary="old")
-    assert "left out 16x4096x4096 bf16 nt: another version" in tuned(*command).stderr
+    assert "left out 16x4096x4096 bf16 nt, chained: another version" in tuned(*command).stderr
     assert launch(library.Bundle(tuned.folder / "kernels.bundle"), 16)["binary"] != "old"
     assert "another version" in tuned.error(*command, "16x4096x4096", status=1)
     tuned.seed("8x64x64", run=3, simulated=True, winner=[NARROW, 1.0], binary="simulated")
     assert "verified on a GPU" in tuned.error(*command, "--device", "sim:sm_90", status=1)
     tuned.seed("8x64x64", run=4, winner=[NARROW, 1.0])
-    assert "8x64x64 bf16 nt: no such binary" in tuned.error(*command, status=1)
+    assert "8x64x64 bf16 nt, chained: no such binary" in tuned.error(*command, status=1)
 
 
 def test_a_bundle_is_not_for_the_terminal(tuned: Tiletune) -> None:
