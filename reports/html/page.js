@@ -63,10 +63,16 @@ function showProblems(change = {}) {
   byId(focused)?.focus();
 }
 
+// A knob's number must be whole: group_m=1 is not in group_m=16.
+function wordPattern(word) {
+  const escaped = word.replace(/\W/g, "\\$&");
+  return new RegExp(/=.*\d$/.test(word) ? `${escaped}(?!\\d)` : escaped);
+}
+
 function showAll() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
+  const words = byId("search").value.toLowerCase().split(/\s+/).map(wordPattern);
   const belongs = SUBSETS[byId("subset").value];
-  view.rows = rows.filter((row) => belongs(row) && words.every((word) => row.words.includes(word)));
+  view.rows = rows.filter((row) => belongs(row) && words.every((word) => word.test(row.words)));
   showFigures();
   const charts = {
     vendor: vendorChart,

@@ -114,9 +114,11 @@ byId("by-speedup").click();
 seen.sorted = texts("#problems .link").map((name) => parseInt(name));
 document.querySelectorAll("#problems .link")[2].click();
 seen.opened = texts("#details h2, #details td").slice(0, 3);
-byId("search").value = "STAGES=2 4096";
-byId("subset").dispatchEvent(new Event("change"));
-seen.filtered = texts("#problems .link");
+seen.filtered = ["STAGES=2 409", "swizzle=12", "(é"].map((words) => {
+  byId("search").value = words;
+  byId("subset").dispatchEvent(new Event("change"));
+  return texts("#problems .link");
+});
 document.title = JSON.stringify(seen);
 </script>"""
 
@@ -141,4 +143,4 @@ def test_in_a_browser(tuned):
     assert seen["swizzle"] == [1, 0, 3, 2, 5, 4, 7, 6]
     assert seen["sorted"] == [32, 16, 64, 128]
     assert seen["opened"] == ["64x4096x4096 bf16 nt", "timeout", "it hung"]
-    assert seen["filtered"] == ["32x4096x4096 bf16 nt"]
+    assert seen["filtered"] == [["32x4096x4096 bf16 nt"], [], []]
