@@ -38,6 +38,11 @@ def test_other_files_are_refused(tiletune: Tiletune, tables: Any) -> None:
     for name in ("inductor", "table"):
         with pytest.raises(ValueError, match="--format triton"):
             tables.Table(export(tiletune, name))
+    path = tiletune.folder / "bundle"
+    path.write_bytes(b"tiletune bundle\0\xff")
+    for load in tables.Table, tables.load_inductor:
+        with pytest.raises(ValueError, match="bundle is not from"):
+            load(path)
     path = export(tiletune, "triton")
     path.write_text(path.read_text().replace('"schema_version": 1', '"schema_version": 2'))
     with pytest.raises(ValueError, match="newer tiletune"):

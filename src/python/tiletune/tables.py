@@ -15,14 +15,23 @@ from typing import Any
 _SCHEMA_VERSION = 1
 
 
+def _read_object(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Empty if the file holds no JSON object."""
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except ValueError:
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
 def load_inductor(path: str | os.PathLike[str]) -> None:
     """Makes this thread's later `torch.compile` calls use a file of `--format inductor`.
 
     It turns on `max_autotune_gemm`, without which Inductor has no Triton kernels to configure.
     A product whose K is dynamic gets Inductor's own choices.
     """
-    table = json.loads(Path(path).read_bytes())
-    if not isinstance(table, dict) or not all(isinstance(each, list) for each in table.values()):
+    table = _read_object(path)
+    if not table or not all(isinstance(each, list) for each in table.values()):
         raise ValueError(f"{path} is not from `tiletune export --format inductor`")
 
     from torch._inductor import config
@@ -86,8 +95,8 @@ class Table:
     """A file of `--format triton`, `gluon`, `gluon-warp-bases` or `mosaic`."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        content = json.loads(Path(path).read_bytes())
-        if not isinstance(content, dict) or content.get("format") not in _CONSTRUCTORS:
+        content = _read_object(path)
+        if content.get("format") not in _CONSTRUCTORS:
             formats = "|".join(_CONSTRUCTORS)
             raise ValueError(f"{path} is not from `tiletune export --format {formats}`")
         if content["schema_version"] != _SCHEMA_VERSION:
