@@ -322,6 +322,11 @@ def test_a_bundle_is_not_for_the_terminal(tuned: Tiletune) -> None:
         os.close(end)
 
 
+def test_importing_the_package_is_enough(library: Any) -> None:
+    program = "import tiletune; tiletune.tables.Table, tiletune.library.Bundle"
+    run(sys.executable, "-c", program, cwd=Path(library.__file__).parents[1])
+
+
 def test_misses_are_a_workload(library: Any, tiletune: Tiletune) -> None:
     tally = importlib.import_module(f"{library.__package__}.tally")
     usage, product = tally.Usage(), tally.Product(3, 64, 32, "f16", "nt", 40, "bias", True)

@@ -1,7 +1,7 @@
 """Runs tiletune's kernels from Python.
 
 `load`, `linear`, `patch` and `usage` work with PyTorch, which is imported on their first use.
-`tiletune.library` is the C library itself, for any framework.
+`tiletune.library` is the C library itself, for any framework, and `tiletune.tables` loads exports.
 """
 
 import importlib
@@ -14,6 +14,8 @@ __all__ = ["linear", "load", "patch", "usage"]
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("library", "tables"):
+        return importlib.import_module(f"tiletune.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'tiletune' has no attribute '{name}'")
     globals()[name] = getattr(importlib.import_module("tiletune.pytorch"), name)
