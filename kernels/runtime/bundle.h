@@ -27,8 +27,7 @@ struct tt_bundled_kernel {
     size_t binary; /* an index; kernels may share one */
 };
 
-/* The values of M that a kernel serves, all else being as in its problem. Stretches never overlap.
- */
+/* The values of M that a kernel serves, all else being as in its problem. No two overlap. */
 struct tt_stretch {
     int64_t first_m, last_m;
     size_t kernel;

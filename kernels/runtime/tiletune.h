@@ -90,8 +90,7 @@ struct tiletune_problem {
 struct tiletune_operands {
     const void *a, *b;
     void *c;
-    void
-        *workspace; /* its content does not matter, but launches that may overlap cannot share it */
+    void *workspace; /* it may hold anything, but launches that may overlap cannot share it */
     size_t workspace_bytes;
     double alpha, beta;
     const float *scale_a, *scale_b, *row_scale, *column_scale, *out_scale;
