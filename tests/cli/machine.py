@@ -1,6 +1,8 @@
 """A machine of make-believe GPUs, and runs in the background. See tests/tools/tiletune_fake.c."""
 
 import contextlib
+import json
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -87,3 +89,9 @@ class Machine(Tiletune):
 
     def trials(self, *problems: object) -> Any:
         return self.json("query", *problems, "--trials", status=None)
+
+
+def keys_of(row: Any) -> str:
+    """Its config, as key=value words."""
+    words = (f"{key}={json.dumps(value)}" for key, value in row["config"].items())
+    return " ".join(re.sub(r'[\[\]" ]', "", word) for word in words)

@@ -1,11 +1,10 @@
 """What a run stores, and what later runs make of it, on make-believe GPUs."""
 
 import json
-from typing import Any
 
 import pytest
 from conftest import Tiletune
-from machine import Machine, running, wait_until
+from machine import Machine, keys_of, running, wait_until
 
 SHAPE = "16x1024x1024"
 QUICK = ("tune", SHAPE, "--effort", "quick")
@@ -15,14 +14,6 @@ ONE = ("tune", SHAPE, "--max-candidates", 1)
 @pytest.fixture
 def machine(tiletune: Tiletune) -> Machine:
     return Machine(tiletune)
-
-
-def keys_of(row: Any) -> str:
-    return " ".join(
-        f"{key}={json.dumps(value).strip('[]').replace(' ', '')}"
-        for key, value in row["config"].items()
-        if key != "family"
-    )
 
 
 def test_a_broken_assembler_bans_no_config(machine: Machine) -> None:

@@ -9,7 +9,7 @@ import signal
 
 import pytest
 from conftest import Tiletune
-from machine import Machine, processes_of, running, wait_until
+from machine import Machine, keys_of, processes_of, running, wait_until
 
 SHAPE = "16x1024x1024"
 SHAPES = [f"{m}x1024x1024" for m in range(8, 16)]
@@ -85,9 +85,6 @@ def test_a_hung_worker_dies_with_its_parent(tiletune: Tiletune) -> None:
     wait_until(lambda: not processes_of(machine))
 
 
-BRACKETS_AND_QUOTES = '[]"'
-
-
 @pytest.mark.parametrize(
     ("fault", "outcome"),
     [("wrong", "wrong"), ("hang", "timeout")]
@@ -96,11 +93,7 @@ BRACKETS_AND_QUOTES = '[]"'
 def test_only_the_guilty_are_blamed(tiletune: Tiletune, fault: str, outcome: str) -> None:
     machine = Machine(tiletune)
     (best,) = machine.json("tune", SHAPE, *FEW, "--db", machine.folder / "other")
-    guilty = " ".join(
-        f"{key}={json.dumps(value, separators=(',', ':')).strip(BRACKETS_AND_QUOTES)}"
-        for key, value in best["config"].items()
-    )
-    env = {"FAKE_FAULT": fault, "FAKE_IN": guilty}
+    env = {"FAKE_FAULT": fault, "FAKE_IN": keys_of(best)}
     result = machine("tune", SHAPE, *FEW, "--timeout", 0.2, env=env)
     assert f"4 tried, 1 {outcome}" in result.stderr
     failures = [row for row in machine.trials(SHAPE) if "outcome" in row]

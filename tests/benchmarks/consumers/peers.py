@@ -78,12 +78,11 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for cache in ("TILETUNE_DB", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"):
             os.environ[cache] = f"{folder}/{cache}"
-        ours = seconds(lambda: harness.tiletune("tune"))
+        print(f"tiletune: {seconds(lambda: harness.tiletune('tune')):.1f} s", flush=True)
         with harness.exported("bundle") as path:
             tiletune.load(path, even_if_slower=True)
         rows = [compare(shape) for shape in harness.shapes()]
     assert not tiletune.usage().misses
-    print(f"tiletune: {ours:.1f} s for {len(rows)} problems")
     for name in ("triton", "inductor"):
         each = [row[f"{name}_s"] for row in rows]
         speed = statistics.geometric_mean(row[f"{name}_us"] / row["tiletune_us"] for row in rows)
