@@ -41,7 +41,7 @@ def run(command):
 
 
 def shape(row):
-    return "{m}x{n}x{k} {dtype} {layout}".format(**row["problem"])
+    return "{m}x{n}x{k} {dtype} {layout}".format(**row["problem"]).removesuffix(" bf16 nt")
 
 
 def print_groups(chained, separated):
@@ -55,10 +55,11 @@ def print_groups(chained, separated):
 
 
 def print_problems(chained, separated):
-    print("\n| Problem | µs | cuBLASLt µs | Chained | Separated |\n|---|---|---|---|---|")
+    print("\n| Group | Problem | µs | cuBLASLt µs | Chained | Separated |\n" + "|---" * 6 + "|")
     for row, apart in zip(chained, separated, strict=True):
         times = f"{row['time_us']:.1f} | {row['vendor_us']:.1f}"
-        print(f"| {shape(row)} | {times} | {row['speedup']:.2f} | {apart['speedup']:.2f} |")
+        speedups = f"{row['speedup']:.2f} | {apart['speedup']:.2f}"
+        print(f"| {row.get('group')} | {shape(row)} | {times} | {speedups} |")
 
 
 def main(program, *workloads):
