@@ -58,7 +58,8 @@ bool db_forget(struct db *db, const GArray *keys, struct tt_error *error);
  */
 bool db_merge(struct db *db, struct db *source, size_t *changed, struct tt_error *error);
 
-/* Every trial under the key, by run and then by place, the oldest first: a GArray of struct trial.
+/*
+ * Every trial under the key, by run and then by place, the oldest first: a GArray of struct trial.
  */
 GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *error);
 

@@ -26,6 +26,12 @@ const char *timing_name(enum timing timing)
     return timing_names[timing];
 }
 
+int timing_rank(enum timing timing)
+{
+    static const int ranks[] = {[TIMING_SEPARATED] = 0, [TIMING_CHAINED] = 1, [TIMING_HOT] = 2};
+    return ranks[timing];
+}
+
 const char *effort_name(enum effort effort)
 {
     return effort_names[effort];

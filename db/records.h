@@ -31,6 +31,9 @@ const char *timing_name(enum timing timing);
 const char *effort_name(enum effort effort);
 const char *outcome_name(enum outcome outcome);
 
+/* 0 for the regime that is most like an application's, and more for the others. */
+int timing_rank(enum timing timing);
+
 /* These two fail with TT_BAD_INPUT. "none" is not an effort that users can ask for. */
 bool timing_parse(const char *text, enum timing *timing, struct tt_error *error);
 bool effort_parse(const char *text, enum effort *effort, struct tt_error *error);
@@ -74,13 +77,19 @@ struct duration {
 
 struct trial {
     struct config config;
-    uint64_t run;
     enum outcome outcome;
+    uint64_t run;
     struct duration time; /* from its last race */
     double heat_us;       /* steers later searches, since a final runs on lower clocks; or 0 */
     int place;            /* among the problem's configs, in the order of trying, from 1; or 0 */
     char reason[160];     /* why it failed */
 };
+
+/* Finals run on lower clocks than heats, so the times of heats compare best across trials. */
+static inline double comparable_us(double heat_us, struct duration last)
+{
+    return heat_us > 0 ? heat_us : last.us;
+}
 
 struct winner {
     struct config config;

@@ -305,7 +305,8 @@ static void adopt(struct replica *replica, GArray *snapshots)
     }
 }
 
-/* A snapshot is deleted only once a newer one holds all of it, so hosts may fold at the same time.
+/*
+ * A snapshot is deleted only once a newer one holds all of it, so hosts may fold at the same time.
  */
 static bool publish(struct replica *replica, struct tt_error *error)
 {

@@ -20,7 +20,8 @@ void replica_close(struct replica *replica);
 /* It lives as long as the replica. */
 struct store *replica_store(const struct replica *replica);
 
-/* Threads may call these two. The second does nothing if it is too soon, or another one is at it.
+/*
+ * Threads may call these two. The second does nothing if it is too soon, or another one is at it.
  */
 bool replica_publish(struct replica *replica, struct tt_error *error);
 bool replica_publish_if_due(struct replica *replica, struct tt_error *error);

@@ -16,7 +16,7 @@ enum {
     ABANDONED_AFTER_S = 24 * 60 * 60, /* far more than a write takes, or hosts' clocks differ */
 };
 
-static gint largest_first(gconstpointer first, gconstpointer second)
+static gint most_bytes_first(gconstpointer first, gconstpointer second)
 {
     const struct snapshot *a = first, *b = second;
     return (a->bytes < b->bytes) - (a->bytes > b->bytes);
@@ -47,7 +47,7 @@ GArray *snapshots_list(const char *folder, struct tt_error *error)
         snapshot.bytes = status_of(folder, name).st_size;
         g_array_append_val(snapshots, snapshot);
     }
-    g_array_sort(snapshots, largest_first);
+    g_array_sort(snapshots, most_bytes_first);
     return snapshots;
 }
 

@@ -1,4 +1,5 @@
-/* AMD's code objects: ELF files that LLVM makes relocatable, and that HIP loads only once linked.
+/*
+ * AMD's code objects: ELF files that LLVM makes relocatable, and that HIP loads only once linked.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* A config: the knobs that choose one kernel for a problem. One table drives all that names them.
+/*
+ * A config: the knobs that choose one kernel for a problem. One table drives all that names them.
  */
 #pragma once
 
@@ -131,7 +132,10 @@ uint32_t config_differences(const struct config *a, const struct config *b);
 guint config_hash(gconstpointer config);
 gboolean config_equal(gconstpointer a, gconstpointer b);
 
-/* "key=value" words for the given KNOB_BITs, as pins_parse() reads them. The caller frees it. */
+/*
+ * "key=value" words for the given KNOB_BITs, as pins_parse() reads them. KNOBS_ALL leaves out AMD's
+ * knobs where NVIDIA's families have them at zero. The caller frees it.
+ */
 char *config_to_text(const struct config *config, uint32_t shown);
 
 /* An object with every knob. The caller owns the reference. */

@@ -19,14 +19,14 @@ enum {
     PLAN_MAX_ACCUMULATORS = 256, /* a thread */
     PLAN_SPARE_REGISTERS = 26,   /* what a compute thread needs besides its accumulators */
     PLAN_STORE_COLUMNS = 64,     /* of an instruction tile, in one store buffer */
-    PLAN_RUN = 4,            /* neighbours in a row of C that a thread finishes together, at most */
+    PLAN_RUN =
+        TT_REDUCE_RUN,       /* neighbours in a row of C that a thread finishes together, at most */
     PLAN_WIDEST_ACCESS = 16, /* bytes of one thread */
     PLAN_MOST_COPIES = 32,   /* of one thread, for an operand's K tile */
     PLAN_SCHEDULERS = 4,     /* of a multiprocessor; each has its own warps and registers */
     PLAN_BARRIER_BYTES = 8,
-    PLAN_VGPRS = 256, /* of a thread on CDNA; only sums can lie in the AGPRs beyond them */
-    PLAN_PROMOTION_K =
-        128, /* how much of K the instruction may sum alone, if the plan `promotes` */
+    PLAN_VGPRS = 256,       /* of a thread on CDNA; only sums can lie in the AGPRs beyond them */
+    PLAN_PROMOTION_K = 128, /* of K, that the instruction sums alone if the plan `promotes` */
 };
 
 /* A K tile of an operand spans less than this, if AMD's threads reach it through a window. */
@@ -40,8 +40,7 @@ struct side_plan {
     int groups;      /* along this side */
     int tiles;       /* instruction tiles of one group */
     int adjacent;    /* of which this many lie next to each other */
-    int vector; /* simt and interleave: the neighbours along this side that a thread holds; else 1
-                 */
+    int vector;      /* simt, interleave: neighbours along this side that a thread holds; else 1 */
 
     /* One stage of the operand in shared memory; see layout/swizzle.h for panels. */
     bool k_major; /* a panel's rows run along `axis` and its columns along K, or the reverse */
@@ -62,8 +61,8 @@ struct shared_plan {
 struct plan {
     const struct target *target;
     const struct instruction *instruction;
-    struct tt_problem
-        problem; /* the code does not depend on M, nor with TMA on aligned strides of A and B */
+    /* The code does not depend on M, nor with TMA on aligned strides of A and B. */
+    struct tt_problem problem;
     struct config config;
 
     struct side_plan sides[SIDE_COUNT];
@@ -124,6 +123,12 @@ static inline int plan_instruction_sums(const struct plan *plan)
 static inline bool plan_is_warp_level(const struct plan *plan)
 {
     return plan->config.family != FAMILY_WGMMA;
+}
+
+/* The side along which groups are numbered first. As in Gluon: warpgroups down, warps across. */
+static inline enum side plan_first_side(const struct plan *plan)
+{
+    return plan_is_warp_level(plan) ? SIDE_COLUMNS : SIDE_ROWS;
 }
 
 /* Whether threads round f32s to tf32, as TMA would. AMD's instructions take them as they are. */

@@ -1,6 +1,6 @@
 #include "reports/drawing.h"
 
-#include "reports/verdict.h"
+#include "reports/ruling.h"
 
 static json_t *pair_to_json(const int pair[2])
 {
@@ -57,7 +57,7 @@ static json_t *staging_to_json(const struct staging *staging)
 
 json_t *drawing_to_json(const struct picture *picture)
 {
-    json_t *object = verdict_to_json(&(struct verdict){.legal = true, .reading = picture->reading});
+    json_t *object = ruling_to_json(&(struct ruling){.legal = true, .reading = picture->reading});
     json_object_set_new(object, "operand", json_stringn(&"abc"[picture->operand], 1));
     if (picture->has_lanes)
         json_object_set_new(object, "tile", distribution_to_json(&picture->tile, picture->extent));

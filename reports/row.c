@@ -188,9 +188,10 @@ static void set_times(struct table *table, const struct row *row)
 {
     if (row->time.us > 0) {
         table_set(table, TIME, "%.2f", row->time.us);
-        table_set(table, SPREAD, "%.1f%%", 100 * row->time.spread);
         table_set(table, TFLOPS, "%.1f", row_tflops(row));
     }
+    if (row->time.us > 0 && row->source == SOURCE_MEASURED)
+        table_set(table, SPREAD, "%.1f%%", 100 * row->time.spread);
     if (row->vendor.us > 0)
         table_set(table, VENDOR, "%.2f", row->vendor.us);
     if (row_speedup(row) > 0)

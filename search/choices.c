@@ -90,7 +90,8 @@ static void add_block(struct choices *choices, const struct config *config, int 
         add(choices, config->swap ? columns : rows, config->swap ? rows : columns, k);
 }
 
-/* The warps' pattern repeats only where there are several warpgroups; else it is the same kernel.
+/*
+ * The warps' pattern repeats only where there are several warpgroups; else it is the same kernel.
  */
 static void list_blocks(struct choices *choices, const struct config *config)
 {

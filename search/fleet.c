@@ -89,7 +89,8 @@ static void close_one(size_t number, void *labs)
     lab_close(((GPtrArray *)labs)->pdata[number]);
 }
 
-/* A driver takes a while to tear a context down, and the budget has no time for one after another.
+/*
+ * A driver takes a while to tear a context down, and the budget has no time for one after another.
  */
 void fleet_close(struct fleet *fleet)
 {

@@ -1,4 +1,5 @@
-/* The cost model: how long a plan will take. It ranks candidates; measurements choose among them.
+/*
+ * The cost model: how long a plan will take. It ranks candidates; measurements choose among them.
  */
 #pragma once
 

@@ -10,7 +10,7 @@ static double instruction_cycles(const struct model *model, const struct plan *p
     const int rows = instruction->m, columns = plan->config.instr_shape[AXIS_N];
     const double tensor = 2.0 * rows * columns * instruction->k / instruction->flops_per_cycle;
     const double lines =
-        (double)(rows + columns) * instruction->k * plan->element_bytes / TT_LINE_BYTES;
+        (double)(rows + columns) * instruction->k * plan->element_bytes / (double)TT_LINE_BYTES;
     return soft_max(model->tensor_slowdown * tensor, model->operand_cycles * lines,
                     2 * model->step_sharpness);
 }
@@ -69,7 +69,7 @@ static void add_reads(const struct model *model, const struct plan *plan, enum s
     work->instructions += model->copy_issues * plan_copies(plan, side);
     work->shared_cycles += model->copy_cycles * plan_copies(plan, side) *
                            (plan_loads_directly(plan) ? side->copy_bytes : PLAN_WIDEST_ACCESS) *
-                           plan->group_threads / TT_LINE_BYTES;
+                           plan->group_threads / (double)TT_LINE_BYTES;
 }
 
 /* Arithmetic, issuing and shared memory limit it; and so do stalls that no other warp fills. */
@@ -87,10 +87,10 @@ static double warp_cycles(const struct model *model, const struct plan *plan,
 
     const double warps = plan->groups, all_warps = warps * share->together;
     const double schedulers = fmin(PLAN_SCHEDULERS, all_warps);
-    const double arithmetic = 2.0 * config->block[AXIS_M] * config->block[AXIS_N] *
-                              config->block[AXIS_K] /
-                              instruction_rate(plan->target, plan->instruction) * PLAN_SCHEDULERS /
-                              schedulers * (simt ? 1 : model->matrix_slowdown);
+    const double arithmetic =
+        2.0 * config->block[AXIS_M] * config->block[AXIS_N] * config->block[AXIS_K] /
+        instruction_rate(plan->target, plan->instruction) * (double)PLAN_SCHEDULERS / schedulers *
+        (simt ? 1 : model->matrix_slowdown);
     const double issuing = model->issue_slowdown * work.instructions * warps / schedulers;
     const double busy = soft_max(simt ? fmax(arithmetic, issuing)
                                       : soft_max(arithmetic, issuing, model->warp_sharpness),
@@ -117,7 +117,7 @@ double model_step_cycles(const struct model *model, const struct plan *plan,
     const int run_bytes = MIN(plan_side_along(plan, AXIS_N)->row_bytes, TT_LINE_BYTES);
     const double narrowness = pow((double)TT_LINE_BYTES / run_bytes, model->narrow_power);
     const double ingest = model->ingest_cycles * narrowness * rows * config->block[AXIS_K] *
-                          plan->element_bytes / TT_LINE_BYTES;
+                          plan->element_bytes / (double)TT_LINE_BYTES;
     const bool multicast = config->cluster[AXIS_M] * config->cluster[AXIS_N] > 1;
     const double refill = (by_tma ? model->latency_cycles : model->copy_latency_cycles) +
                           multicast * model->multicast_cycles + ingest;

@@ -16,12 +16,6 @@ double octaves_apart(int64_t a, int64_t b)
     return fabs(log2((double)a / (double)b));
 }
 
-int timing_rank(enum timing timing)
-{
-    static const int ranks[] = {[TIMING_SEPARATED] = 0, [TIMING_CHAINED] = 1, [TIMING_HOT] = 2};
-    return ranks[timing];
-}
-
 double work_ratio(const struct db_key *to, const struct db_key *from)
 {
     const double latency_us = 3;

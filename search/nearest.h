@@ -26,9 +26,6 @@ struct loan nearest_winner(const GArray *entries, const struct db_key *wanted);
 bool nearest_estimate(const struct db_key *wanted, struct config *config, double *us,
                       struct tt_error *error);
 
-/* 0 for the regime that is most like an application's, and more for the others. */
-int timing_rank(enum timing timing);
-
 /* How much longer an ideal kernel takes for `to` than for `from`, its launch included. */
 double work_ratio(const struct db_key *to, const struct db_key *from);
 

@@ -95,7 +95,9 @@ static bool block_is_promising(const struct space *space, const struct config *c
         const int step =
             wgmma ? COARSEST_STEP : config->instr_shape[config->swap ? axis_across(axis) : axis];
         const bool k_major = tt_problem_k_major(&space->problem, axis == AXIS_M ? TT_A : TT_B);
-        const int64_t least = k_major ? 1 : PLAN_WIDEST_ACCESS / element_bytes(space);
+        const bool needs_two = config->family == FAMILY_MMA && element_bytes(space) == 8;
+        const int64_t widest = k_major ? 1 : PLAN_WIDEST_ACCESS / element_bytes(space);
+        const int64_t least = needs_two ? 2 * (int64_t)step : widest; /* see plan/tiles.c */
         if (config->block[axis] >
             tt_round_up(wgmma ? extents[axis] : MAX(extents[axis] * 3 / 2, least), step))
             return false;

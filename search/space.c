@@ -127,7 +127,8 @@ static int useful_slots(const struct plan *plan)
     return plan_is_warp_level(plan) ? plan->output_bytes == 2 : MIN(2, plan->store_rounds);
 }
 
-/* A producer also loads ahead for the next tile. Threads do not, and each stage delays their start.
+/*
+ * A producer also loads ahead for the next tile. Threads do not, and each stage delays their start.
  */
 static int64_t useful_stages(const struct plan *plan, const struct workshare *share)
 {

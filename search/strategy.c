@@ -325,7 +325,8 @@ static int steer(struct strategy *strategy, const GArray *leaders, struct config
             break;
         take(strategy, next);
         batch[count] = next->config;
-        /* Assuming the expected result keeps the rest of the batch from asking the same question.
+        /*
+         * Assuming the expected result keeps the rest of the batch from asking the same question.
          */
         surrogate_learn(&surrogate, &next->belief, next->belief.mean);
     }

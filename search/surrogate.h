@@ -35,6 +35,7 @@ struct surrogate {
 /* Starts from the cost model alone. The array is borrowed. */
 struct surrogate surrogate_begin(struct belief **beliefs, size_t count);
 
-/* Adds the fact that one of the beliefs took `log_us`. Beyond SURROGATE_MOST_FACTS it is ignored.
+/*
+ * Adds the fact that one of the beliefs took `log_us`. Beyond SURROGATE_MOST_FACTS it is ignored.
  */
 void surrogate_learn(struct surrogate *surrogate, const struct belief *measured, double log_us);

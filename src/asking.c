@@ -2,7 +2,7 @@
 
 #include "kernels/check/gluon.h"
 #include "reports/json.h"
-#include "reports/verdict.h"
+#include "reports/ruling.h"
 
 /* The options after --target set the keys of the same names. */
 enum { OPTION_TARGET = OPTION_FIRST_OWN, OPTION_DTYPE, OPTION_ACC, OPTION_LAYOUT, OPTION_END };
@@ -65,7 +65,7 @@ static bool read_question(const char *const values[OPTION_COUNT], char **words,
 }
 
 bool asking_judge(struct invocation *call, const char *doc, struct question *question,
-                  struct verdict *verdict, struct tt_error *error)
+                  struct ruling *ruling, struct tt_error *error)
 {
     g_autoptr(GString) full_doc = g_string_new(doc);
     append_keys(full_doc);
@@ -80,7 +80,7 @@ bool asking_judge(struct invocation *call, const char *doc, struct question *que
     if (!invocation_parse(call, &usage, values, error) ||
         !read_question(values, call->words, question, error))
         return false;
-    *verdict = verdict_reach(question, FAMILIES_ALL, true);
+    *ruling = ruling_reach(question, FAMILIES_ALL, true);
     return true;
 }
 
@@ -91,13 +91,13 @@ void asking_print_json(json_t *row)
     json_list_end(&list);
 }
 
-bool asking_report(const struct invocation *call, const struct verdict *verdict,
+bool asking_report(const struct invocation *call, const struct ruling *ruling,
                    struct tt_error *error)
 {
     if (call->json)
-        asking_print_json(verdict_to_json(verdict));
+        asking_print_json(ruling_to_json(ruling));
     else
-        verdict_print(verdict, stdout);
-    return verdict->legal || tt_fail(error, TT_NEGATIVE, "%s (rule %s)", verdict->why.message,
-                                     rule_name(verdict->why.rule));
+        ruling_print(ruling, stdout);
+    return ruling->legal || tt_fail(error, TT_NEGATIVE, "%s (rule %s)", ruling->why.message,
+                                    rule_name(ruling->why.rule));
 }

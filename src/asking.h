@@ -1,7 +1,7 @@
 /* The command line that `check` and `layout` share. */
 #pragma once
 
-#include "kernels/check/verdict.h"
+#include "kernels/check/ruling.h"
 #include "src/invocation.h"
 
 /*
@@ -9,10 +9,10 @@
  * struct usage; the keys are appended to it. Fails only for bad usage.
  */
 bool asking_judge(struct invocation *call, const char *doc, struct question *question,
-                  struct verdict *verdict, struct tt_error *error);
+                  struct ruling *ruling, struct tt_error *error);
 
-/* Prints the verdict as --json asks. Fails with TT_NEGATIVE unless it is legal. */
-bool asking_report(const struct invocation *call, const struct verdict *verdict,
+/* Prints the ruling as --json asks. Fails with TT_NEGATIVE unless it is legal. */
+bool asking_report(const struct invocation *call, const struct ruling *ruling,
                    struct tt_error *error);
 
 /* Prints an array of one row, and takes over the reference to it. */

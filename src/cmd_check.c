@@ -14,7 +14,7 @@ static const char doc[] =
 bool cmd_check(struct invocation *call, struct tt_error *error)
 {
     struct question question;
-    struct verdict verdict;
-    return asking_judge(call, doc, &question, &verdict, error) &&
-           asking_report(call, &verdict, error);
+    struct ruling ruling;
+    return asking_judge(call, doc, &question, &ruling, error) &&
+           asking_report(call, &ruling, error);
 }

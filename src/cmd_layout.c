@@ -15,17 +15,17 @@ static const char doc[] =
 bool cmd_layout(struct invocation *call, struct tt_error *error)
 {
     struct question question;
-    struct verdict verdict;
-    if (!asking_judge(call, doc, &question, &verdict, error))
+    struct ruling ruling;
+    if (!asking_judge(call, doc, &question, &ruling, error))
         return false;
-    if (!verdict.legal)
-        return asking_report(call, &verdict, error);
-    if (!picture_is_possible(&verdict.reading))
+    if (!ruling.legal)
+        return asking_report(call, &ruling, error);
+    if (!picture_is_possible(&ruling.reading))
         return tt_fail(error, TT_BAD_INPUT,
                        "the layout is legal, but a warp's tile is too long to draw; keep "
                        "size_per_thread times threads_per_warp within %d",
                        DISTRIBUTION_MAX_EXTENT);
-    const struct picture picture = picture_make(&verdict.reading);
+    const struct picture picture = picture_make(&ruling.reading);
     if (call->json)
         asking_print_json(drawing_to_json(&picture));
     else

@@ -31,7 +31,7 @@ static void family_free(gpointer data)
     g_free(family);
 }
 
-static gint largest_first(gconstpointer first, gconstpointer second)
+static gint most_problems_first(gconstpointer first, gconstpointer second)
 {
     const struct family *a = first, *b = second;
     const int difference = (int)b->problems->len - (int)a->problems->len;
@@ -73,7 +73,7 @@ bool shard_select(struct shard shard, struct workload *workload)
         return true;
     const size_t all = workload_count(workload);
     g_autoptr(GHashTable) families = find_families(workload);
-    g_autoptr(GList) order = g_list_sort(g_hash_table_get_values(families), largest_first);
+    g_autoptr(GList) order = g_list_sort(g_hash_table_get_values(families), most_problems_first);
     g_autoptr(GHashTable) ours = g_hash_table_new(NULL, NULL);
     g_autofree guint *loads = g_new0(guint, shard.count);
     for (const GList *link = order; link; link = link->next) {

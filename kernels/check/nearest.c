@@ -84,11 +84,11 @@ static int compare_shapes(gconstpointer a, gconstpointer b, gpointer own)
     return (first > second) - (first < second);
 }
 
-static void add_shapes(GArray *values, struct value own, const struct verdict *verdict)
+static void add_shapes(GArray *values, struct value own, const struct ruling *ruling)
 {
-    const struct reading *reading = &verdict->reading;
+    const struct reading *reading = &ruling->reading;
     for (const struct instruction *row = NULL;
-         (row = instruction_next(reading->target, verdict->family, reading->types, row));) {
+         (row = instruction_next(reading->target, ruling->family, reading->types, row));) {
         for (int n = row->n_least; n <= row->n_most; n += row->n_step) {
             const struct value value = {.given = true, .count = 3, .numbers = {row->m, n, row->k}};
             g_array_append_val(values, value);
@@ -129,12 +129,12 @@ static void add_families(GArray *values)
     }
 }
 
-static GArray *values_near(const struct value *own, enum key key, const struct verdict *verdict)
+static GArray *values_near(const struct value *own, enum key key, const struct ruling *ruling)
 {
     GArray *values = g_array_new(FALSE, FALSE, sizeof(struct value));
     const struct key_info info = key_info(key);
     if (key == KEY_INSTR_SHAPE) {
-        add_shapes(values, *own, verdict);
+        add_shapes(values, *own, ruling);
     } else if (key == KEY_FAMILY) {
         add_families(values);
     } else if (info.form == FORM_TYPES) {
@@ -158,22 +158,22 @@ struct repair {
     unsigned families; /* once a rule has spoken of one family, the advice stays with it */
 };
 
-static struct verdict judge(const struct repair *repair)
+static struct ruling judge(const struct repair *repair)
 {
-    return verdict_reach(repair->question, repair->families, false);
+    return ruling_reach(repair->question, repair->families, false);
 }
 
-static bool change_key(const struct repair *repair, enum key key, const struct verdict *broken)
+static bool change_key(const struct repair *repair, enum key key, const struct ruling *broken)
 {
     struct value *value = &repair->question->values[key], chosen = *value;
     g_autoptr(GArray) values = values_near(value, key, broken);
     bool mended = false;
     for (guint i = 0, end = values->len; i < end; i++) {
         *value = g_array_index(values, struct value, i);
-        const struct verdict verdict = judge(repair);
-        if (verdict.legal)
+        const struct ruling ruling = judge(repair);
+        if (ruling.legal)
             return true;
-        if (!mended && verdict.progress > broken->progress) {
+        if (!mended && ruling.progress > broken->progress) {
             mended = true;
             chosen = *value;
             end = MIN(end, i + PATIENCE);
@@ -184,7 +184,7 @@ static bool change_key(const struct repair *repair, enum key key, const struct v
 }
 
 /* Leaves out one suspect if that is enough, else one after another until it is. */
-static bool drop_keys(const struct repair *repair, const struct verdict *broken)
+static bool drop_keys(const struct repair *repair, const struct ruling *broken)
 {
     for (int cumulative = 0; cumulative < 2; cumulative++) {
         for (int i = 0; i < broken->suspects.count; i++) {
@@ -199,7 +199,7 @@ static bool drop_keys(const struct repair *repair, const struct verdict *broken)
     return false;
 }
 
-static bool mend(const struct repair *repair, const struct verdict *broken)
+static bool mend(const struct repair *repair, const struct ruling *broken)
 {
     const bool any_value_fails = broken->why.rule == RULE_AVAILABILITY;
     for (int i = 0; !any_value_fails && i < broken->suspects.count; i++) {
@@ -215,10 +215,10 @@ bool nearest_legal(const struct question *question, struct question *nearest)
 {
     *nearest = *question;
     struct repair repair = {nearest, FAMILIES_ALL};
-    for (struct verdict verdict = judge(&repair); !verdict.legal; verdict = judge(&repair)) {
-        if (verdict.reading.row)
-            repair.families = FAMILY_BIT(verdict.family);
-        if (!mend(&repair, &verdict))
+    for (struct ruling ruling = judge(&repair); !ruling.legal; ruling = judge(&repair)) {
+        if (ruling.reading.row)
+            repair.families = FAMILY_BIT(ruling.family);
+        if (!mend(&repair, &ruling))
             return false;
     }
     return true;

@@ -1,7 +1,7 @@
 /* The legal question that is nearest to an illegal one. */
 #pragma once
 
-#include "kernels/check/verdict.h"
+#include "kernels/check/ruling.h"
 
 /*
  * Mends one broken rule after another, each by the least change to a key that the rule suspects,

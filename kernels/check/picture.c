@@ -193,7 +193,8 @@ static int widest_swizzle(int row_bits)
     return swizzle > SWIZZLE_PIECE_BYTES ? swizzle : 0;
 }
 
-/* A tile of no given size has rows that go once round the swizzle, and enough to show its period.
+/*
+ * A tile of no given size has rows that go once round the swizzle, and enough to show its period.
  */
 static void size_staging(const struct picture *picture, struct staging *staging,
                          enum dimension minor)

@@ -110,7 +110,8 @@ ir_value element_near(struct ir *ir, ir_value value, enum tt_dtype dtype)
 {
     if (!tt_dtype_is_fnuz(dtype))
         return near_standard(ir, value, dtype);
-    ir_value byte = near_standard(ir, ir_fadd(ir, value, value), dtype == TT_E4M3FNUZ ? TT_E4M3 : TT_E5M2);
+    ir_value byte =
+        near_standard(ir, ir_fadd(ir, value, value), dtype == TT_E4M3FNUZ ? TT_E4M3 : TT_E5M2);
     return ir_select(ir, ir_eq(ir, byte, (int8_t)SIGN), LLVMConstNull(ir->i8), byte);
 }
 

@@ -250,7 +250,8 @@ struct consumer epilogue_apply(const struct epilogue *epilogue, const struct con
         for (int lane = 0; lane < width; lane++) {
             ir_value result = ir_element(ir, results, lane), sum = consumer->accumulators[i + lane];
             finished.accumulators[i + lane] = ir_variable(ir, "result", result);
-            /* The next tile's first instruction names the sums, which would keep their registers.
+            /*
+             * The next tile's first instruction names the sums, which would keep their registers.
              */
             ir_set(ir, sum, LLVMConstNull(LLVMGetAllocatedType(sum)));
         }

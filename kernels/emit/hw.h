@@ -69,7 +69,8 @@ ir_value hw_shuffle_xor(struct ir *ir, ir_value value, int lanes);
 void hw_sync_warp(struct ir *ir);
 void hw_sync_cta(struct ir *ir);
 
-/* Let the next kernel start; wait until the last has ended. Nothing where launches never overlap.
+/*
+ * Let the next kernel start; wait until the last has ended. Nothing where launches never overlap.
  */
 void hw_launch_dependents(struct ir *ir);
 void hw_wait_for_predecessor(struct ir *ir);

@@ -95,9 +95,8 @@ struct consumer consumer_begin(const struct kernel *kernel)
     const ir_value in_fragment[] = {ir_shr(ir, position, LINEAR_ROW_SHIFT),
                                     ir_and(ir, position, LINEAR_COLUMN_MASK)};
     ir_value rest = kernel->group;
-    /* As in Gluon, warpgroups follow each other down the rows first, and warps across. */
     for (int i = 0; i < SIDE_COUNT; i++) {
-        const enum side which = (i == 0) == plan_is_warp_level(plan) ? SIDE_COLUMNS : SIDE_ROWS;
+        const enum side which = i == 0 ? plan_first_side(plan) : !plan_first_side(plan);
         const struct side_plan *side = &plan->sides[which];
         consumer.start[which] =
             ir_mul(ir, ir_rem(ir, rest, side->groups), (int64_t)side->adjacent * side->instruction);

@@ -23,7 +23,8 @@ struct share {
 struct thread_loader {
     const struct kernel *kernel;
     struct share shares[SIDE_COUNT];
-    /* Variables: the signed rest of this CTA's K from the next tile on, and the next stage to fill.
+    /*
+     * Variables: the signed rest of this CTA's K from the next tile on, and the next stage to fill.
      */
     ir_value k_left, stage;
 };

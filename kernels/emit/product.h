@@ -1,4 +1,5 @@
-/* The product kernel, composed of a schedule, a loader, a main loop, a reduction and an epilogue.
+/*
+ * The product kernel, composed of a schedule, a loader, a main loop, a reduction and an epilogue.
  */
 #pragma once
 

@@ -339,17 +339,17 @@ static void multiply(struct ir *ir, const struct hw_product *product)
     g_autoptr(GString) text = g_string_append_c(g_string_new(name), ' ');
     append_operands(text, 0, sums);
     ir_value args[MOST_ARGS];
-    int count = 0;
+    int arg_count = 0;
     for (int list = 0; list < 3; list++) {
         const int length = list < 2 ? product->input_counts[list] : sums;
-        append_operands(g_string_append(text, ", "), sums + count, length);
+        append_operands(g_string_append(text, ", "), sums + arg_count, length);
         for (int i = 0; i < length; i++) {
             ir_value arg = list < 2 ? product->inputs[list][i] : product->sums[i];
-            args[count++] = LLVMTypeOf(arg) == ir->i64 ? ir_bitcast(ir, arg, ir->f64) : arg;
+            args[arg_count++] = LLVMTypeOf(arg) == ir->i64 ? ir_bitcast(ir, arg, ir->f64) : arg;
         }
     }
     compute(ir, g_string_append_c(text, ';')->str, LLVMTypeOf(product->sums[0]), product->sums,
-            sums, args, count);
+            sums, args, arg_count);
 }
 
 void ptx_load_matrices(struct ir *ir, ir_value address, ir_value *pairs, int count, bool transpose)

@@ -2,8 +2,6 @@
 
 #include "kernels/emit/register_store.h"
 
-_Static_assert((int)TT_REDUCE_RUN == PLAN_RUN, "the launch has a thread for each run");
-
 /* Of the whole batch, as an i64. */
 static ir_value count_rows(const struct kernel *kernel)
 {

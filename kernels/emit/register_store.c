@@ -18,7 +18,8 @@ void register_store_run(const struct kernel *kernel, const struct tile *tile, co
     }
 }
 
-/* Each sum lies a constant away from the thread's first, so one address and two bounds serve all.
+/*
+ * Each sum lies a constant away from the thread's first, so one address and two bounds serve all.
  */
 void register_store_tile(const struct kernel *kernel, const struct consumer *consumer,
                          const struct epilogue *epilogue, const struct tile *tile)

@@ -2,7 +2,8 @@
 
 #include "kernels/runtime/integers.h"
 
-/* Along an axis that is contiguous in memory, blocks start on the boundaries of 16-byte accesses.
+/*
+ * Along an axis that is contiguous in memory, blocks start on the boundaries of 16-byte accesses.
  */
 static int origin_step(const struct plan *plan, enum axis axis)
 {

@@ -17,7 +17,8 @@ bool plan_stages_k_major(const struct plan *plan, enum tt_operand operand)
            tt_problem_k_major(&plan->problem, operand);
 }
 
-/* Each side of a warp-level loop narrows the swizzle to its own rows. Without one they stay whole.
+/*
+ * Each side of a warp-level loop narrows the swizzle to its own rows. Without one they stay whole.
  */
 static void choose_panels(const struct plan *plan, struct side_plan *side, int inner)
 {
@@ -48,7 +49,7 @@ static bool load_by_tma(struct plan *plan, const struct side_plan *side, struct 
 {
     const int box_rows = limit_multicast(side->operand, side->panel_rows, side->sharers, why);
     /* Memory is slow on short runs, but reading ahead of a long one only repeats its requests. */
-    const bool reads_ahead = side->panels * side->row_bytes < GOOD_RUN_BYTES;
+    const bool reads_ahead = (int64_t)side->panels * side->row_bytes < GOOD_RUN_BYTES;
     plan->recipe.boxes[side->operand] = (struct tt_box){side->row_bytes / plan->element_bytes,
                                                         box_rows, side->swizzle, reads_ahead};
     plan->recipe.map_count = 2;

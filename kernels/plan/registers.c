@@ -22,7 +22,8 @@ static int operand_registers(const struct plan *plan, enum side which)
     return plan->sides[which].tiles * plan_step_elements(plan, which) * bytes / TT_REGISTER_BYTES;
 }
 
-/* The registers that hold the next K tile on its way to shared memory, and its offsets in a window.
+/*
+ * The registers that hold the next K tile on its way to shared memory, and its offsets in a window.
  */
 static int loader_registers(const struct plan *plan)
 {
@@ -38,7 +39,8 @@ static int loader_registers(const struct plan *plan)
     return registers;
 }
 
-/* A warp holds the rows' inputs and passes the columns' by them; or, with room, two steps' of both.
+/*
+ * A warp holds the rows' inputs and passes the columns' by them; or, with room, two steps' of both.
  */
 static bool count_registers(struct plan *plan, int most, struct rejection *why)
 {
@@ -135,8 +137,8 @@ int plan_residency(const struct plan *plan)
     const int apart =
         target->sums_apart && plan->config.family == FAMILY_MFMA ? sum_registers(plan) : 0;
     const int registers = (int)tt_round_up(MAX(plan->registers - apart, apart), REGISTER_STEP);
-    const int lanes = PLAN_SCHEDULERS * target->warp_threads;
-    const int threads = target->registers / lanes / registers * lanes;
+    g_assert(registers > 0);
+    const int threads = simd_registers(target) / registers * PLAN_SCHEDULERS * target->warp_threads;
     return CLAMP(MIN(by_shared, MIN(threads, target->max_threads) / plan->recipe.threads), 1,
                  MOST_USEFUL);
 }

@@ -57,5 +57,9 @@ bool plan_supports(const struct target *target, const struct tt_problem *problem
     if (types.accumulator != sums || !plan_has_family(target, FAMILY_SIMT, types))
         return tt_fail(error, TT_NEGATIVE, "no kernels are generated for %s inputs with %s sums",
                        tt_dtype_name(types.a), tt_dtype_name(types.accumulator));
+    /* Said at once, since a search would try every config first. No block holds 2^18 sums. */
+    if ((double)problem->batch * (double)problem->m * (double)problem->n >= 0x1p49)
+        return tt_fail(error, TT_NEGATIVE, "no config is valid: C has over 2^31 tiles (rule %s)",
+                       rule_name(RULE_INDEX_RANGE));
     return supports_output(problem, error);
 }

@@ -38,7 +38,7 @@ int tt_dtype_bits(enum tt_dtype dtype);
 /* Significant bits of a floating-point type; 0 for an integer type. */
 int tt_dtype_precision(enum tt_dtype dtype);
 
-/* AMD's first 8-bit floats: the exponent's bias is one more than usual, and -0's code is the NaN. */
+/* AMD's first 8-bit floats: the exponent's bias is one more than usual, and -0 is the NaN. */
 static inline bool tt_dtype_is_fnuz(enum tt_dtype dtype)
 {
     return dtype == TT_E4M3FNUZ || dtype == TT_E5M2FNUZ;

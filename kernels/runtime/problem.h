@@ -75,7 +75,8 @@ enum tt_array {
     TT_ARRAY_COUNT
 };
 
-/* A problem with no padding and the default accumulator and output. `layout` is "nt" or the like.
+/*
+ * A problem with no padding and the default accumulator and output. `layout` is "nt" or the like.
  */
 struct tt_problem tt_problem_dense(int64_t m, int64_t n, int64_t k, enum tt_dtype dtype,
                                    const char *layout);

@@ -24,7 +24,8 @@ void sim_free(struct sim *sim);
 
 /* The device address of `bytes` of rubbish, or 0 if there is no room. */
 uint64_t sim_allocate(struct sim *sim, uint64_t bytes);
-/* The same for zeros, of which only the pages that are touched take room. It is for huge strides.
+/*
+ * The same for zeros, of which only the pages that are touched take room. It is for huge strides.
  */
 uint64_t sim_allocate_sparse(struct sim *sim, uint64_t bytes);
 void sim_release(struct sim *sim, uint64_t address);

@@ -126,7 +126,8 @@ static json_t *sums_layout(const struct plan *plan, bool with_bases)
 
 /* The operands */
 
-/* Ours may span several instructions. Triton 3.6 follows only on AMD, and not for all wide types.
+/*
+ * Ours may span several instructions. Triton 3.6 follows only on AMD, and not for all wide types.
  */
 static int k_width_of(const struct plan *plan)
 {

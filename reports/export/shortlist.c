@@ -7,19 +7,15 @@
 /* Raise it when a member goes away or changes its meaning. */
 enum { SCHEMA_VERSION = 1 };
 
-/* Finals run on lower clocks than heats, so only the times of heats compare across trials. */
-static double comparable_us(const struct row *row)
-{
-    return row->heat_us > 0 ? row->heat_us : row->time.us;
-}
-
 static int compare_rows(gconstpointer first, gconstpointer second)
 {
     const struct row *a = first, *b = second;
     if (a->stale != b->stale)
         return a->stale - b->stale;
-    if (comparable_us(a) != comparable_us(b))
-        return comparable_us(a) < comparable_us(b) ? -1 : 1;
+    const double a_us = comparable_us(a->heat_us, a->time),
+                 b_us = comparable_us(b->heat_us, b->time);
+    if (a_us != b_us)
+        return a_us < b_us ? -1 : 1;
     return memcmp(&a->config, &b->config, sizeof a->config);
 }
 
@@ -66,10 +62,9 @@ static bool fill(struct shortlist *list, const struct export_request *request,
 /* Of two that share a lookup key. No consumer overlaps its launches, as chained ones do. */
 static bool is_preferred(const struct db_key *a, const struct db_key *b)
 {
-    static const int merit[TIMING_COUNT] = {[TIMING_SEPARATED] = 2, [TIMING_CHAINED] = 1};
     if (a->problem.m != b->problem.m)
         return a->problem.m > b->problem.m;
-    return merit[a->timing] > merit[b->timing];
+    return timing_rank(a->timing) < timing_rank(b->timing);
 }
 
 static void settle(struct shortlist *kept, struct shortlist rival,

@@ -37,7 +37,7 @@ static GArray *merge_repeats(const GArray *trials)
 
 static double heat_time(const struct trial *trial)
 {
-    const double us = trial->heat_us > 0 ? trial->heat_us : trial->time.us;
+    const double us = comparable_us(trial->heat_us, trial->time);
     return trial->outcome == OUTCOME_OK && us > 0 ? us : INFINITY;
 }
 

@@ -30,9 +30,8 @@ static void frame_sums(struct sketch *sketch, const struct plan *plan, const cha
 static void sketch_groups(struct sketch *sketch, const struct plan *plan)
 {
     const struct side_plan *rows = &plan->sides[SIDE_ROWS], *columns = &plan->sides[SIDE_COLUMNS];
-    const bool of_warps = plan_is_warp_level(plan);
     g_snprintf(sketch->title, sizeof sketch->title, "%s over the block",
-               of_warps ? "Warps" : "Warpgroups");
+               plan_is_warp_level(plan) ? "Warps" : "Warpgroups");
     sketch->step[DIM_ROWS] = rows->instruction;
     sketch->step[DIM_COLUMNS] = columns->instruction;
     frame_sums(sketch, plan, "The block", rows->extent, columns->extent);
@@ -41,7 +40,8 @@ static void sketch_groups(struct sketch *sketch, const struct plan *plan)
             const int down = row / rows->adjacent % rows->groups;
             const int across = column / columns->adjacent % columns->groups;
             put(sketch, row, column,
-                of_warps ? down * columns->groups + across : across * rows->groups + down);
+                plan_first_side(plan) == SIDE_COLUMNS ? down * columns->groups + across
+                                                      : across * rows->groups + down);
         }
     }
 }

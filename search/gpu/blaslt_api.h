@@ -1,4 +1,5 @@
-/* What the baseline uses of cuBLASLt and its twin hipBLASLt. Tests hold it against their headers.
+/*
+ * What the baseline uses of cuBLASLt and its twin hipBLASLt. Tests hold it against their headers.
  */
 #pragma once
 
@@ -64,7 +65,8 @@ enum { HIPBLASLT_SILU = 65536 };
 #define BLASLT_OCP_TYPES(X) X(E4M3, 8F_E4M3, 28) X(E5M2, 8F_E5M2, 29)
 #define BLASLT_FNUZ_TYPES(X) X(E4M3FNUZ, 8F_E4M3_FNUZ, 1000) X(E5M2FNUZ, 8F_E5M2_FNUZ, 1001)
 
-/* The size of a result of the heuristic. Each starts with its algorithm, which is all that we use.
+/*
+ * The size of a result of the heuristic. Each starts with its algorithm, which is all that we use.
  */
 enum { CUBLASLT_CANDIDATE_BYTES = 96, HIPBLASLT_CANDIDATE_BYTES = 56 };
 

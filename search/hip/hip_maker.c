@@ -31,7 +31,8 @@ static void *open_monitor(const char *gpu_uuid)
     return sysfs_gpu_open("/sys", strrchr(gpu_uuid, '@') + 1);
 }
 
-/* HIP's UUID is text, and "XX" on every GPU without a serial number, so the PCI address is added.
+/*
+ * HIP's UUID is text, and "XX" on every GPU without a serial number, so the PCI address is added.
  */
 static bool describe(const struct tt_driver *driver, int device, struct device_info *info,
                      struct tt_error *error)

@@ -1,4 +1,5 @@
-/* rocBLAS as a baseline: its own choice of kernel. It covers GPUs and types that hipBLASLt lacks.
+/*
+ * rocBLAS as a baseline: its own choice of kernel. It covers GPUs and types that hipBLASLt lacks.
  */
 #pragma once
 

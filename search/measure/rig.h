@@ -43,7 +43,8 @@ uint64_t rig_workspace_bytes(const struct rig *rig, const struct runner *runners
 /* The same for all of the epilogue's arrays. */
 uint64_t rig_arrays_bytes(const struct rig *rig);
 
-/* A call that has the epilogue's test values, with its arrays from `address` on, and nothing else.
+/*
+ * A call that has the epilogue's test values, with its arrays from `address` on, and nothing else.
  */
 struct tt_call rig_epilogue_call(const struct rig *rig, uint64_t address);
 

@@ -106,7 +106,8 @@ enum fate worker_stop(struct worker *worker)
     return fate;
 }
 
-/* The main thread may be stuck in a kernel. PR_SET_PDEATHSIG would follow only a parent's thread.
+/*
+ * The main thread may be stuck in a kernel. PR_SET_PDEATHSIG would follow only a parent's thread.
  */
 static gpointer die_with_parent(G_GNUC_UNUSED gpointer unused)
 {

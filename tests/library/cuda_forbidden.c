@@ -1,4 +1,5 @@
-/* The rest of the double: a library that allocated, copied or waited would break a graph capture.
+/*
+ * The rest of the double: a library that allocated, copied or waited would break a graph capture.
  */
 #include "kernels/runtime/driver.h"
 

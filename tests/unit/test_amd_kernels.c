@@ -11,7 +11,8 @@
 #include "tests/unit/support_amd.h"
 #include "tests/unit/support_bench.h"
 
-/* What intrinsics and mnemonics spell alike: "mfma.f32.4x4x4bf16.1k" is v_mfma_f32_4x4x4_16b_bf16.
+/*
+ * What intrinsics and mnemonics spell alike: "mfma.f32.4x4x4bf16.1k" is v_mfma_f32_4x4x4_16b_bf16.
  */
 static char *bare_name(const char *name)
 {
@@ -38,7 +39,8 @@ static bool holds_instruction(GBytes *binary, const struct plan *plan, struct tt
     return tt_fail(error, TT_KERNEL, "the main loop lacks %s", name);
 }
 
-/* Large tiles would only take longer. A config that spills is drawn again, as the tuner drops it.
+/*
+ * Large tiles would only take longer. A config that spills is drawn again, as the tuner drops it.
  */
 static GBytes *draw_kernel(struct bench *bench, const struct tt_problem *problem,
                            const struct pins *pins, struct plan *plan, struct tt_error *error)

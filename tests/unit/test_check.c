@@ -67,9 +67,9 @@ static void assert_constructor_reads_back(const struct reading *reading)
     question.values[KEY_DTYPE] = *reading_value(reading, KEY_DTYPE);
     question.values[KEY_ACC] = *reading_value(reading, KEY_ACC);
     assert_true(gluon_parse(&question, constructor, NULL));
-    const struct verdict verdict = verdict_reach(&question, FAMILIES_ALL, true);
-    assert_true(verdict.legal);
-    g_autofree char *again = gluon_constructor(&verdict.reading);
+    const struct ruling ruling = ruling_reach(&question, FAMILIES_ALL, true);
+    assert_true(ruling.legal);
+    g_autofree char *again = gluon_constructor(&ruling.reading);
     assert_string_equal(again, constructor);
 }
 
@@ -84,10 +84,10 @@ static void the_nearest_question_is_legal_and_can_be_drawn(G_GNUC_UNUSED void **
             if (!nearest_legal(&question, &nearest))
                 continue;
             mended++;
-            const struct verdict verdict = verdict_reach(&nearest, FAMILIES_ALL, true);
-            assert_true(verdict.legal);
-            assert_can_be_drawn(&verdict.reading);
-            assert_constructor_reads_back(&verdict.reading);
+            const struct ruling ruling = ruling_reach(&nearest, FAMILIES_ALL, true);
+            assert_true(ruling.legal);
+            assert_can_be_drawn(&ruling.reading);
+            assert_constructor_reads_back(&ruling.reading);
         }
     }
     assert_in_range(mended, asked * 99 / 100, asked);
@@ -128,10 +128,10 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
         assert_true(question_set(&question, "layout", layouts[round % 4], NULL));
         assert_true(question_set(&question, "dtype", tt_dtype_name(dtype), NULL));
         question_default_types(&question);
-        const struct verdict verdict = verdict_reach(&question, FAMILIES_ALL, true);
-        if (!verdict.legal)
-            fail_msg("%s: %s", words, verdict.why.message);
-        assert_can_be_drawn(&verdict.reading);
+        const struct ruling ruling = ruling_reach(&question, FAMILIES_ALL, true);
+        if (!ruling.legal)
+            fail_msg("%s: %s", words, ruling.why.message);
+        assert_can_be_drawn(&ruling.reading);
     }
 }
 

@@ -10,7 +10,8 @@ static void merge(struct db *into, struct db *source, size_t expected_changes)
     assert_int_equal(changed, expected_changes);
 }
 
-/* Merges databases that have one winner each, in both orders, and returns the number of the best.
+/*
+ * Merges databases that have one winner each, in both orders, and returns the number of the best.
  */
 static int elect_of_two(struct scratch *scratch, const struct run runs[2], struct winner winners[2])
 {

@@ -70,7 +70,8 @@ static void run_writers(const char *folder)
         assert_child_succeeds(children[i]);
 }
 
-/* Opens the database again and again until `stop` is closed. It must only grow, by whole commits.
+/*
+ * Opens the database again and again until `stop` is closed. It must only grow, by whole commits.
  */
 static bool watch(const char *folder, int stop)
 {

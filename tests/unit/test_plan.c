@@ -1,4 +1,5 @@
-/* Plans: the rules, the laws of shared memory and registers, and that each knob changes the code.
+/*
+ * Plans: the rules, the laws of shared memory and registers, and that each knob changes the code.
  */
 #include "kernels/compile.h"
 #include "kernels/layout/swizzle.h"

@@ -225,8 +225,8 @@ static void ldmatrix_deals_out_rows_or_columns(void **state)
 {
     uint16_t *elements = (uint16_t *)buffer_of(*state);
     for (int transposed = 0; transposed < 2; transposed++) {
-        for (uint16_t i = 0; i < BUFFER_BYTES / 2; i++)
-            elements[i] = i;
+        for (int i = 0; i < BUFFER_BYTES / 2; i++)
+            elements[i] = (uint16_t)i;
         g_autofree char *body =
             g_strconcat(COPY(4) COMMIT AWAIT(0) ASM("bar.sync 0") FIRST_WARP_ONLY
                         "%step = shl i32 %thread, 4\n"

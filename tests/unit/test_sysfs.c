@@ -5,7 +5,8 @@
 #define KFD "class/kfd/kfd/"
 #define NODE(domain, location) "simd_count 1216\nlocation_id " #location "\ndomain " #domain "\n"
 
-/* Two partitions at 0001:c1:00, a GPU in another domain, and two partitions that share an address.
+/*
+ * Two partitions at 0001:c1:00, a GPU in another domain, and two partitions that share an address.
  */
 static const char *const files[][2] = {
     {"bus/pci/devices/0001:c1:00.0/gpu_busy_percent", "37\n"},

@@ -192,7 +192,8 @@ static void load(struct sim_thread *thread, union sim_word *operands)
     }
 }
 
-/* Stores. The source may be read at any time until the wait, so it must be the same at both ends.
+/*
+ * Stores. The source may be read at any time until the wait, so it must be the same at both ends.
  */
 
 struct store {

@@ -1,4 +1,4 @@
-#include "kernels/check/verdict.h"
+#include "kernels/check/ruling.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,42 +36,42 @@ static bool key_is_linear(const struct reading *reading, enum key key, const str
     return true;
 }
 
-static bool take_keys(struct verdict *verdict)
+static bool take_keys(struct ruling *ruling)
 {
-    const struct reading *reading = &verdict->reading;
+    const struct reading *reading = &ruling->reading;
     for (enum key key = 0; key < KEY_COUNT; key++) {
         if (!reading_has(reading, key))
             continue;
         const struct key_info info = key_info(key);
-        verdict->suspects = (struct suspects){1, {key}};
-        verdict->progress = (int)key;
+        ruling->suspects = (struct suspects){1, {key}};
+        ruling->progress = (int)key;
         /* A whole config names every knob, and leaves those of other hardware at 0. */
         const bool unused = (int)key < KNOB_COUNT && reading_get(reading, key, 0) == 0;
-        if ((!unused && !key_applies(reading, &info, &verdict->why)) ||
-            !key_is_linear(reading, key, &info, &verdict->why))
+        if ((!unused && !key_applies(reading, &info, &ruling->why)) ||
+            !key_is_linear(reading, key, &info, &ruling->why))
             return false;
     }
-    verdict->progress = KEY_COUNT;
+    ruling->progress = KEY_COUNT;
     return true;
 }
 
-static bool take_steps(struct verdict *verdict, const struct step *steps)
+static bool take_steps(struct ruling *ruling, const struct step *steps)
 {
-    for (const struct step *step = steps; step->passes; step++, verdict->progress++) {
-        if (!step->passes(&verdict->reading, &verdict->why)) {
-            verdict->suspects = step->suspects;
+    for (const struct step *step = steps; step->passes; step++, ruling->progress++) {
+        if (!step->passes(&ruling->reading, &ruling->why)) {
+            ruling->suspects = step->suspects;
             return false;
         }
     }
     return true;
 }
 
-static void judge_reading(struct verdict *verdict)
+static void judge_reading(struct ruling *ruling)
 {
-    verdict->family = verdict->reading.row->family;
-    verdict->legal = take_keys(verdict) && take_steps(verdict, instruction_steps) &&
-                     take_steps(verdict, layout_steps) && take_steps(verdict, operation_steps) &&
-                     take_steps(verdict, tile_steps);
+    ruling->family = ruling->reading.row->family;
+    ruling->legal = take_keys(ruling) && take_steps(ruling, instruction_steps) &&
+                    take_steps(ruling, layout_steps) && take_steps(ruling, operation_steps) &&
+                    take_steps(ruling, tile_steps);
 }
 
 /* The default instruction */
@@ -117,7 +117,7 @@ bool reading_default_shape(const struct reading *reading, int shape[3])
 
 struct search {
     const struct question *question;
-    struct verdict best;
+    struct ruling best;
     double distance; /* while no row has the shape: from it to the closest one */
 };
 
@@ -131,10 +131,10 @@ double shape_distance(const int a[3], const int b[3])
 
 static void try_reading(struct search *search, const struct reading *reading)
 {
-    struct verdict verdict = {.reading = *reading};
-    judge_reading(&verdict);
-    if (verdict.progress > search->best.progress)
-        search->best = verdict;
+    struct ruling ruling = {.reading = *reading};
+    judge_reading(&ruling);
+    if (ruling.progress > search->best.progress)
+        search->best = ruling;
 }
 
 /* Remembers the family that comes closest, since its shapes make the most useful message. */
@@ -148,7 +148,7 @@ static void note_miss(struct search *search, const struct reading *reading)
         return;
     search->distance = distance;
     search->best =
-        (struct verdict){.reading = *reading, .family = row->family, .progress = PROGRESS_NO_SHAPE};
+        (struct ruling){.reading = *reading, .family = row->family, .progress = PROGRESS_NO_SHAPE};
     search->best.reading.row = NULL;
 }
 
@@ -207,40 +207,41 @@ static unsigned families_meant(const struct question *question)
 }
 
 /* For a question that no row fits. */
-static void blame_instruction(struct verdict *verdict)
+static void blame_instruction(struct ruling *ruling)
 {
-    const struct reading *reading = &verdict->reading;
-    if (verdict->progress == PROGRESS_NO_SHAPE || reading_has(reading, KEY_FAMILY)) {
-        limit_instruction(reading->target, verdict->family, reading->types, reading->shape,
-                          &verdict->why);
+    const struct reading *reading = &ruling->reading;
+    if (ruling->progress == PROGRESS_NO_SHAPE || reading_has(reading, KEY_FAMILY)) {
+        limit_instruction(reading->target, ruling->family, reading->types, reading->shape,
+                          &ruling->why);
     } else {
         g_autofree char *product = types_to_text(reading->types);
-        reject(&verdict->why, RULE_INSTRUCTION, "%s has no matrix instruction for %s",
+        reject(&ruling->why, RULE_INSTRUCTION, "%s has no matrix instruction for %s",
                reading->target->name, product);
     }
-    if (verdict->progress == PROGRESS_NO_SHAPE)
-        verdict->suspects = (struct suspects)SUSPECTS(KEY_INSTR_SHAPE);
+    if (ruling->progress == PROGRESS_NO_SHAPE)
+        ruling->suspects = (struct suspects)SUSPECTS(KEY_INSTR_SHAPE);
     else
-        verdict->suspects = (struct suspects)SUSPECTS(KEY_ACC, KEY_FAMILY, KEY_DTYPE);
+        ruling->suspects = (struct suspects)SUSPECTS(KEY_ACC, KEY_FAMILY, KEY_DTYPE);
 }
 
-/* Of the legal readings of a question that leaves the shape free, the default is the one to show.
+/*
+ * Of the legal readings of a question that leaves the shape free, the default is the one to show.
  */
-static void prefer_default(struct verdict *verdict)
+static void prefer_default(struct ruling *ruling)
 {
-    struct verdict other = {.reading = verdict->reading};
+    struct ruling other = {.reading = ruling->reading};
     struct reading *reading = &other.reading;
     if (reading_has(reading, KEY_INSTR_SHAPE) ||
-        !reading_default_shape(&verdict->reading, reading->shape))
+        !reading_default_shape(&ruling->reading, reading->shape))
         return;
-    reading->row = limit_instruction(reading->target, verdict->family, reading->types,
+    reading->row = limit_instruction(reading->target, ruling->family, reading->types,
                                      reading->shape, &other.why);
     judge_reading(&other);
     if (other.legal)
-        *verdict = other;
+        *ruling = other;
 }
 
-struct verdict verdict_reach(const struct question *question, unsigned families, bool explain)
+struct ruling ruling_reach(const struct question *question, unsigned families, bool explain)
 {
     struct search search = {
         .question = question,
@@ -257,18 +258,18 @@ struct verdict verdict_reach(const struct question *question, unsigned families,
             try_family(&search, order[i]);
     }
 
-    struct verdict verdict = search.best;
-    verdict.why.explain = explain;
-    if (!verdict.reading.row)
-        blame_instruction(&verdict);
-    else if (explain && verdict.legal)
-        prefer_default(&verdict);
+    struct ruling ruling = search.best;
+    ruling.why.explain = explain;
+    if (!ruling.reading.row)
+        blame_instruction(&ruling);
+    else if (explain && ruling.legal)
+        prefer_default(&ruling);
     else if (explain)
-        judge_reading(&verdict);
-    return verdict;
+        judge_reading(&ruling);
+    return ruling;
 }
 
-const char *verdict_source(const struct verdict *verdict)
+const char *ruling_source(const struct ruling *ruling)
 {
     static const char *const of_family[FAMILY_COUNT] = {
         [FAMILY_WGMMA] = "NVVM wgmma.mma_async, as ptxas takes it",
@@ -278,9 +279,9 @@ const char *verdict_source(const struct verdict *verdict)
         [FAMILY_WMMA] = "Gluon AMDWMMALayout and LLVM's WMMA intrinsics",
         [FAMILY_SIMT] = "a thread's own multiply-add",
     };
-    if (verdict->reading.row || verdict->family == FAMILY_COUNT)
-        return rule_source(verdict->why.rule);
-    if (verdict->family == FAMILY_WMMA && target_is(verdict->reading.target, ISA_NVIDIA))
+    if (ruling->reading.row || ruling->family == FAMILY_COUNT)
+        return rule_source(ruling->why.rule);
+    if (ruling->family == FAMILY_WMMA && target_is(ruling->reading.target, ISA_NVIDIA))
         return "NVVM wmma.mma, as ptxas takes it";
-    return of_family[verdict->family];
+    return of_family[ruling->family];
 }

@@ -1,4 +1,4 @@
-#include "reports/verdict.h"
+#include "reports/ruling.h"
 
 #include "kernels/check/gluon.h"
 #include "kernels/check/nearest.h"
@@ -69,18 +69,18 @@ static json_t *nearest_to_json(const struct question *question)
     return changes;
 }
 
-json_t *verdict_to_json(const struct verdict *verdict)
+json_t *ruling_to_json(const struct ruling *ruling)
 {
-    const struct reading *reading = &verdict->reading;
+    const struct reading *reading = &ruling->reading;
     json_t *object =
-        json_pack("{s:s, s:b}", "target", reading->target->name, "legal", verdict->legal);
-    if (verdict->legal)
+        json_pack("{s:s, s:b}", "target", reading->target->name, "legal", ruling->legal);
+    if (ruling->legal)
         describe_legal(object, reading);
     else
         json_object_update_new(
-            object, json_pack("{s:s, s:s, s:s, s:o}", "rule", rule_name(verdict->why.rule),
-                              "source", verdict_source(verdict), "reason", verdict->why.message,
-                              "nearest", nearest_to_json(reading->question)));
+            object, json_pack("{s:s, s:s, s:s, s:o}", "rule", rule_name(ruling->why.rule), "source",
+                              ruling_source(ruling), "reason", ruling->why.message, "nearest",
+                              nearest_to_json(reading->question)));
     return object;
 }
 
@@ -128,15 +128,15 @@ static void print_value(json_t *value, FILE *out)
         fputs("none", out);
 }
 
-void verdict_print(const struct verdict *verdict, FILE *out)
+void ruling_print(const struct ruling *ruling, FILE *out)
 {
-    json_t *object = verdict_to_json(verdict), *value = NULL;
+    json_t *object = ruling_to_json(ruling), *value = NULL;
     const char *name = NULL;
-    fprintf(out, "%s on %s\n", verdict->legal ? "legal" : "illegal", verdict->reading.target->name);
+    fprintf(out, "%s on %s\n", ruling->legal ? "legal" : "illegal", ruling->reading.target->name);
     json_object_foreach (object, name, value) {
         if (g_strv_contains((const char *[]){"target", "legal", "limits", NULL}, name))
             continue;
-        fprintf(out, "  %-*s", verdict->legal ? 21 : 9, name);
+        fprintf(out, "  %-*s", ruling->legal ? 21 : 9, name);
         print_value(value, out);
         fputc('\n', out);
     }

@@ -3,7 +3,7 @@
 
 #include "kernels/check/steps.h"
 
-struct verdict {
+struct ruling {
     bool legal;
     /*
      * The legal reading, else the one that got furthest. It points to the question. If no
@@ -19,10 +19,10 @@ struct verdict {
 };
 
 /* Judges the readings whose family is among these FAMILY_BITs. `explain` asks for a message. */
-struct verdict verdict_reach(const struct question *question, unsigned families, bool explain);
+struct ruling ruling_reach(const struct question *question, unsigned families, bool explain);
 
 /* Where the broken rule comes from. */
-const char *verdict_source(const struct verdict *verdict);
+const char *ruling_source(const struct ruling *ruling);
 
 /*
  * Composable Kernel's choice of a shape for the reading's family and types: of each M x N only the
