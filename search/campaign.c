@@ -7,11 +7,9 @@
 #include "search/halt.h"
 #include "search/model.h"
 #include "search/parallel.h"
+#include "search/strategy.h"
 
-enum {
-    MOST_SEARCHERS = 6,
-    LEAST_BATCH = 8,
-};
+enum { MOST_SEARCHERS = 6 };
 
 struct running {
     struct campaign *campaign;
@@ -164,9 +162,9 @@ static int staff(struct station *station)
     const struct agenda *agenda = &running->agenda;
     const int64_t open = agenda->tasks->len - (int64_t)agenda_count(agenda, TASK_CLOSED);
     const int searchers = (int)CLAMP(tt_ceil_div(open, agenda->gpus), 1, MOST_SEARCHERS);
-    /* Small batches steer best, but a lone search must fill the cores by itself. */
-    const int most = station->tuner.effort == EFFORT_QUICK ? LEAST_BATCH : 2 * LEAST_BATCH;
-    station->tuner.batch = CLAMP(agenda->jobs / agenda->gpus / searchers, LEAST_BATCH, most);
+    /* A lone search must fill the cores by itself. */
+    const int most = station->tuner.effort == EFFORT_QUICK ? STRATEGY_BATCH : 2 * STRATEGY_BATCH;
+    station->tuner.batch = CLAMP(agenda->jobs / agenda->gpus / searchers, STRATEGY_BATCH, most);
     return searchers;
 }
 

@@ -11,6 +11,9 @@
 
 struct strategy;
 
+/* Small batches steer best; this is the least that is worth a heat. */
+enum { STRATEGY_BATCH = 8 };
+
 /* `most` limits the configs tried in all, or is 0. `space` is borrowed. Fails as space_rank(). */
 struct strategy *strategy_new(const struct space *space, enum effort effort, int most,
                               struct tt_error *error);

@@ -185,9 +185,7 @@ bool race(struct track *track, const struct rig *rig, enum race_kind kind, enum 
     measure_out(&heat, kind);
     for (int i = 0; i < count; i++) {
         heat.lanes[i].runner = &runners[i];
-        /*
-         * A library may load code or allocate on a kernel's first launch, which a capture forbids.
-         */
+        /* A library may load code or allocate on a first launch, which a capture forbids. */
         if (!is_ours(&heat.lanes[i]))
             rotation_launch(&track->rotation, rig, &runners[i], 0);
         for (int lap = 0; lap < heat.laps; lap++)

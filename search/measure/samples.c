@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -51,23 +52,44 @@ static void estimate_paces(const struct samples *samples, int lanes, const struc
         paces[round] /= exp(log_sum / rounds);
 }
 
+/*
+ * A stall, such as a host that queues the launches late, says nothing about a kernel or a round's
+ * pace. Its sample gives way to the median of the lane's others.
+ */
+static void replace_stalls(double *us, int count)
+{
+    const double beyond_clocks = 1.5;
+    double sorted[SAMPLES_MAX_ROUNDS];
+    memcpy(sorted, us, count * sizeof *us);
+    const double limit = beyond_clocks * quantile(sorted, count, 0);
+    int sound = 1;
+    while (sound < count && sorted[sound] <= limit)
+        sound++;
+    for (int round = 0; round < count; round++) {
+        if (us[round] > limit)
+            us[round] = quantile(sorted, sound, 0.5);
+    }
+}
+
 /* Tukey's median polish, in products. */
 void samples_summarise(const struct samples *samples, struct duration *times)
 {
     enum { PASSES = 3 };
-    for (int lane = 0; lane < samples->lanes; lane++) {
-        times[lane].us = lane_quantile(samples, lane, NULL, 0.5);
+    struct samples sound = *samples;
+    for (int lane = 0; lane < sound.lanes; lane++) {
+        replace_stalls(sound.us[lane], sound.counts[lane]);
+        times[lane].us = lane_quantile(&sound, lane, NULL, 0.5);
         times[lane].spread =
             (lane_quantile(samples, lane, NULL, 0.75) - lane_quantile(samples, lane, NULL, 0.25)) /
-            times[lane].us;
+            lane_quantile(samples, lane, NULL, 0.5);
     }
     /* A lane that is alone cannot tell its pace from its time. */
-    for (int pass = 0; samples->lanes > 1 && pass < PASSES; pass++) {
-        /* The medians of lanes that stopped early are off, so the first lane sets the pace at
-         * first. */
+    for (int pass = 0; sound.lanes > 1 && pass < PASSES; pass++) {
+        /* The medians of lanes that stopped early are off, so the first pace is the first lane's.
+         */
         double paces[SAMPLES_MAX_ROUNDS] = {0};
-        estimate_paces(samples, pass ? samples->lanes : 1, times, paces);
-        for (int lane = 0; lane < samples->lanes; lane++)
-            times[lane].us = lane_quantile(samples, lane, paces, 0.5);
+        estimate_paces(&sound, pass ? sound.lanes : 1, times, paces);
+        for (int lane = 0; lane < sound.lanes; lane++)
+            times[lane].us = lane_quantile(&sound, lane, paces, 0.5);
     }
 }

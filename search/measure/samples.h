@@ -18,5 +18,8 @@ struct samples {
     double us[SAMPLES_MAX_LANES][SAMPLES_MAX_ROUNDS];
 };
 
-/* Each lane's median time at the rounds' mean pace, and the spread of its samples as they were. */
+/*
+ * Each lane's median time at the rounds' mean pace, without stalls; and the spread of its samples
+ * as they were.
+ */
 void samples_summarise(const struct samples *samples, struct duration *times);

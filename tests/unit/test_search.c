@@ -159,6 +159,22 @@ static void test_times_are_free_of_the_rounds_pace(void **state G_GNUC_UNUSED)
     assert_true(times[1].spread > 0.05);
 }
 
+/* In a heat most lanes have two samples, so a median alone does not get rid of a stall. */
+static void test_one_stall_changes_no_time(void **state G_GNUC_UNUSED)
+{
+    enum { LANES = 5, ROUNDS = 4 };
+    static const double true_us[LANES] = {100, 101, 108, 110, 130};
+    for (int stalled = 0; stalled < LANES * ROUNDS; stalled++) {
+        struct samples samples = {.lanes = LANES, .counts = {4, 4, 2, 2, 2}};
+        for (int i = 0; i < LANES * ROUNDS; i++)
+            samples.us[i / ROUNDS][i % ROUNDS] = true_us[i / ROUNDS] * (i == stalled ? 12 : 1);
+        struct duration times[LANES];
+        samples_summarise(&samples, times);
+        for (int lane = 0; lane < LANES; lane++)
+            assert_float_equal(times[lane].us, true_us[lane], 0.1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +185,7 @@ int main(void)
         cmocka_unit_test(test_any_listed_value_can_be_pinned_alone),
         cmocka_unit_test(test_predictions_are_of_the_floors_order),
         cmocka_unit_test(test_times_are_free_of_the_rounds_pace),
+        cmocka_unit_test(test_one_stall_changes_no_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
