@@ -133,9 +133,9 @@ demo: setup-build
 
 check: require-test $(BUILD)/tiletune library $(TEST_TOOLS) $(UNIT_TESTS)
 	@TILETUNE=$(abspath $(BUILD))/tiletune TILETUNE_TOOLS=$(abspath $(BUILD))/tests/tools \
-	    TILETUNE_LIBRARY=$(abspath $(LIBRARY)) CC='$(CC)' TILETUNE_TRITON=$(TRITON)/bin/python TILETUNE_TRITON_3_6=$(TRITON_3_6)/bin/python \
-	    TILETUNE_ROCM=$(ROCM) \
-	    PYTHON=$(PYTHON) scripts/run-tests.sh $(UNIT_TESTS) $(wildcard tests/cli tests/gpu)
+	    TILETUNE_LIBRARY=$(abspath $(LIBRARY)) CC='$(CC)' TILETUNE_ROCM=$(ROCM) \
+	    TILETUNE_TRITON=$(TRITON)/bin/python TILETUNE_TRITON_3_6=$(TRITON_3_6)/bin/python \
+	    PYTHON=$(PYTHON) scripts/run-tests.sh $(UNIT_TESTS) tests/gpu tests/cli
 
 check-unit: $(UNIT_TESTS)
 	@scripts/run-tests.sh $^

@@ -17,6 +17,7 @@ mkdir -p "$folder"
 echo "The demo's database is $TILETUNE_DB"
 device=$("$program" devices | awk 'NR == 2 { print $1 }') # GPUs come before simulators
 if [[ $device == sim:* ]]; then
+    device=sim:sm_90
     echo "Simulating ${device#sim:}: the kernels run on the CPU, and their times are estimates"
 fi
 show tune 16x4096x4096 256x4096x4096 2048x2048x2048 --device "$device"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs cmocka programs and folders of pytest files, all of them even if some fail, and ends with
-# one summary line for each kind.
+# a summary line for the programs and for each folder.
 #
 #     run-tests.sh PROGRAM... FOLDER...
 set -euo pipefail
@@ -15,8 +15,8 @@ if (($# == 0)); then
     exit 1
 fi
 
-log=$(mktemp)
-trap 'rm -f "$log"' EXIT
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
 
 # Prints how many tests in a cmocka log passed, were skipped, and ended any other way.
 tally() {
@@ -27,12 +27,20 @@ tally() {
          END { print passed + 0, skipped + 0, ran - passed - skipped }' "$1"
 }
 
+# Each program leaves its output in NAME and its exit status in NAME.status.
+run_side_by_side() {
+    # shellcheck disable=SC2016 # the inner shell expands these
+    printf '%s\0' "$@" | CMOCKA_MESSAGE_OUTPUT=stdout xargs -0 -n 1 -P "$(nproc)" \
+        bash -c '"$1" &>"$0/${1##*/}"; echo $? >"$0/${1##*/}.status"' "$logs"
+}
+
 # A program's output is shown only if it has more to say than that all passed.
 run_cmocka() {
-    local program code ok skips faults passed=0 failed=0 skipped=0
+    local program log code ok skips faults passed=0 failed=0 skipped=0
+    run_side_by_side "$@"
     for program in "$@"; do
-        code=0
-        CMOCKA_MESSAGE_OUTPUT=stdout "$program" &>"$log" || code=$?
+        log=$logs/${program##*/}
+        code=$(<"$log.status")
         read -r ok skips faults < <(tally "$log")
         # A leak found at exit, or a program that runs nothing, fails outside any test.
         if ((faults == 0 && (code != 0 || ok + skips == 0))); then faults=1; fi
@@ -44,13 +52,19 @@ run_cmocka() {
     ((failed == 0)) || status=1
 }
 
+# Files run side by side, but for those that need the GPU to themselves.
 run_pytest() {
-    "$PYTHON" -m pytest "$@" | tee "$log" || status=1
-    summaries+=("pytest: $(tail -n 1 "$log" | sed -E 's/^=+ | =+$//g')")
+    local processes
+    processes=$([[ $1 == */gpu ]] && echo 0 || nproc)
+    "$PYTHON" -m pytest --numprocesses "$processes" --dist loadfile "$1" | tee "$logs/pytest" ||
+        status=1
+    summaries+=("$1: $(tail -n 1 "$logs/pytest" | sed -E 's/^=+ | =+$//g')")
 }
 
 ((${#programs[@]} == 0)) || run_cmocka "${programs[@]}"
-((${#folders[@]} == 0)) || run_pytest "${folders[@]}"
+for folder in "${folders[@]}"; do
+    run_pytest "$folder"
+done
 echo
 printf '%s\n' "${summaries[@]}"
 exit "$status"

@@ -32,6 +32,7 @@ test|lld 22|has_llvm_tool ld.lld|lld-22|lld=22
 test|llvm-objdump 22|has_llvm_tool llvm-objdump|llvm-22|llvm-tools=22
 test|cmocka|has_package cmocka|libcmocka-dev|cmocka
 test|pytest|has_module pytest|python3-pytest|pytest
+test|pytest-xdist|has_module xdist|python3-pytest-xdist|pytest-xdist
 test|jsonschema|has_module jsonschema|python3-jsonschema|jsonschema
 test|pip|has_module pip|python3-pip|pip
 test|setuptools|has_module setuptools,wheel|python3-setuptools python3-wheel|setuptools wheel

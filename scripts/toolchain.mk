@@ -27,7 +27,7 @@ LINKER ?= $(if $(shell command -v ld.lld),-fuse-ld=lld)
 LLVM_CONFIG ?= $(call program,llvm-config-22 llvm-config)
 PKG_CONFIG ?= pkg-config
 # Debian's Python modules are invisible to a python3 from pyenv or a virtual environment.
-PYTHON ?= $(shell python3 -c 'import pytest, jsonschema' 2>/dev/null && echo python3 || \
+PYTHON ?= $(shell python3 -c 'import xdist, jsonschema' 2>/dev/null && echo python3 || \
                   command -v /usr/bin/python3 || echo python3)
 CLANG_FORMAT ?= $(call program,clang-format-22 clang-format)
 CLANG_TIDY ?= $(call program,clang-tidy-22 clang-tidy)
