@@ -80,6 +80,12 @@ static void skip_prefetch(struct ir *ir G_GNUC_UNUSED, ir_value address G_GNUC_U
 {
 }
 
+/* A volatile load would go round the caches: on gfx11 it takes no room in the Infinity Cache. */
+static void keep_load(struct ir *ir, ir_value load)
+{
+    ir_asm(ir, "; keep $0", "v", ir->none, IR_ARGS(load));
+}
+
 static ir_value uniform(struct ir *ir, ir_value value)
 {
     return ir_intrinsic(ir, "llvm.amdgcn.readfirstlane.i32", ir->i32, IR_ARGS(value));
@@ -133,6 +139,7 @@ const struct hw_operations amdgcn_operations = {
     .exp2 = power_of_two,
     .reciprocal = reciprocal,
     .prefetch = skip_prefetch,
+    .keep_load = keep_load,
     .uniform = uniform,
     .shuffle_xor = shuffle_xor,
     .sync_warp = sync_warp,

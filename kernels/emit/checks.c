@@ -460,7 +460,7 @@ static void emit_sweep(struct ir *ir)
     IR_FOR (ir, piece, thread_in_grid(ir), pieces, threads_in_grid(ir)) {
         ir_value address =
             ir_add(ir, word(ir, SWEEP_ADDRESS), ir_mul(ir, piece.index, PIECE_BYTES));
-        LLVMSetVolatile(ir_load(ir, LLVMVectorType(ir->i32, PIECE_BYTES / 4), address), true);
+        hw_keep_load(ir, ir_load(ir, LLVMVectorType(ir->i32, PIECE_BYTES / 4), address));
     }
     ir_function_end(ir);
 }

@@ -69,6 +69,11 @@ void hw_prefetch(struct ir *ir, ir_value address)
     operations(ir)->prefetch(ir, address);
 }
 
+void hw_keep_load(struct ir *ir, ir_value load)
+{
+    operations(ir)->keep_load(ir, load);
+}
+
 ir_value hw_uniform(struct ir *ir, ir_value value)
 {
     return operations(ir)->uniform(ir, value);

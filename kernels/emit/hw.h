@@ -27,6 +27,7 @@ struct hw_operations {
     ir_value (*exp2)(struct ir *ir, ir_value x);
     ir_value (*reciprocal)(struct ir *ir, ir_value x);
     void (*prefetch)(struct ir *ir, ir_value address);
+    void (*keep_load)(struct ir *ir, ir_value load);
     ir_value (*uniform)(struct ir *ir, ir_value value);
     ir_value (*shuffle_xor)(struct ir *ir, ir_value value, int lanes);
     void (*sync_warp)(struct ir *ir);
@@ -58,6 +59,9 @@ ir_value hw_reciprocal(struct ir *ir, ir_value x);
 
 /* Starts fetching the line of a global address towards this multiprocessor. */
 void hw_prefetch(struct ir *ir, ir_value address);
+
+/* Makes a load whose value nobody uses happen all the same, and go through the caches. */
+void hw_keep_load(struct ir *ir, ir_value load);
 
 /* Lane 0's i32, which tells the compiler that it is the same in the whole warp. */
 ir_value hw_uniform(struct ir *ir, ir_value value);

@@ -82,6 +82,11 @@ static void prefetch(struct ir *ir, ir_value address)
     effect(ir, "prefetch.global.L1 [$0];", "l", IR_ARGS(address));
 }
 
+static void keep_load(struct ir *ir G_GNUC_UNUSED, ir_value load)
+{
+    LLVMSetVolatile(load, true);
+}
+
 static ir_value nanoseconds(struct ir *ir)
 {
     return ir_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.globaltimer", ir->i64, IR_NO_ARGS);
@@ -450,6 +455,7 @@ const struct hw_operations ptx_operations = {
     .exp2 = power_of_two,
     .reciprocal = reciprocal,
     .prefetch = prefetch,
+    .keep_load = keep_load,
     .uniform = uniform,
     .launch_dependents = launch_dependents,
     .wait_for_predecessor = wait_for_predecessor,

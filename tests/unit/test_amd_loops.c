@@ -63,6 +63,18 @@ static void the_first_choice_for_a_large_product_has_a_clean_loop(void **state G
     }
 }
 
+/* Any modifier after the address would name a cache policy. */
+static void the_flush_goes_through_the_caches(void **state G_GNUC_UNUSED)
+{
+    const struct tt_problem problem = tt_problem_dense(8, 8, 8, TT_S8, "nt");
+    for (const char *const *name = (const char *[]){"gfx942", "gfx1100", NULL}; *name; name++) {
+        g_autoptr(GBytes) code =
+            compile_checks(target_find(*name, NULL), &problem, CODE_ASSEMBLY, NULL);
+        const char *sweep = strstr(g_bytes_get_data(code, NULL), "\nsweep:");
+        assert_true(g_regex_match_simple("global_load.*, off\n", sweep, 0, 0));
+    }
+}
+
 /* Far apart */
 
 static uint16_t *element_at(uint16_t *stored, const struct tt_problem *problem,
@@ -165,6 +177,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_choice_for_a_large_product_has_a_clean_loop),
+        cmocka_unit_test(the_flush_goes_through_the_caches),
         cmocka_unit_test(operands_of_more_than_4_gib_are_multiplied),
         cmocka_unit_test(a_wrong_wait_is_caught),
     };
