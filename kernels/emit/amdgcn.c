@@ -98,9 +98,16 @@ static ir_value shuffle_xor(struct ir *ir, ir_value value, int lanes)
                         IR_ARGS(ir_mul(ir, lane, sizeof(uint32_t)), value));
 }
 
+/* To LLVM, barriers and waits touch no memory, so it may sink an LDS access past them. */
+static void fence_compiler(struct ir *ir)
+{
+    ir_asm(ir, "; fence", "", ir->none, IR_NO_ARGS);
+}
+
 /* A wave's LDS accesses happen in order, so only the compiler has to be told. */
 static void sync_warp(struct ir *ir)
 {
+    fence_compiler(ir);
     ir_intrinsic(ir, "llvm.amdgcn.wave.barrier", ir->none, IR_NO_ARGS);
 }
 
@@ -109,10 +116,11 @@ static ir_value short_constant(struct ir *ir, int value)
     return LLVMConstInt(LLVMInt16TypeInContext(ir->context), value, false);
 }
 
-/* A fence would also wait for the global loads in flight. So s_waitcnt names LDS alone. */
+/* LLVM's fence would also wait for the global loads in flight. So s_waitcnt names LDS alone. */
 static void sync_cta(struct ir *ir)
 {
     enum { CDNA_ONLY_LDS = 0xc07f, GFX11_ONLY_LDS = 0xfc07 };
+    fence_compiler(ir);
     if (target_is(ir->target, ISA_CDNA | ISA_GFX1100)) {
         const int counts = target_is(ir->target, ISA_CDNA) ? CDNA_ONLY_LDS : GFX11_ONLY_LDS;
         ir_intrinsic(ir, "llvm.amdgcn.s.waitcnt", ir->none, IR_ARGS(ir_i32(ir, counts)));
@@ -123,6 +131,7 @@ static void sync_cta(struct ir *ir)
         ir_asm(ir, "s_barrier", "", ir->none, IR_NO_ARGS);
     else
         ir_intrinsic(ir, "llvm.amdgcn.s.barrier", ir->none, IR_NO_ARGS);
+    fence_compiler(ir);
 }
 
 static void launches_never_overlap(struct ir *ir G_GNUC_UNUSED)

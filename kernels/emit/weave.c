@@ -13,11 +13,16 @@ ir_value weave_mark(struct ir *ir)
     return LLVMGetLastInstruction(LLVMGetInsertBlock(ir->builder));
 }
 
+/* `prefix` starts the name of an intrinsic, or the text of assembly. */
 static bool calls(ir_value instruction, const char *prefix)
 {
+    if (!LLVMIsACallInst(instruction))
+        return false;
+    ir_value callee = LLVMGetCalledValue(instruction);
     size_t length = 0;
-    return LLVMIsACallInst(instruction) &&
-           g_str_has_prefix(LLVMGetValueName2(LLVMGetCalledValue(instruction), &length), prefix);
+    return g_str_has_prefix(LLVMIsAInlineAsm(callee) ? LLVMGetInlineAsmAsmString(callee, &length)
+                                                     : LLVMGetValueName2(callee, &length),
+                            prefix);
 }
 
 /* 0 for arithmetic and for variables, which go along with the next instruction that has a time. */
@@ -27,8 +32,7 @@ static int time_of(ir_value instruction)
         return LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0)) ? 0 : READ;
     if (LLVMIsAStoreInst(instruction))
         return LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1)) ? 0 : TRANSFER;
-    if (calls(instruction, "llvm.amdgcn.s.barrier") ||
-        (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))))
+    if (calls(instruction, "llvm.amdgcn.s.barrier") || calls(instruction, "s_barrier"))
         return DRAIN;
     return calls(instruction, "llvm.amdgcn.raw.") || calls(instruction, "llvm.amdgcn.global.")
                ? TRANSFER

@@ -93,6 +93,7 @@ const struct sim_operation sim_amd_wave_operations[] = {
     {"llvm.amdgcn.wave.barrier", sim_ignore, SIM_BY_WARP, 0},
     {"llvm.amdgcn.sched.barrier", sim_ignore, SIM_BY_THREAD, 0},
     {"llvm.amdgcn.sched.group.barrier", sim_ignore, SIM_BY_THREAD, 0},
+    {"; fence", sim_ignore, SIM_BY_THREAD, 0},
     {"; keep %", sim_ignore, SIM_BY_THREAD, 0},
     {0},
 };
