@@ -67,6 +67,15 @@ struct tt_problem cases_draw_problem(GRand *random)
     return problem;
 }
 
+/* Kernels compute whole tiles, so a thin problem costs as much as a thicker one. */
+bool cases_is_small(const struct tt_problem *problem)
+{
+    enum { TILE = 64, MOST_TILES = 32 };
+    return problem->batch * tt_ceil_div(problem->m, TILE) * tt_ceil_div(problem->n, TILE) *
+               tt_ceil_div(problem->k, TILE) <=
+           MOST_TILES;
+}
+
 bool cases_draw(GRand *random, const struct target *target, const struct tt_problem *problem,
                 const struct pins *pins, struct plan *plan, struct tt_error *error)
 {

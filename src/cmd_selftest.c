@@ -11,8 +11,10 @@
 
 struct settings {
     struct lab_options lab;
-    int count, seed;
+    int count, seed; /* a count of 0 leaves it to the device */
 };
+
+enum { COUNT_ON_GPU = 200, COUNT_ON_SIMULATOR = 20 };
 
 enum { OPTION_COUNT = OPTION_AFTER_LAB, OPTION_SEED };
 
@@ -34,12 +36,13 @@ static const struct usage usage = {
         "Examples:\n"
         "  tiletune selftest\n"
         "  tiletune selftest --count 2000 --seed 7\n"
-        "  tiletune selftest --device sim:sm_90 --count 20\n"
+        "  tiletune selftest --device sim:gfx942\n"
         "  tiletune selftest 777x5120x2880 split_k=2 --count 20",
     .takes = TAKES_PROBLEMS | TAKES_PINS | TAKES_DEVICE | TAKES_JSON,
     .options =
         (const struct argp_option[]){
-            {"count", OPTION_COUNT, "N", 0, "Verify N kernels (default: 200)", 0},
+            {"count", OPTION_COUNT, "N", 0,
+             "Verify N kernels (default: 200; on a simulator, 20 small ones)", 0},
             {"seed", OPTION_SEED, "N", 0, "Choose another sample (default: 1)", 0},
             LAB_OPTIONS,
             {0},
@@ -52,7 +55,8 @@ struct selftest {
     struct lab *lab;
     GRand *random;
     GPtrArray *ahead; /* contenders that are being built, oldest first */
-    int drawn, failed;
+    bool only_small;  /* of the random problems */
+    int count, drawn, failed;
     int dropped; /* they spill, so the tuner would never run them */
     struct json_list list;
 };
@@ -65,9 +69,12 @@ static bool draw_case(struct selftest *test, struct tt_error *error)
                               : NULL;
     struct plan plan;
     test->drawn++;
-    return cases_draw(test->random, lab_target(test->lab), problem, &test->call->pins, &plan,
-                      error) &&
-           lab_enter(test->lab, test->ahead, &plan);
+    do {
+        if (!cases_draw(test->random, lab_target(test->lab), problem, &test->call->pins, &plan,
+                        error))
+            return false;
+    } while (test->only_small && !problem && !cases_is_small(&plan.problem));
+    return lab_enter(test->lab, test->ahead, &plan);
 }
 
 /* `digest` stands for the result on exact inputs, which is the same on every device. */
@@ -103,13 +110,13 @@ static bool verify_oldest(struct selftest *test, struct tt_error *error)
     return true;
 }
 
-static bool verify_cases(struct selftest *test, int count, struct tt_error *error)
+static bool verify_cases(struct selftest *test, struct tt_error *error)
 {
     const guint window = 8 * lab_options(test->lab)->jobs;
-    struct progress progress = progress_begin(count);
+    struct progress progress = progress_begin(test->count);
     bool healthy = true;
-    while (healthy && (test->drawn < count || test->ahead->len)) {
-        if (test->drawn < count && test->ahead->len < window) {
+    while (healthy && (test->drawn < test->count || test->ahead->len)) {
+        if (test->drawn < test->count && test->ahead->len < window) {
             healthy = draw_case(test, error);
         } else {
             progress_end(&progress);
@@ -129,28 +136,34 @@ static bool run(struct selftest *test, const struct settings *settings, struct t
         printf("tiletune %s, generator %s, LLVM %s\n%s (%s), driver %s\nseed %d\n",
                TILETUNE_VERSION, version_generator(), version_llvm(), device->name, label,
                device->driver, settings->seed);
-    const bool complete = verify_cases(test, settings->count, error);
+    const bool complete = verify_cases(test, error);
     if (test->call->json)
         json_list_end(&test->list);
     else if (complete)
-        printf("%d passed, %d failed\n", settings->count - test->failed - test->dropped,
-               test->failed);
+        printf("%d passed, %d failed\n", test->count - test->failed - test->dropped, test->failed);
     if (complete && !test->call->json && test->dropped)
         printf("%d more spill registers, and were dropped as the tuner drops them\n",
                test->dropped);
     return complete && (!test->failed || tt_fail(error, TT_NEGATIVE, "%d of %d kernels failed",
-                                                 test->failed, settings->count));
+                                                 test->failed, test->count));
 }
 
 bool cmd_selftest(struct invocation *call, struct tt_error *error)
 {
-    struct settings settings = {.lab.whole_problems = true, .count = 200, .seed = 1};
+    struct settings settings = {.lab.whole_problems = true, .seed = 1};
     if (!invocation_parse(call, &usage, &settings, error))
         return false;
     struct lab *lab = lab_open_for(call, settings.lab, error);
     if (!lab)
         return false;
-    struct selftest test = {call, lab, g_rand_new_with_seed(settings.seed), contenders_new(),
+    const bool brief = !settings.count && lab_device(lab)->gpu.simulated;
+    const int usual_count = brief ? COUNT_ON_SIMULATOR : COUNT_ON_GPU;
+    struct selftest test = {.call = call,
+                            .lab = lab,
+                            .random = g_rand_new_with_seed(settings.seed),
+                            .ahead = contenders_new(),
+                            .only_small = brief,
+                            .count = settings.count ? settings.count : usual_count,
                             .list.out = stdout};
     const bool passed = run(&test, &settings, error);
     g_ptr_array_unref(test.ahead);
