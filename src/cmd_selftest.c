@@ -77,7 +77,7 @@ static bool draw_case(struct selftest *test, struct tt_error *error)
     return lab_enter(test->lab, test->ahead, &plan);
 }
 
-/* `digest` stands for the result on exact inputs, which is the same on every device. */
+/* `digest` stands for the result on exact inputs, which is the same on every device but gfx11. */
 static void report_case(struct selftest *test, const struct contender *tested)
 {
     const struct verdict *verdict = &tested->verdict;

@@ -356,17 +356,40 @@ static struct check_expectation expect(struct ir *ir, struct check_output output
     return (struct check_expectation){ir_get(ir, value), ir_get(ir, size)};
 }
 
-static void compare_float(struct ir *ir, const struct tally *tally, ir_value found,
-                          struct check_expectation expected, enum tt_dtype dtype)
+static ir_value magnitude(struct ir *ir, ir_value value)
 {
+    return ir_intrinsic(ir, "llvm.fabs.f32", ir->f32, IR_ARGS(value));
+}
+
+/*
+ * How far an output is from the rounded reference, beyond what gfx11's adder explains: it is off by
+ * a few units of 2^-24 even on exact inputs, which can also tip a rounding the other way. A wrong
+ * term moves an output by 3/16 or more, under any of the scales.
+ */
+static ir_value unexplained(struct ir *ir, ir_value found, ir_value rounded, ir_value exact,
+                            enum tt_dtype dtype)
+{
+    const double slack = 0x1p-6;
+    ir_value explained =
+        ir_fadd(ir, magnitude(ir, distance(ir, rounded, exact, dtype)), ir_f32(ir, slack));
+    ir_value excess = ir_fsub(ir, magnitude(ir, distance(ir, found, exact, dtype)), explained);
+    return ir_intrinsic(ir, "llvm.maximum.f32", ir->f32, IR_ARGS(excess, ir_f32(ir, 0)));
+}
+
+static void compare_float(struct ir *ir, const struct tally *tally, ir_value found,
+                          struct check_expectation expected, const struct tt_problem *problem)
+{
+    const enum tt_dtype dtype = problem->dtype[TT_C];
     const double smooth_tolerance = 0x1p-7; /* a last bit of bf16 */
     ir_value rounded = element_widen(ir, element_round(ir, expected.value, dtype), dtype);
     ir_value smooth = ir_ne(ir, ir_and(ir, word(ir, COMPARE_STEPS), TT_GELU | TT_SILU), 0);
     ir_value share = ir_select(ir, smooth, real(found, smooth_tolerance), real(found, 0));
+    ir_value allowed = square(ir, ir_fmul(ir, share, expected.size));
+    ir_value gap = target_adds_exactly(ir->target, problem->dtype[TT_A])
+                       ? distance(ir, found, rounded, dtype)
+                       : unexplained(ir, found, rounded, expected.value, dtype);
     accumulate(ir, tally->different,
-               LLVMBuildFCmp(ir->builder, LLVMRealUGT,
-                             square(ir, distance(ir, found, rounded, dtype)),
-                             square(ir, ir_fmul(ir, share, expected.size)), ""));
+               LLVMBuildFCmp(ir->builder, LLVMRealUGT, square(ir, gap), allowed, ""));
     accumulate(ir, tally->error, square(ir, distance(ir, found, expected.value, dtype)));
     accumulate(ir, tally->rounding, square(ir, distance(ir, rounded, expected.value, dtype)));
     accumulate(ir, tally->energy, square(ir, expected.size));
@@ -393,7 +416,7 @@ static void compare_output(struct ir *ir, const struct tt_problem *problem,
     if (dtype == TT_S32)
         accumulate(ir, tally->different, ir_ne(ir, found, output.sum));
     else
-        compare_float(ir, tally, found, expect(ir, output), dtype);
+        compare_float(ir, tally, found, expect(ir, output), problem);
 }
 
 /* CTAs spread over several tallies, since atomics on one address take turns. */

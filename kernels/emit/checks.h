@@ -86,8 +86,8 @@ enum {
 };
 
 struct check_tally {
-    uint64_t
-        different; /* outputs that are not the rounded reference; or near it, for GELU and SiLU */
+    /* Outputs that are not the rounded reference; or near it, for GELU and SiLU, and on gfx11. */
+    uint64_t different;
     uint64_t trampled;   /* elements of padding that are no longer poison */
     uint64_t digest;     /* of every output's bits and place */
     uint64_t row_digest; /* the same without the row: that of one row times M, if all are equal */

@@ -74,6 +74,12 @@ static inline bool target_is(const struct target *target, unsigned isas)
     return (target->isa & isas) != 0;
 }
 
+/* Whether small integers of the type add up exactly; see kernels/sim/amd/gfx11_adder.h. */
+static inline bool target_adds_exactly(const struct target *target, enum tt_dtype input)
+{
+    return !target_is(target, ISA_GFX1100) || tt_dtype_bits(input) != 16;
+}
+
 /* The encoding that "fp8" means on the target. */
 static inline enum tt_dtype target_fp8(const struct target *target)
 {

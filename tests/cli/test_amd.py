@@ -20,6 +20,16 @@ def test_a_problem_is_tuned_queried_and_exported(tiletune: Tiletune, target: str
     assert json.dumps(row["config"]) in table
 
 
+def test_gfx11s_inexact_sums_pass_and_a_lost_term_does_not(tiletune: Tiletune) -> None:
+    problem = ("32x32x65", "--out", "f32", "--epilogue", "row_scale+column_scale+out_scale")
+    keys = ("family=wmma", "block=32,32,32", "split_k=1")
+    command = ("selftest", *problem, *keys, "--device", "sim:gfx1100", "--count", 1)
+    tiletune(*command)
+    planted = tiletune.tool("tiletune_planted")
+    (row,) = planted.json(*command, env={"PLANTED_FAULT": "short-k"}, status=1)
+    assert row["outcome"] == "wrong"
+
+
 def test_bases_spell_the_same_kernel_as_counts(tiletune: Tiletune) -> None:
     counts = tiletune(*EMIT, "warps_per_cta=2,2", "tiles_per_warp=1,2")
     for words in (["reg_bases=[[0,1]]", "warp_bases=[[0,2],[1,0]]"], ["warp_bases=[[0,2],[1,0]]"]):

@@ -5,6 +5,8 @@
 #include "tests/unit/support_amd.h"
 #include "tests/unit/support_sim.h"
 
+#include <math.h>
+
 static struct plan first_choice(const struct target *target, struct tt_problem problem,
                                 const char *keys)
 {
@@ -118,8 +120,9 @@ static void assert_multiplies(const struct plan *plan)
         int sum = 0;
         for (int64_t k = 0; k < problem->k; k++)
             sum += input(TT_A, i / problem->n, k) * input(TT_B, i % problem->n, k);
-        assert_true(sim_from_f16(*element_at(stored[TT_C], problem, TT_C, i / problem->n,
-                                             i % problem->n)) == (float)sum);
+        const uint16_t found =
+            *element_at(stored[TT_C], problem, TT_C, i / problem->n, i % problem->n);
+        assert_true(fabs(sim_from_f16(found) - (double)sum) < 0x1p-10); /* gfx11 adds inexactly */
     }
     sim_free(sim);
 }

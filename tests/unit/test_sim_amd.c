@@ -1,4 +1,5 @@
 /* The simulator's rules for AMD's waves, waits and buffers, on small kernels of its own. */
+#include "kernels/sim/amd/gfx11_adder.h"
 #include "kernels/sim/floats.h"
 #include "tests/unit/support_sim.h"
 
@@ -133,6 +134,26 @@ static void gfx11_needs_the_inputs_in_both_halves(void **state G_GNUC_UNUSED)
         "must hold the same A as lane 0");
 }
 
+/* sum + 3 * b0 + 8 * b1 */
+static double on_gfx11(double sum, double b0, double b1)
+{
+    enum { ELEMENTS = GFX11_SIDE * GFX11_SIDE };
+    const double a[ELEMENTS] = {3, [GFX11_SIDE] = 8}, b[ELEMENTS] = {b0, [GFX11_SIDE] = b1};
+    double sums[ELEMENTS] = {sum};
+    gfx11_multiply(a, b, sums);
+    return sums[0];
+}
+
+/* The first two are published measurements of a gfx1151. */
+static void gfx11_adds_opposite_signs_inexactly(void **state G_GNUC_UNUSED)
+{
+    assert_true(on_gfx11(1, 8, 4) == 57);
+    assert_true(on_gfx11(-1, 8, 4) == 55 + 0x1p-18);
+    assert_true(on_gfx11(0, -0.0, -0.0) == 0);
+    assert_true(on_gfx11(-4, 0, 0) == -4); /* so padding K with zeros changes no bits */
+    assert_true(isnan(on_gfx11(1, NAN, 4)));
+}
+
 static void fnuz_floats_have_their_own_range(void **state G_GNUC_UNUSED)
 {
     assert_true(sim_from_input(0x7f, TT_E4M3FNUZ) == 240);
@@ -150,6 +171,7 @@ int main(void)
         cmocka_unit_test(direct_loads_land_only_at_their_wait),
         cmocka_unit_test(a_barrier_needs_a_wait_for_lds),
         cmocka_unit_test(gfx11_needs_the_inputs_in_both_halves),
+        cmocka_unit_test(gfx11_adds_opposite_signs_inexactly),
         cmocka_unit_test(fnuz_floats_have_their_own_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

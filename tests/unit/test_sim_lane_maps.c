@@ -60,13 +60,17 @@ static uint64_t encode(int value, enum tt_dtype dtype)
     return (value < 0) << 7 | (bias + abs(value) - 1) << fraction_bits;
 }
 
-/* From -2 to 2; unsigned inputs reach past 127, where a signed reading would differ. */
+/*
+ * From -2 to 2, or from 0 where opposite signs add inexactly. Unsigned inputs reach past 127, where
+ * a signed reading would differ.
+ */
 static int element(const struct trial *trial, int matrix, const int at[3])
 {
     uint32_t hash = ((matrix * 16 + at[0]) * 128 + at[1]) * 128 + at[2];
     for (int round = 0; round < 2; round++)
         hash = (hash ^ hash >> 15) * 0x9e3779b1;
-    return (int)(hash >> 8) % 5 + (trial->dtypes[matrix] == TT_U8 ? 126 : -2);
+    const int least = target_adds_exactly(trial->target, trial->dtypes[A]) ? -2 : 0;
+    return (int)(hash >> 8) % 5 + (trial->dtypes[matrix] == TT_U8 ? 126 : least);
 }
 
 static int expected_sum(const struct trial *trial, const int at[3])

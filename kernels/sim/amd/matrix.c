@@ -5,6 +5,7 @@
  * of the sums. Lane l has line l % lines, and belongs to group l / lines. The groups take turns
  * along the line, a run of elements each. Groups that are left over work on further blocks.
  */
+#include "kernels/sim/amd/gfx11_adder.h"
 #include "kernels/sim/floats.h"
 #include "kernels/sim/operation.h"
 
@@ -196,9 +197,13 @@ static void multiply(struct product *product)
     gather(product, A, a);
     gather(product, B, b);
     gather(product, SUMS, sums);
-    for (ptrdiff_t block = 0; block < blocks; block++) {
-        const ptrdiff_t source = block - block % product->shared_blocks + product->broadcast;
-        multiply_block(a + source * m * k, b + block * n * k, sums + block * m * n, m, n, k);
+    if (target_is(product->target, ISA_GFX1100) && product->matrices[SUMS].dtype == TT_F32) {
+        gfx11_multiply(a, b, sums);
+    } else {
+        for (ptrdiff_t block = 0; block < blocks; block++) {
+            const ptrdiff_t source = block - block % product->shared_blocks + product->broadcast;
+            multiply_block(a + source * m * k, b + block * n * k, sums + block * m * n, m, n, k);
+        }
     }
     scatter(product, sums);
 }
