@@ -39,6 +39,17 @@ static int loader_registers(const struct plan *plan)
     return registers;
 }
 
+/* Interleaved tiles are read together, and only then sorted into each instruction's registers. */
+static int sorting_registers(const struct plan *plan)
+{
+    int most = 0;
+    for (enum side which = SIDE_ROWS; plan->config.interleave && which < SIDE_COUNT; which++) {
+        if (plan->sides[which].vector > 1)
+            most = MAX(most, operand_registers(plan, which) / plan->sides[which].tiles);
+    }
+    return most;
+}
+
 /*
  * A warp holds the rows' inputs and passes the columns' by them; or, with room, two steps' of both.
  */
@@ -52,7 +63,8 @@ static bool count_registers(struct plan *plan, int most, struct rejection *why)
         const bool simt = plan->config.family == FAMILY_SIMT;
         const int rows = operand_registers(plan, SIDE_ROWS),
                   columns = operand_registers(plan, SIDE_COLUMNS);
-        const int own = plan->registers + loader_registers(plan) + ADDRESSES;
+        const int own =
+            plan->registers + loader_registers(plan) + sorting_registers(plan) + ADDRESSES;
         plan->steps.ahead =
             own + 2 * (rows + columns) <= most && !(simt && plan->steps.k_width > 1);
         plan->registers =
@@ -117,6 +129,10 @@ bool plan_budget_registers(struct plan *plan, struct rejection *why)
     const int warps = MAX(plan_waves_per_simd(plan, 1), plan->config.waves_per_simd);
     int most = MIN(simd_registers(target) / warps, target->thread_registers);
     if (target_is(target, ISA_CDNA)) {
+        const int most_waves = target_is(target, ISA_GFX908) ? 10 : 8;
+        if (warps > most_waves) /* LLVM would ignore the whole budget */
+            return reject(why, RULE_REGISTERS, "a SIMD of %s holds at most %d waves", target->name,
+                          most_waves);
         const int sums = sum_registers(plan);
         const int agprs = plan->config.family == FAMILY_MFMA && sums <= PLAN_VGPRS ? sums : 0;
         most =

@@ -30,6 +30,16 @@ def test_gfx11s_inexact_sums_pass_and_a_lost_term_does_not(tiletune: Tiletune) -
     assert row["outcome"] == "wrong"
 
 
+def test_the_first_choice_for_transposed_operands_does_not_spill(tiletune: Tiletune) -> None:
+    problem = ("4096x4096x4096", "--layout", "tn", "--target", "gfx1100")
+    assert ".vgpr_spill_count: 0" in tiletune("emit", *problem, "--as", "asm").stdout
+
+
+def test_more_waves_than_a_simd_holds_are_refused(tiletune: Tiletune) -> None:
+    emit = ("emit", "64x64x64", "--target", "gfx942", "waves_per_simd=9")
+    assert "at most 8 waves" in tiletune.error(*emit, status=1)
+
+
 def test_bases_spell_the_same_kernel_as_counts(tiletune: Tiletune) -> None:
     counts = tiletune(*EMIT, "warps_per_cta=2,2", "tiles_per_warp=1,2")
     for words in (["reg_bases=[[0,1]]", "warp_bases=[[0,2],[1,0]]"], ["warp_bases=[[0,2],[1,0]]"]):
