@@ -1,5 +1,7 @@
 #include "kernels/code_object.h"
 
+#include "kernels/runtime/hip.h"
+
 #include <gio/gio.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Object.h>
@@ -47,10 +49,10 @@ bool code_object_check_spills(GBytes *object, struct tt_error *error)
 /* The plain name comes last, since some systems' lld is too old. */
 static char *find_lld(void)
 {
-    if (g_getenv("TILETUNE_LLD"))
-        return g_strdup(g_getenv("TILETUNE_LLD"));
-    const char *rocm = g_getenv("ROCM_PATH") ? g_getenv("ROCM_PATH") : "/opt/rocm";
-    g_autofree char *rocms_own = g_build_filename(rocm, "llvm/bin/ld.lld", NULL);
+    const char *named = g_getenv("TILETUNE_LLD");
+    if (named && *named)
+        return g_strdup(named);
+    g_autofree char *rocms_own = g_build_filename(tt_rocm_folder(), "llvm/bin/ld.lld", NULL);
     char *found = g_find_program_in_path(rocms_own);
     if (!found)
         found = g_find_program_in_path("ld.lld-22");
