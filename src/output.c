@@ -16,6 +16,13 @@ static bool fail_to_write(const char *path, const char *reason, struct tt_error 
     return tt_fail(error, TT_ENVIRONMENT, "cannot write %s: %s", path, reason);
 }
 
+/* GLib's message names its temporary file, which users never see, and ends with strerror(). */
+static const char *cause_of(const GError *failure)
+{
+    const char *colon = g_strrstr(failure->message, ": ");
+    return colon ? colon + strlen(": ") : failure->message;
+}
+
 /* The descriptor of ours that a path such as /dev/fd/1 stands for, or -1. */
 static int descriptor_of(const char *path)
 {
@@ -81,7 +88,7 @@ bool output_write(const char *path, const void *data, size_t size, struct tt_err
                                   G_FILE_SET_CONTENTS_CONSISTENT |
                                       G_FILE_SET_CONTENTS_ONLY_EXISTING,
                                   (int)mode, &failure))
-        return fail_to_write(path, failure->message, error);
+        return fail_to_write(path, cause_of(failure), error);
     if (exists)
         chmod(target, mode); /* for what the umask took away; some file systems have no modes */
     return true;

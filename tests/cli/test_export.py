@@ -84,9 +84,12 @@ def test_a_pipe_is_written_in_place(tuned: Tiletune) -> None:
     assert tuned("export", "-o", "/proc/self/fd/1").stdout == tuned("export").stdout
 
 
-@pytest.mark.parametrize("path", ["missing/table.json", "db"])
-def test_an_unwritable_path(tuned: Tiletune, path: str) -> None:
-    assert f"cannot write {path}" in tuned.error("export", "-o", path, status=3)
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("missing/table.json", "No such file or directory"), ("db", "Is a directory")],
+)
+def test_an_unwritable_path(tuned: Tiletune, path: str, cause: str) -> None:
+    assert tuned.error("export", "-o", path, status=3) == f"tiletune: cannot write {path}: {cause}"
 
 
 def test_a_descriptor_is_written_where_it_stands(tuned: Tiletune) -> None:
