@@ -32,6 +32,31 @@ def test_a_lookup_never_guesses(tiletune: Tiletune, tables: Any) -> None:
         table.configs(64, 64, 64)
 
 
+class TorchType:
+    def __str__(self) -> str:
+        return "torch.float32"
+
+
+def test_types_by_the_names_of_other_libraries(
+    tiletune: Tiletune, tables: Any, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setitem(tables._CONSTRUCTORS, "triton", dict)
+    types = ["f16", "bf16", "tf32", "e4m3,e5m2"]
+    for stages, dtype in enumerate(types, 2):
+        tiletune.seed("64x64x64", dtype=dtype, winner=[f"{CONFIG} stages={stages}", 1.0])
+    tiletune("export", "--format", "triton", "-o", "table")
+    table = tables.Table(tiletune.folder / "table")
+
+    jax_type = type("float16", (), {})
+    others = [jax_type, "bfloat16", TorchType(), "float8_e4m3fn,fp8e5"]
+    for names in types, others:
+        found = [table.configs(64, 64, 64, dtype=name)[0]["num_stages"] for name in names]
+        assert found == [2, 3, 4, 5]
+    assert table.configs(64, 64, 64, dtype="int8") == []
+    with pytest.raises(ValueError, match="no table has the type bflaot16"):
+        table.configs(64, 64, 64, dtype="bflaot16")
+
+
 def test_other_files_are_refused(tiletune: Tiletune, tables: Any) -> None:
     with pytest.raises(ValueError, match="--format inductor"):
         tables.load_inductor(export(tiletune, "triton"))

@@ -14,6 +14,21 @@ from typing import Any
 
 _SCHEMA_VERSION = 1
 
+# The types that these files can hold, and what PyTorch, JAX, NumPy and Triton call them.
+_TYPE_NAMES = {
+    "f16": "float16 fp16 half",
+    "bf16": "bfloat16",
+    "tf32": "float32 fp32 float",
+    "f32": "float32 fp32 float",
+    "f64": "float64 fp64 double",
+    "e4m3": "float8_e4m3fn fp8e4nv fp8",
+    "e5m2": "float8_e5m2 fp8e5",
+    "e4m3fnuz": "float8_e4m3fnuz fp8e4b8 fp8",
+    "e5m2fnuz": "float8_e5m2fnuz fp8e5b16",
+    "s8": "int8",
+    "s32": "int32",
+}
+
 
 def _read_object(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Empty if the file holds no JSON object."""
@@ -91,6 +106,23 @@ _CONSTRUCTORS = {
 }
 
 
+def _types_named(name: str) -> list[str]:
+    types = [ours for ours, others in _TYPE_NAMES.items() if name in (ours, *others.split())]
+    if not types:
+        raise ValueError(f"no table has the type {name}; the types are {', '.join(_TYPE_NAMES)}")
+    return types
+
+
+def _spellings(field: str, value: Any) -> list[Any]:
+    """The values in a file that the caller's value for a problem's field can mean."""
+    if field not in ("dtype", "acc", "out"):
+        return [value]
+    names = getattr(value, "__name__", str(value)).replace("torch.", "").lower().split(",")
+    return [
+        a if a == b else f"{a},{b}" for a in _types_named(names[0]) for b in _types_named(names[-1])
+    ]
+
+
 class Table:
     """A file of `--format triton`, `gluon`, `gluon-warp-bases` or `mosaic`."""
 
@@ -106,15 +138,17 @@ class Table:
         for entry in content["entries"]:
             self._entries[operator.itemgetter("m", "n", "k")(entry["problem"])].append(entry)
 
-    def configs(self, m: int, n: int, k: int, **fields: str | int) -> list[Any]:
+    def configs(self, m: int, n: int, k: int, **fields: Any) -> list[Any]:
         """The problem's `triton.Config`s or `TuningConfig`s, best first; none if it is not listed.
 
-        `fields` choose among problems of one shape, as the file spells them: `dtype="f16"`.
+        `fields` choose among problems of one shape: `layout="nt"`, `dtype="f16"`. A type may also
+        be PyTorch's, JAX's or Triton's, or its name there; their float32 means f32 or tf32.
         """
+        wanted = {field: _spellings(field, value) for field, value in fields.items()}
         found = [
             entry
             for entry in self._entries.get((m, n, k), [])
-            if all(entry["problem"][name] == value for name, value in fields.items())
+            if all(entry["problem"][field] in values for field, values in wanted.items())
         ]
         if len(found) > 1:
             first, second = (entry["problem"] for entry in found[:2])
@@ -123,7 +157,7 @@ class Table:
         return [self._construct(keywords) for entry in found for keywords in entry["configs"]]
 
     def autotune(
-        self, fallback: Sequence[Any], key: Sequence[str] = ("M", "N", "K"), **fields: str | int
+        self, fallback: Sequence[Any], key: Sequence[str] = ("M", "N", "K"), **fields: Any
     ) -> Callable[[Any], Any]:
         """Like `triton.autotune`, but it tries only the table's configs for the problem at hand.
 
