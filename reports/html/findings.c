@@ -2,19 +2,22 @@
 
 #include <math.h>
 
-/* Drops those from before the generator, LLVM or the driver last changed. */
+/* Drops the trials from before the generator, LLVM or the driver last changed. */
 static bool drop_outdated(GArray *trials, struct db *db, struct tt_error *error)
 {
     struct run newest = {0}, run = {0};
-    for (guint i = trials->len; i-- > 0;) {
-        const uint64_t id = g_array_index(trials, struct trial, i).run;
-        if (id != run.id && !db_run(db, id, &run, error))
+    if (trials->len > 0 &&
+        !db_run(db, g_array_index(trials, struct trial, trials->len - 1).run, &newest, error))
+        return false;
+    guint kept = 0;
+    for (guint i = 0; i < trials->len; i++) {
+        const struct trial trial = g_array_index(trials, struct trial, i);
+        if (trial.run != run.id && !db_run(db, trial.run, &run, error))
             return false;
-        if (!newest.id)
-            newest = run;
-        if (!run_versions_equal(&run, &newest))
-            g_array_remove_index(trials, i);
+        if (run_versions_equal(&run, &newest))
+            g_array_index(trials, struct trial, kept++) = trial;
     }
+    g_array_set_size(trials, kept);
     return true;
 }
 
