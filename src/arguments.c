@@ -4,20 +4,6 @@
 
 #include <string.h>
 
-bool arguments_read_tokens(struct serving *serving, const char *list, struct tt_error *error)
-{
-    if (!serving->tokens)
-        serving->tokens = g_array_new(FALSE, FALSE, sizeof(int));
-    g_auto(GStrv) words = g_strsplit(list, ",", -1);
-    for (char **word = words; *word; word++) {
-        int tokens = 0;
-        if (!option_integer("--tokens", g_strstrip(*word), 1, TT_MAX_DIMENSION, &tokens, error))
-            return false;
-        g_array_append_val(serving->tokens, tokens);
-    }
-    return true;
-}
-
 static bool read_shape(struct intake *intake, const char *word, struct tt_error *error)
 {
     struct problem_draft draft = *intake->options;

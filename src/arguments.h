@@ -3,9 +3,6 @@
 
 #include "src/invocation.h"
 
-/* Adds the numbers of a --tokens option. Fails with TT_BAD_INPUT. */
-bool arguments_read_tokens(struct serving *serving, const char *list, struct tt_error *error);
-
 /*
  * Adds `words`, which end with NULL, to the call's workload and pins, and tells standard error what
  * the files hold that was left out. Fails with TT_NEGATIVE if that is everything.

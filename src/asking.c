@@ -4,12 +4,11 @@
 #include "reports/json.h"
 #include "reports/ruling.h"
 
-/* The options after --target set the keys of the same names. */
-enum { OPTION_TARGET = OPTION_FIRST_OWN, OPTION_DTYPE, OPTION_ACC, OPTION_LAYOUT, OPTION_END };
+/* Each option sets the key of the same name. */
+enum { OPTION_DTYPE = OPTION_FIRST_OWN, OPTION_ACC, OPTION_LAYOUT, OPTION_END };
 enum { OPTION_COUNT = OPTION_END - OPTION_FIRST_OWN };
 
 static const struct argp_option options[] = {
-    {"target", OPTION_TARGET, "TARGET", 0, "The GPU's architecture, such as sm_90 or gfx942", 0},
     {"dtype", OPTION_DTYPE, "TYPE", 0,
      "Type of the inputs, or A,B for two types (default: bf16; f16 on sm_75; any that suits a "
      "pasted layout or --acc)",
@@ -44,20 +43,16 @@ static void append_keys(GString *doc)
     }
 }
 
-static bool read_question(const char *const values[OPTION_COUNT], char **words,
+static bool read_question(const struct invocation *call, const char *const values[OPTION_COUNT],
                           struct question *question, struct tt_error *error)
 {
-    if (!values[0])
-        return tt_fail(error, TT_BAD_INPUT, "name the GPU with --target, such as sm_90 or gfx942");
-    *question = (struct question){.target = target_find(values[0], error)};
-    if (!question->target)
-        return false;
-    for (int i = 1; i < OPTION_COUNT; i++) {
+    *question = (struct question){.target = call->target};
+    for (int i = 0; i < OPTION_COUNT; i++) {
         if (values[i] && !question_set(question, options[i].name, values[i], error))
             return false;
     }
-    for (; *words; words++) {
-        if (!gluon_parse(question, *words, error))
+    for (char **word = call->words; *word; word++) {
+        if (!gluon_parse(question, *word, error))
             return false;
     }
     question_default_types(question);
@@ -72,13 +67,13 @@ bool asking_judge(struct invocation *call, const char *doc, struct question *que
     const struct usage usage = {
         .arguments = "--target TARGET [key=value...] [CONSTRUCTOR...]",
         .doc = full_doc->str,
-        .takes = TAKES_WORDS | TAKES_JSON,
+        .takes = NEEDS_TARGET | TAKES_WORDS | TAKES_JSON,
         .options = options,
         .parse = keep_option,
     };
     const char *values[OPTION_COUNT] = {0};
     if (!invocation_parse(call, &usage, values, error) ||
-        !read_question(values, call->words, question, error))
+        !read_question(call, values, question, error))
         return false;
     *ruling = ruling_reach(question, FAMILIES_ALL, true);
     return true;

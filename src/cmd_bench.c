@@ -6,11 +6,6 @@
 #include "src/lab_setup.h"
 #include "src/results.h"
 
-static bool parse_option(void *options, int key, const char *value, struct tt_error *error)
-{
-    return lab_option_parse(options, key, value, error);
-}
-
 static const struct usage usage = {
     .arguments = "PROBLEMS [key=value...]",
     .doc = "Verify each problem's stored winner and time it against the vendor's library, on fresh "
@@ -20,9 +15,8 @@ static const struct usage usage = {
            "  tiletune bench model.csv\n"
            "  tiletune bench model.csv --timing separated\n"
            "  tiletune bench 4096x4096x4096 block=128,256,64 cluster=2,1",
-    .takes = NEEDS_PROBLEMS | TAKES_PINS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON,
-    .options = (const struct argp_option[]){LAB_OPTIONS, {0}},
-    .parse = parse_option,
+    .takes = NEEDS_PROBLEMS | TAKES_PINS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON |
+             TAKES_LAB,
 };
 
 struct bench {
@@ -152,11 +146,10 @@ static bool run(struct bench *bench, struct tt_error *error)
 
 bool cmd_bench(struct invocation *call, struct tt_error *error)
 {
-    struct lab_options options = {0};
     struct bench bench = {.call = call};
-    if (!invocation_parse(call, &usage, &options, error))
+    if (!invocation_parse(call, &usage, NULL, error))
         return false;
-    bench.lab = lab_open_for(call, options, error);
+    bench.lab = lab_open_for(call, error);
     if (!bench.lab)
         return false;
     bench.db = call->pins.knobs ? NULL : db_open(call->db, DB_READ, error);

@@ -5,32 +5,16 @@
 #include "src/output.h"
 #include "src/space_setup.h"
 
-#include <unistd.h>
-
-struct settings {
-    const char *target, *output;
-    enum code_form form;
-};
-
-enum { OPTION_OUTPUT = 'o', OPTION_AS = OPTION_AFTER_TARGET };
-
-static bool parse_form(const char *text, enum code_form *form, struct tt_error *error)
+static bool parse_form(void *setting, G_GNUC_UNUSED int key, const char *text,
+                       struct tt_error *error)
 {
     static const char *const names[] = {"ir", "asm", "binary"};
+    enum code_form *form = setting;
     for (*form = CODE_IR; *form <= CODE_OBJECT; ++*form) {
         if (g_ascii_strcasecmp(text, names[*form]) == 0)
             return true;
     }
     return tt_fail(error, TT_BAD_INPUT, "--as is '%s': give ir, asm or binary", text);
-}
-
-static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
-{
-    struct settings *settings = context;
-    if (key == OPTION_AS)
-        return parse_form(value, &settings->form, error);
-    *(key == OPTION_TARGET ? &settings->target : &settings->output) = value;
-    return true;
 }
 
 static const struct usage usage = {
@@ -41,18 +25,16 @@ static const struct usage usage = {
            "  tiletune emit 4096x4096x4096 --target sm_90\n"
            "  tiletune emit 16x4096x4096 --target sm_90 split_k=2 --as ir\n"
            "  tiletune emit 16x4096x4096 --target sm_90 --as binary -o kernel.cubin",
-    .takes = NEEDS_PROBLEMS | TAKES_PINS,
+    .takes = NEEDS_PROBLEMS | NEEDS_TARGET | TAKES_PINS | TAKES_OUTPUT,
     .options =
         (const struct argp_option[]){
-            TARGET_OPTION,
-            {"as", OPTION_AS, "FORM", 0,
+            {"as", OPTION_FIRST_OWN, "FORM", 0,
              "ir for LLVM IR, asm for PTX or AMD's assembly (default), or binary, which needs "
              "ptxas or lld",
              0},
-            {"output", OPTION_OUTPUT, "PATH", 0, "Write to this file, not to standard output", 0},
             {0},
         },
-    .parse = parse_option,
+    .parse = parse_form,
 };
 
 static GBytes *generate(const struct plan *plan, enum code_form form, struct tt_error *error)
@@ -64,18 +46,17 @@ static GBytes *generate(const struct plan *plan, enum code_form form, struct tt_
 
 bool cmd_emit(struct invocation *call, struct tt_error *error)
 {
-    struct settings settings = {.form = CODE_ASSEMBLY};
+    enum code_form form = CODE_ASSEMBLY;
     struct space space;
     struct plan plan;
-    if (!invocation_parse(call, &usage, &settings, error) ||
-        !space_for(call, settings.target, &space, error) ||
+    if (!invocation_parse(call, &usage, &form, error) || !space_for(call, &space, error) ||
         !space_first_choice(&space, &plan, error))
         return false;
-    if (settings.form == CODE_OBJECT && !settings.output && isatty(STDOUT_FILENO))
-        return tt_fail(error, TT_BAD_INPUT, "a binary is not for the terminal; give -o FILE");
-    g_autoptr(GBytes) code = generate(&plan, settings.form, error);
+    if (form == CODE_OBJECT && !output_avoids_terminal(call->output, "a binary", error))
+        return false;
+    g_autoptr(GBytes) code = generate(&plan, form, error);
     if (!code ||
-        !output_write(settings.output, g_bytes_get_data(code, NULL), g_bytes_get_size(code), error))
+        !output_write(call->output, g_bytes_get_data(code, NULL), g_bytes_get_size(code), error))
         return false;
     g_autofree char *config = config_to_text(&plan.config, KNOBS_ALL);
     fprintf(

@@ -5,23 +5,12 @@
 #include "src/output.h"
 #include "src/selection.h"
 
-#include <unistd.h>
-
-struct settings {
-    const struct export_format *format;
-    const char *path;
-};
-
-enum { OPTION_OUTPUT = 'o', OPTION_FORMAT = OPTION_FIRST_OWN };
-
-static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
+static bool parse_format(void *setting, G_GNUC_UNUSED int key, const char *name,
+                         struct tt_error *error)
 {
-    struct settings *settings = context;
-    if (key == OPTION_OUTPUT)
-        settings->path = value;
-    else
-        settings->format = export_format_named(value, error);
-    return settings->format != NULL;
+    const struct export_format **format = (const struct export_format **)setting;
+    *format = export_format_named(name, error);
+    return *format != NULL;
 }
 
 #define SPACED(id, name) " " name
@@ -34,33 +23,30 @@ static const struct usage usage = {
            "  tiletune export -o table.json\n"
            "  tiletune export model.csv --timing separated --device H100\n"
            "  tiletune export --format inductor -o inductor.json",
-    .takes = TAKES_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING,
+    .takes = TAKES_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_OUTPUT,
     .options =
         (const struct argp_option[]){
-            {"format", OPTION_FORMAT, "FORMAT", 0,
-             "One of:" EXPORT_FORMATS(SPACED) " (default: table)", 0},
-            {"output", OPTION_OUTPUT, "PATH", 0,
-             "The file to write, or for AITER the folder (default: standard output)", 0},
+            {"format", OPTION_FIRST_OWN, "FORMAT", 0,
+             "One of:" EXPORT_FORMATS(SPACED) " (default: table). For AITER, -o names a folder", 0},
             {0},
         },
-    .parse = parse_option,
+    .parse = parse_format,
 };
 
-static bool write_export(const struct selection *selection, bool named,
-                         const struct settings *settings, struct tt_error *error)
+static bool write_export(const struct selection *selection, const struct invocation *call,
+                         const struct export_format *format, struct tt_error *error)
 {
     g_autoptr(GString) content = g_string_new(NULL), notes = g_string_new(NULL);
     const struct export_request request = {.db = selection->db,
                                            .device = &selection->device,
                                            .entries = selection->entries,
-                                           .needs_all = named,
+                                           .needs_all = workload_count(call->workload) > 0,
                                            .notes = notes,
                                            .cover = coverage_of};
-    const struct export_format *format = settings->format;
-    if (format->is_binary && !settings->path && isatty(STDOUT_FILENO))
-        return tt_fail(error, TT_BAD_INPUT, "this format is not for the terminal; give -o FILE");
+    if (format->is_binary && !output_avoids_terminal(call->output, "this format", error))
+        return false;
     if (!format->write(&request, content, error) ||
-        !(format->is_folder ? output_write_folder : output_write)(settings->path, content->str,
+        !(format->is_folder ? output_write_folder : output_write)(call->output, content->str,
                                                                   content->len, error))
         return false;
     fputs(notes->str, stderr);
@@ -69,13 +55,12 @@ static bool write_export(const struct selection *selection, bool named,
 
 bool cmd_export(struct invocation *call, struct tt_error *error)
 {
-    struct settings settings = {.format = export_format_named(NULL, error)};
+    const struct export_format *format = &export_table;
     struct selection selection = {0};
-    const bool done =
-        invocation_parse(call, &usage, &settings, error) &&
-        selection_open(&selection, call, error) &&
-        selection_require_winners(&selection, call, error) &&
-        write_export(&selection, workload_count(call->workload) > 0, &settings, error);
+    const bool done = invocation_parse(call, &usage, (void *)&format, error) &&
+                      selection_open(&selection, call, error) &&
+                      selection_require_winners(&selection, call, error) &&
+                      write_export(&selection, call, format, error);
     selection_clear(&selection);
     return done;
 }

@@ -6,14 +6,6 @@
 #include "src/selection.h"
 
 #include <math.h>
-#include <unistd.h>
-
-static bool parse_option(void *path, G_GNUC_UNUSED int key, const char *value,
-                         G_GNUC_UNUSED struct tt_error *error)
-{
-    *(const char **)path = value;
-    return true;
-}
 
 static const struct usage usage = {
     .arguments = "[PROBLEMS] -o FILE.html",
@@ -23,13 +15,7 @@ static const struct usage usage = {
            "Examples:\n"
            "  tiletune report -o report.html\n"
            "  tiletune report model.csv --timing separated -o report.html",
-    .takes = TAKES_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING,
-    .options =
-        (const struct argp_option[]){
-            {"output", 'o', "PATH", 0, "The file to write (default: standard output)", 0},
-            {0},
-        },
-    .parse = parse_option,
+    .takes = TAKES_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_OUTPUT,
 };
 
 /* With memory that takes no time, the floor is that of arithmetic alone. */
@@ -43,7 +29,7 @@ static double peak_flops(struct gpu gpu, const struct tt_problem *problem)
 }
 
 static bool write_report(const struct selection *selection, const struct invocation *call,
-                         const char *path, struct tt_error *error)
+                         struct tt_error *error)
 {
     g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(struct report_problem));
     bool any_stored = false;
@@ -62,19 +48,17 @@ static bool write_report(const struct selection *selection, const struct invocat
     if (!any_stored)
         return selection_require_winners(selection, call, error);
     g_autoptr(GString) page = report_make(selection->db, &selection->device, problems, error);
-    return page && output_write(path, page->str, page->len, error);
+    return page && output_write(call->output, page->str, page->len, error);
 }
 
 bool cmd_report(struct invocation *call, struct tt_error *error)
 {
-    const char *path = NULL;
-    if (!invocation_parse(call, &usage, (void *)&path, error))
+    if (!invocation_parse(call, &usage, NULL, error) ||
+        !output_avoids_terminal(call->output, "the page", error))
         return false;
-    if (!path && isatty(STDOUT_FILENO))
-        return tt_fail(error, TT_BAD_INPUT, "the page is not for the terminal; give -o FILE.html");
     struct selection selection = {0};
     const bool done =
-        selection_open(&selection, call, error) && write_report(&selection, call, path, error);
+        selection_open(&selection, call, error) && write_report(&selection, call, error);
     selection_clear(&selection);
     return done;
 }

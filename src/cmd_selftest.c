@@ -10,22 +10,19 @@
 #include <inttypes.h>
 
 struct settings {
-    struct lab_options lab;
     int count, seed; /* a count of 0 leaves it to the device */
 };
 
 enum { COUNT_ON_GPU = 200, COUNT_ON_SIMULATOR = 20 };
 
-enum { OPTION_COUNT = OPTION_AFTER_LAB, OPTION_SEED };
+enum { OPTION_COUNT = OPTION_FIRST_OWN, OPTION_SEED };
 
 static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
 {
     struct settings *settings = context;
     if (key == OPTION_COUNT)
         return option_integer("--count", value, 1, INT_MAX, &settings->count, error);
-    if (key == OPTION_SEED)
-        return option_integer("--seed", value, 0, INT_MAX, &settings->seed, error);
-    return lab_option_parse(&settings->lab, key, value, error);
+    return option_integer("--seed", value, 0, INT_MAX, &settings->seed, error);
 }
 
 static const struct usage usage = {
@@ -38,13 +35,12 @@ static const struct usage usage = {
         "  tiletune selftest --count 2000 --seed 7\n"
         "  tiletune selftest --device sim:gfx942\n"
         "  tiletune selftest 777x5120x2880 split_k=2 --count 20",
-    .takes = TAKES_PROBLEMS | TAKES_PINS | TAKES_DEVICE | TAKES_JSON,
+    .takes = TAKES_PROBLEMS | TAKES_PINS | TAKES_DEVICE | TAKES_JSON | TAKES_LAB,
     .options =
         (const struct argp_option[]){
             {"count", OPTION_COUNT, "N", 0,
              "Verify N kernels (default: 200; on a simulator, 20 small ones)", 0},
             {"seed", OPTION_SEED, "N", 0, "Choose another sample (default: 1)", 0},
-            LAB_OPTIONS,
             {0},
         },
     .parse = parse_option,
@@ -150,10 +146,11 @@ static bool run(struct selftest *test, const struct settings *settings, struct t
 
 bool cmd_selftest(struct invocation *call, struct tt_error *error)
 {
-    struct settings settings = {.lab.whole_problems = true, .seed = 1};
+    struct settings settings = {.seed = 1};
+    call->lab.whole_problems = true;
     if (!invocation_parse(call, &usage, &settings, error))
         return false;
-    struct lab *lab = lab_open_for(call, settings.lab, error);
+    struct lab *lab = lab_open_for(call, error);
     if (!lab)
         return false;
     const bool brief = !settings.count && lab_device(lab)->gpu.simulated;

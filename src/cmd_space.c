@@ -8,28 +8,24 @@
 #include <inttypes.h>
 
 struct settings {
-    const char *target;
     int top;
     bool all;
 };
 
-enum { OPTION_TOP = OPTION_AFTER_TARGET, OPTION_ALL };
+enum { OPTION_TOP = OPTION_FIRST_OWN, OPTION_ALL };
 
 static bool parse_option(void *context, int key, const char *value, struct tt_error *error)
 {
     struct settings *settings = context;
     if (key == OPTION_TOP)
         return option_integer("--top", value, 1, SPACE_MOST_RANKED, &settings->top, error);
-    if (key == OPTION_TARGET)
-        settings->target = value;
-    settings->all |= key == OPTION_ALL;
+    settings->all = true;
     return true;
 }
 
 #define X(id, key, kind, length, least, most, help) \
     {#key, 0, NULL, OPTION_DOC | OPTION_NO_USAGE, help, 2},
 static const struct argp_option options[] = {
-    TARGET_OPTION,
     {"top", OPTION_TOP, "N", 0, "Show the cost model's first N (default: 20)", 0},
     {"all", OPTION_ALL, NULL, 0, "List every valid config instead, one a line", 0},
     {NULL, 0, NULL, 0, "The keys of a config:", 2},
@@ -45,7 +41,7 @@ static const struct usage usage = {
         "Examples:\n"
         "  tiletune space 16x4096x4096 --target sm_90\n"
         "  tiletune space 4096x4096x4096 --target sm_90 swizzle=64 cluster=2,1 --all",
-    .takes = NEEDS_PROBLEMS | TAKES_PINS | TAKES_JSON,
+    .takes = NEEDS_PROBLEMS | NEEDS_TARGET | TAKES_PINS | TAKES_JSON,
     .options = options,
     .parse = parse_option,
 };
@@ -109,8 +105,7 @@ bool cmd_space(struct invocation *call, struct tt_error *error)
 {
     struct settings settings = {.top = 20};
     struct space space;
-    if (!invocation_parse(call, &usage, &settings, error) ||
-        !space_for(call, settings.target, &space, error))
+    if (!invocation_parse(call, &usage, &settings, error) || !space_for(call, &space, error))
         return false;
     g_autoptr(GArray) ranking = space_rank(&space, error);
     if (!ranking)

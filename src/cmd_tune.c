@@ -3,7 +3,6 @@
 #include "search/halt.h"
 #include "src/commands.h"
 #include "src/lab_setup.h"
-#include "src/quantity.h"
 #include "src/shard.h"
 #include "src/tune_run.h"
 
@@ -13,14 +12,13 @@
 static const double grace_s = 0.5;
 
 struct settings {
-    struct lab_options lab;
     struct tuner tuner;
     struct shard shard;
     double budget_s;
 };
 
 enum {
-    OPTION_EFFORT = OPTION_AFTER_LAB,
+    OPTION_EFFORT = OPTION_FIRST_OWN,
     OPTION_BUDGET,
     OPTION_MAX_CANDIDATES,
     OPTION_SET,
@@ -49,7 +47,7 @@ static bool parse_option(void *context, int key, const char *value, struct tt_er
     case OPTION_EFFORT:
         return effort_parse(value, &tuner->effort, error);
     case OPTION_BUDGET:
-        return quantity_seconds("--budget", value, &settings->budget_s, error);
+        return option_seconds("--budget", value, &settings->budget_s, error);
     case OPTION_MAX_CANDIDATES:
         return option_integer("--max-candidates", value, 1, INT_MAX, &tuner->max_candidates, error);
     case OPTION_SET:
@@ -58,11 +56,9 @@ static bool parse_option(void *context, int key, const char *value, struct tt_er
         return parse_consumer(value, &tuner->consumer, error);
     case OPTION_SHARD:
         return shard_parse(value, &settings->shard, error);
-    case OPTION_RETUNE:
+    default: /* OPTION_RETUNE */
         tuner->retune = true;
         return true;
-    default:
-        return lab_option_parse(&settings->lab, key, value, error);
     }
 }
 
@@ -76,7 +72,8 @@ static const struct usage usage = {
            "  tiletune tune model.csv --for inductor\n"
            "  tiletune tune model.csv --device all --effort exhaustive --budget 8h\n"
            "  tiletune tune 512x4096x4096 --dtype f16 --layout nn --set swizzle=64",
-    .takes = NEEDS_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON | PINS_BY_SET,
+    .takes = NEEDS_PROBLEMS | TAKES_DB | TAKES_DEVICE | TAKES_TIMING | TAKES_JSON | TAKES_LAB |
+             PINS_BY_SET,
     .options =
         (const struct argp_option[]){
             {"effort", OPTION_EFFORT, "LEVEL", 0, "quick, default or exhaustive", 0},
@@ -94,7 +91,6 @@ static const struct usage usage = {
              "Tune only part I, from 0, of N parts of the problems", 0},
             {"retune", OPTION_RETUNE, NULL, 0,
              "Search again, disregarding stored times and time-outs. Repeating it starts anew", 0},
-            LAB_OPTIONS,
             {0},
         },
     .parse = parse_option,
@@ -114,11 +110,11 @@ static void mention_missing_family(const struct fleet *fleet)
     }
 }
 
-static bool tune(struct tune_run run, const struct lab_options *options, struct tt_error *error)
+static bool tune(struct tune_run run, struct tt_error *error)
 {
     struct fleet fleet;
     run.fleet = &fleet;
-    const bool opened = fleet_open_for(run.call, *options, &fleet, error);
+    const bool opened = fleet_open_for(run.call, &fleet, error);
     if (opened)
         mention_missing_family(&fleet);
     const bool done = opened && tune_run(&run, error);
@@ -141,7 +137,7 @@ bool cmd_tune(struct invocation *call, struct tt_error *error)
         return false;
     run.tuner = settings.tuner;
     run.tuner.db = db_open(call->db, DB_WRITE, error);
-    const bool done = run.tuner.db && tune(run, &settings.lab, error);
+    const bool done = run.tuner.db && tune(run, error);
     const bool published = run.tuner.db && db_publish(run.tuner.db, error);
     db_close(run.tuner.db);
     return done && published;

@@ -1,7 +1,8 @@
 /* One command line: the options and arguments that commands share, parsed in one place. */
 #pragma once
 
-#include "db/records.h"
+#include "search/lab.h"
+#include "src/option_values.h"
 #include "src/readers/serving.h"
 #include "src/workload.h"
 
@@ -18,9 +19,12 @@ enum takes {
     TAKES_JSON = 1 << 6,
     TAKES_WORDS = 1 << 7, /* any arguments, which the command reads itself */
     PINS_BY_SET = 1 << 8, /* key=value is refused, with a pointer to --set */
+    TAKES_OUTPUT = 1 << 9,
+    NEEDS_TARGET = 1 << 10,
+    TAKES_LAB = 1 << 11, /* --jobs and the other options for running kernels */
 };
 
-/* A command's own options have a letter as their key, or count up from here. */
+/* The keys of a command's own options count up from here. */
 enum { OPTION_FIRST_OWN = 0x200 };
 
 struct usage {
@@ -44,6 +48,9 @@ struct invocation {
     char **words;       /* the arguments that are not options, ending with NULL */
     char *db;           /* --db, else $TILETUNE_DB, else $XDG_DATA_HOME/tiletune */
     const char *device; /* NULL if it was not given */
+    const char *output; /* likewise */
+    const struct target *target;
+    struct lab_options lab; /* without the device and the timing */
     enum timing timing;
     bool timing_given;
     bool json;
@@ -58,7 +65,3 @@ bool invocation_parse(struct invocation *call, const struct usage *usage, void *
 
 /* Frees what invocation_parse() made, whether or not it succeeded. main() calls it. */
 void invocation_clear(struct invocation *call);
-
-/* Reads the value of the option `name` ("--top"). Fails with TT_BAD_INPUT. */
-bool option_integer(const char *name, const char *text, int least, int most, int *value,
-                    struct tt_error *error);

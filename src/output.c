@@ -63,6 +63,12 @@ static bool is_standard_output(const char *path)
     return !path || strcmp(path, "-") == 0;
 }
 
+bool output_avoids_terminal(const char *path, const char *what, struct tt_error *error)
+{
+    return path || !isatty(STDOUT_FILENO) ||
+           tt_fail(error, TT_BAD_INPUT, "%s is not for the terminal; give -o FILE", what);
+}
+
 bool output_write(const char *path, const void *data, size_t size, struct tt_error *error)
 {
     if (is_standard_output(path)) {

@@ -6,6 +6,12 @@
 #include <stddef.h>
 
 /*
+ * Guards output that is not text for people. Fails with TT_BAD_INPUT, naming `what` ("a binary"),
+ * if no path was given and standard output is a terminal.
+ */
+bool output_avoids_terminal(const char *path, const char *what, struct tt_error *error);
+
+/*
  * Writes to standard output if `path` is NULL or "-". A file is replaced atomically, so that its
  * readers see all of the old content or all of the new. Fails with TT_ENVIRONMENT.
  */

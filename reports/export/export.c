@@ -15,7 +15,7 @@ const struct export_format *export_format_named(const char *name, struct tt_erro
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (!name || g_ascii_strcasecmp(name, formats[i].name) == 0)
+        if (g_ascii_strcasecmp(name, formats[i].name) == 0)
             return formats[i].format;
         g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
     }

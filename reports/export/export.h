@@ -4,7 +4,7 @@
 #include "db/db.h"
 #include "kernels/check/consumer.h"
 
-/* X(id, name): the format is the constant export_ID. The first is the default. */
+/* X(id, name): the format is the constant export_ID. */
 #define EXPORT_FORMATS(X)                   \
     X(table, "table")                       \
     X(bundle, "bundle")                     \
@@ -39,7 +39,7 @@ struct export_format {
 EXPORT_FORMATS(X)
 #undef X
 
-/* The default if `name` is NULL. Fails with TT_BAD_INPUT. */
+/* Fails with TT_BAD_INPUT. */
 const struct export_format *export_format_named(const char *name, struct tt_error *error);
 
 /* What `--format` calls it. */

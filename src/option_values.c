@@ -1,8 +1,32 @@
-#include "src/quantity.h"
+#include "src/option_values.h"
 
-#include <glib.h>
+#include "src/readers/number.h"
+
 #include <math.h>
 #include <string.h>
+
+bool option_integer(const char *option, const char *text, int least, int most, int *value,
+                    struct tt_error *error)
+{
+    int64_t number = 0;
+    if (!number_parse(option, text, least, most, &number, error))
+        return false;
+    *value = (int)number;
+    return true;
+}
+
+bool option_integers(const char *option, const char *text, int least, int most, GArray *values,
+                     struct tt_error *error)
+{
+    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    for (char **word = words; *word; word++) {
+        int value = 0;
+        if (!option_integer(option, g_strstrip(*word), least, most, &value, error))
+            return false;
+        g_array_append_val(values, value);
+    }
+    return true;
+}
 
 /* Moves `text` past digits with at most one point. NAN if it does not start with those. */
 static double take_number(const char **text)
@@ -31,7 +55,7 @@ static double add_up_seconds(const char *text)
     return sum;
 }
 
-bool quantity_seconds(const char *option, const char *text, double *seconds, struct tt_error *error)
+bool option_seconds(const char *option, const char *text, double *seconds, struct tt_error *error)
 {
     *seconds = add_up_seconds(text);
     return (*seconds >= 0.001 && *seconds <= 365 * 86400) ||
@@ -40,7 +64,7 @@ bool quantity_seconds(const char *option, const char *text, double *seconds, str
                    text);
 }
 
-bool quantity_bytes(const char *option, const char *text, int64_t *bytes, struct tt_error *error)
+bool option_bytes(const char *option, const char *text, int64_t *bytes, struct tt_error *error)
 {
     static const char units[] = "kmgt";
     g_autofree char *lower = g_ascii_strdown(text, -1);
