@@ -13,7 +13,19 @@ from conftest import Tiletune
 
 Case = TypeVar("Case")
 
-NVIDIA = ["sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_103", "sm_120"]
+NVIDIA = [
+    "sm_75",
+    "sm_80",
+    "sm_86",
+    "sm_87",
+    "sm_89",
+    "sm_90",
+    "sm_100",
+    "sm_103",
+    "sm_110",
+    "sm_120",
+    "sm_121",
+]
 CDNA = ["gfx908", "gfx90a", "gfx942", "gfx950"]
 RDNA3 = ["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151"]
 RDNA = [*RDNA3, "gfx1200", "gfx1201", "gfx1250"]

@@ -17,7 +17,7 @@ CASES = all_cases()
 def run_ptxas(cpu: str, lines: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
     """The first of `lines` is line 2 of the file."""
     source = folder / "cases.ptx"
-    source.write_text("\n".join([f".version 8.8 .target {cpu} .address_size 64", *lines, ""]))
+    source.write_text("\n".join([f".version 9.0 .target {cpu} .address_size 64", *lines, ""]))
     command = [find_judge("ptxas"), "-O0", "-arch", cpu, source, "-o", folder / "cases.cubin"]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
@@ -26,10 +26,10 @@ def assemble(cpu: str, cases: Sequence[Case], folder: Path) -> list[bool]:
     """Takes out the lines that ptxas complains of, until the rest becomes a binary."""
     lines = [f".entry k{i}() {{ {PTX_REGISTERS} {case.ptx} }}" for i, case in enumerate(cases)]
     while (result := run_ptxas(cpu, lines, folder)).returncode:
-        refused = re.findall(r"line (\d+); (?:error|fatal)", result.stderr)
-        assert refused, result.stderr[-2000:]
-        for number in refused:
-            lines[int(number) - 2] = ""
+        refused = [int(n) - 2 for n in re.findall(r"line (\d+); (?:error|fatal)", result.stderr)]
+        assert any(lines[index] for index in refused), result.stderr[-2000:]
+        for index in refused:
+            lines[index] = ""
     return [bool(line) for line in lines]
 
 
