@@ -23,6 +23,11 @@ heading "The mma family"
 "$build/tiletune" tune 4096x4096x4096 --set family=mma
 ./other_targets.sh "$build/tiletune" | "$build/tests/benchmarks/race_configs"
 
+twelve=({1,16,64}x4096x4096 16x1280x8192 16x256x7168 {128,256,512}x6144x4096 192x2112x7168
+    1024x1024x1024 4096x4096x4096 8192x8192x8192)
+
 heading "Beside other tuners"
-python3 consumers/peers.py "$build/tiletune" {1,16,64}x4096x4096 16x1280x8192 16x256x7168 \
-    {128,256,512}x6144x4096 192x2112x7168 1024x1024x1024 4096x4096x4096 8192x8192x8192
+python3 consumers/peers.py "$build/tiletune" "${twelve[@]}"
+
+heading "Efforts and repeatability"
+python3 efforts.py "$build/tiletune" "${twelve[@]}"

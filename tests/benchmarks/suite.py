@@ -54,6 +54,22 @@ def print_groups(chained, separated):
         print(f"| {group} | {len(speedups)} | {' | '.join(cells)} |")
 
 
+def gap_closed(row):
+    """The part of the way from the vendor's time to what an H100 can reach in 16 bits."""
+    m, n, k = (row["problem"][size] for size in "mnk")
+    floor_us = max(2 * (m * k + k * n + m * n) / 3.1e6, 2 * m * n * k / 800e6)
+    return (row["vendor_us"] - row["time_us"]) / (row["vendor_us"] - floor_us)
+
+
+def print_gaps(rows):
+    gaps = {}
+    for row in rows:
+        if row["problem"]["dtype"] in ("bf16", "f16"):
+            gaps.setdefault(row.get("group"), []).append(gap_closed(row))
+    means = (f"{group} {statistics.mean(each):.2f}" for group, each in gaps.items())
+    print("\nOf the gap to the floor, closed:", ", ".join(means))
+
+
 def print_problems(chained, separated):
     print("\n| Group | Problem | µs | cuBLASLt µs | Chained | Separated |\n" + "|---" * 6 + "|")
     for row, apart in zip(chained, separated, strict=True):
@@ -73,6 +89,7 @@ def main(program, *workloads):
     print(f"{len(tuned)} problems, {trials} trials, {seconds:.1f} s, {peak / 1e9:.2f} GB")
     print(f"Repeated: {seconds_again:.2f} s, {'the same' if again == tuned else 'OTHER'} results")
     print_groups(chained, separated)
+    print_gaps(chained)
     print_problems(chained, separated)
 
 
