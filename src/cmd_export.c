@@ -37,7 +37,8 @@ static bool write_export(const struct selection *selection, const struct invocat
                          const struct export_format *format, struct tt_error *error)
 {
     g_autoptr(GString) content = g_string_new(NULL), notes = g_string_new(NULL);
-    const struct export_request request = {.db = selection->db,
+    const struct export_request request = {.format = format,
+                                           .db = selection->db,
                                            .device = &selection->device,
                                            .entries = selection->entries,
                                            .needs_all = workload_count(call->workload) > 0,

@@ -1,5 +1,11 @@
 #include "kernels/check/consumer.h"
 
+bool instance_plan(struct instance instance, struct plan *plan)
+{
+    return plan_supports(instance.target, instance.problem, NULL) &&
+           plan_make_or_fail(plan, instance.target, instance.problem, instance.config, NULL);
+}
+
 bool consumer_takes(const struct consumer *consumer, const struct target *target,
                     const struct tt_problem *problem, struct tt_error *error)
 {

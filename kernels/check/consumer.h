@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "kernels/config.h"
-#include "kernels/spec/target.h"
+#include "kernels/plan.h"
 
 /* A config for a problem. It may come from another version, so no plan need exist for it. */
 struct instance {
@@ -13,6 +12,9 @@ struct instance {
     const struct tt_problem *problem;
     const struct config *config;
 };
+
+/* False if this version cannot make the kernel. */
+bool instance_plan(struct instance instance, struct plan *plan);
 
 struct consumer {
     const char *name; /* for messages: "Inductor" */

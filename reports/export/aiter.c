@@ -110,13 +110,16 @@ static void add_range(json_t *files, const char *prefix, struct instance instanc
     json_object_set_new(file, "any", spell(instance));
 }
 
-static bool write_files(const struct export_request *request, const struct export_format *format,
-                        const char *prefix, GString *out, struct tt_error *error)
+static bool write_files(const struct export_request *request, GString *out, struct tt_error *error)
 {
-    g_autoptr(GArray) lists = shortlists_choose(request, format, key_of, error);
+    g_autoptr(GArray) lists = shortlists_choose(request, key_of, error);
     if (!lists)
         return false;
     g_array_sort(lists, compare_m);
+    /* The nested files go into a folder that already names the target. */
+    g_autofree char *prefix = request->format == &export_aiter_nested
+                                  ? g_strdup("")
+                                  : g_strconcat(request->device->gpu.target, "-", NULL);
     json_auto_t *files = json_object();
     for (guint i = 0; i < lists->len; i++)
         add_range(files, prefix, shortlist_instance(&g_array_index(lists, struct shortlist, i), 0));
@@ -129,17 +132,6 @@ static bool write_files(const struct export_request *request, const struct expor
     return true;
 }
 
-static bool write_flat(const struct export_request *request, GString *out, struct tt_error *error)
-{
-    g_autofree char *prefix = g_strconcat(request->device->gpu.target, "-", NULL);
-    return write_files(request, &export_aiter, prefix, out, error);
-}
-
-static bool write_nested(const struct export_request *request, GString *out, struct tt_error *error)
-{
-    return write_files(request, &export_aiter_nested, "", out, error);
-}
-
 static const struct consumer aiter = {"AITER", takes, expresses};
-const struct export_format export_aiter = {write_flat, &aiter, .is_folder = true};
-const struct export_format export_aiter_nested = {write_nested, &aiter, .is_folder = true};
+const struct export_format export_aiter = {write_files, &aiter, .is_folder = true};
+const struct export_format export_aiter_nested = {write_files, &aiter, .is_folder = true};

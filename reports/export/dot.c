@@ -69,6 +69,11 @@ bool dot_expresses(struct instance instance)
            buffers * dot_stage_bytes(instance) <= instance.target->shared_bytes;
 }
 
+bool dot_expresses_unsplit(struct instance instance)
+{
+    return instance.config->split_k == 1 && dot_expresses(instance);
+}
+
 json_t *dot_block_sizes(const struct config *config)
 {
     return json_pack("{s:i,s:i,s:i,s:i}", "BLOCK_SIZE_M", config->block[AXIS_M], "BLOCK_SIZE_N",

@@ -16,6 +16,9 @@ bool dot_has_plain_block(struct instance instance);
 /* Whether such a kernel can have the config, apart from `split_k`. */
 bool dot_expresses(struct instance instance);
 
+/* The same for a kernel that cannot split K. */
+bool dot_expresses_unsplit(struct instance instance);
+
 int dot_warps(const struct config *config);
 int dot_stages(const struct config *config);
 

@@ -4,6 +4,8 @@
 #include "db/db.h"
 #include "kernels/check/consumer.h"
 
+#include <jansson.h>
+
 /* X(id, name): the format is the constant export_ID. */
 #define EXPORT_FORMATS(X)                   \
     X(table, "table")                       \
@@ -18,6 +20,7 @@
     X(t4, "t4")
 
 struct export_request {
+    const struct export_format *format;
     struct db *db; /* for a format that needs more than the winners: trials, binaries */
     const struct db_device *device;
     const GArray *entries; /* of struct db_entry; not all have a winner */
@@ -31,7 +34,9 @@ struct export_format {
     /* Appends the whole file to `out`. The same request gives the same bytes. */
     bool (*write)(const struct export_request *request, GString *out, struct tt_error *error);
     const struct consumer *consumer; /* NULL if the format takes every config */
-    bool is_folder;                  /* it writes a JSON object whose members are files */
+    /* For shortlists_write(): a config that the consumer expresses, as a new reference. */
+    json_t *(*spell)(struct instance instance);
+    bool is_folder; /* it writes a JSON object whose members are files */
     bool is_binary;
 };
 

@@ -12,12 +12,6 @@
 
 enum { NVIDIA_WARP_ROWS = 16 };
 
-static bool make_plan(struct plan *plan, struct instance instance)
-{
-    return plan_supports(instance.target, instance.problem, NULL) &&
-           plan_make_or_fail(plan, instance.target, instance.problem, instance.config, NULL);
-}
-
 static bool is_amd_matrix(const struct plan *plan)
 {
     return plan->config.family == FAMILY_MFMA || plan->config.family == FAMILY_WMMA;
@@ -46,7 +40,7 @@ static bool expresses(struct instance instance)
 {
     struct plan plan;
     return instance.config->split_k == 1 && dot_has_plain_block(instance) &&
-           make_plan(&plan, instance) && expresses_instruction(&plan);
+           instance_plan(instance, &plan) && expresses_instruction(&plan);
 }
 
 static json_t *layout(const char *class, json_t *keywords)
@@ -229,7 +223,7 @@ static json_t *spell(struct instance instance, bool with_bases)
 {
     const struct config *config = instance.config;
     struct plan plan;
-    if (!make_plan(&plan, instance))
+    if (!instance_plan(instance, &plan))
         g_assert_not_reached(); /* expresses() made it */
     json_t *sums = sums_layout(&plan, with_bases), *constants = dot_block_sizes(config);
     json_object_update_new(constants,
@@ -257,18 +251,7 @@ static json_t *spell_with_bases(struct instance instance)
     return spell(instance, true);
 }
 
-static bool write_with_counts(const struct export_request *request, GString *out,
-                              struct tt_error *error)
-{
-    return shortlists_write(request, &export_gluon, spell_with_counts, out, error);
-}
-
-static bool write_with_bases(const struct export_request *request, GString *out,
-                             struct tt_error *error)
-{
-    return shortlists_write(request, &export_gluon_warp_bases, spell_with_bases, out, error);
-}
-
 static const struct consumer gluon = {"Gluon", dot_takes, expresses};
-const struct export_format export_gluon = {write_with_counts, .consumer = &gluon};
-const struct export_format export_gluon_warp_bases = {write_with_bases, .consumer = &gluon};
+const struct export_format export_gluon = {shortlists_write, &gluon, .spell = spell_with_counts};
+const struct export_format export_gluon_warp_bases = {shortlists_write, &gluon,
+                                                      .spell = spell_with_bases};

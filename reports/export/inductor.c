@@ -70,11 +70,6 @@ static bool takes(G_GNUC_UNUSED const struct target *target, const struct tt_pro
     return true;
 }
 
-static bool expresses(struct instance instance)
-{
-    return export_triton.consumer->expresses(instance);
-}
-
 /* "(torch.bfloat16, [128, 512], [512, 1])": a tensor as the product sees it, with its strides. */
 static void append_operand(GString *key, const struct tt_problem *problem, enum tt_operand operand)
 {
@@ -174,7 +169,7 @@ static void add_key(struct listing *listing, GHashTable *written, const struct s
 /* The problems' own keys come first, and then those that Inductor may turn them into. */
 static bool write_table(const struct export_request *request, GString *out, struct tt_error *error)
 {
-    g_autoptr(GArray) lists = shortlists_choose(request, &export_inductor, key_of, error);
+    g_autoptr(GArray) lists = shortlists_choose(request, key_of, error);
     if (!lists)
         return false;
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -192,5 +187,5 @@ static bool write_table(const struct export_request *request, GString *out, stru
     return true;
 }
 
-static const struct consumer inductor = {"Inductor", takes, expresses};
+static const struct consumer inductor = {"Inductor", takes, dot_expresses_unsplit};
 const struct export_format export_inductor = {.write = write_table, .consumer = &inductor};

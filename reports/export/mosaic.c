@@ -105,11 +105,5 @@ static json_t *spell(struct instance instance)
                      config->group_m, "wg_dimension", share.divided, "cluster_dimension", cluster);
 }
 
-static bool write_configs(const struct export_request *request, GString *out,
-                          struct tt_error *error)
-{
-    return shortlists_write(request, &export_mosaic, spell, out, error);
-}
-
 static const struct consumer mosaic = {"JAX's Hopper matmul", takes, expresses};
-const struct export_format export_mosaic = {.write = write_configs, .consumer = &mosaic};
+const struct export_format export_mosaic = {shortlists_write, &mosaic, .spell = spell};

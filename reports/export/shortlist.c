@@ -40,10 +40,9 @@ static void offer(struct shortlist *list, const struct consumer *consumer,
 
 /* Fails with TT_NEGATIVE if the list stays empty. */
 static bool fill(struct shortlist *list, const struct export_request *request,
-                 const struct export_format *format, const struct db_entry *entry,
-                 struct tt_error *error)
+                 const struct db_entry *entry, struct tt_error *error)
 {
-    const struct consumer *consumer = format->consumer;
+    const struct consumer *consumer = request->format->consumer;
     if (!consumer_takes(consumer, list->target, &entry->key.problem, error))
         return false;
     g_autoptr(GArray) rows = trial_rows(request->db, request->device, entry, false, error);
@@ -56,7 +55,7 @@ static bool fill(struct shortlist *list, const struct export_request *request,
     return list->count > 0 ||
            tt_fail(error, TT_NEGATIVE,
                    "%s can express none of its trials; run 'tiletune tune --for %s'",
-                   consumer->name, export_format_name(format));
+                   consumer->name, export_format_name(request->format));
 }
 
 /* Of two that share a lookup key. No consumer overlaps its launches, as chained ones do. */
@@ -94,8 +93,8 @@ static void place(GArray *lists, GHashTable *places, const char *key, struct sho
     g_array_append_val(lists, list);
 }
 
-GArray *shortlists_choose(const struct export_request *request, const struct export_format *format,
-                          lookup_key *key_of, struct tt_error *error)
+GArray *shortlists_choose(const struct export_request *request, lookup_key *key_of,
+                          struct tt_error *error)
 {
     const struct target *target = target_find(request->device->gpu.target, error);
     if (!target)
@@ -107,7 +106,7 @@ GArray *shortlists_choose(const struct export_request *request, const struct exp
         struct shortlist list = {.target = target, .key = &entry->key};
         if (!entry->has_winner)
             continue;
-        if (fill(&list, request, format, entry, error)) {
+        if (fill(&list, request, entry, error)) {
             g_autofree char *key = key_of(&entry->key.problem);
             place(lists, places, key, list, request);
         } else if (!export_leave_out(request, &entry->key, error)) {
@@ -123,20 +122,20 @@ GArray *shortlists_choose(const struct export_request *request, const struct exp
     return g_steal_pointer(&lists);
 }
 
-bool shortlists_write(const struct export_request *request, const struct export_format *format,
-                      json_t *(*spell)(struct instance), GString *out, struct tt_error *error)
+bool shortlists_write(const struct export_request *request, GString *out, struct tt_error *error)
 {
-    g_autoptr(GArray) lists = shortlists_choose(request, format, problem_to_text, error);
+    g_autoptr(GArray) lists = shortlists_choose(request, problem_to_text, error);
     if (!lists)
         return false;
-    json_t *head = json_pack("{s:i,s:s,s:o}", "schema_version", SCHEMA_VERSION, "format",
-                             export_format_name(format), "device", device_to_json(request->device));
+    json_t *head =
+        json_pack("{s:i,s:s,s:o}", "schema_version", SCHEMA_VERSION, "format",
+                  export_format_name(request->format), "device", device_to_json(request->device));
     struct listing listing = listing_begin(out, head, "entries");
     for (guint i = 0; i < lists->len; i++) {
         const struct shortlist *list = &g_array_index(lists, struct shortlist, i);
         json_t *configs = json_array();
         for (int j = 0; j < list->count; j++)
-            json_array_append_new(configs, spell(shortlist_instance(list, j)));
+            json_array_append_new(configs, request->format->spell(shortlist_instance(list, j)));
         listing_add(&listing,
                     json_pack("{s:o,s:s,s:o}", "problem", problem_to_json(&list->key->problem),
                               "timing", timing_name(list->key->timing), "configs", configs));

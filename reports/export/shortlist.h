@@ -24,12 +24,11 @@ typedef char *lookup_key(const struct tt_problem *problem);
  * One struct shortlist for each lookup key, in a GArray in the request's order. Problems that are
  * left out get a note; with `needs_all`, or if nothing is left, they fail with TT_NEGATIVE.
  */
-GArray *shortlists_choose(const struct export_request *request, const struct export_format *format,
-                          lookup_key *key_of, struct tt_error *error);
+GArray *shortlists_choose(const struct export_request *request, lookup_key *key_of,
+                          struct tt_error *error);
 
 /*
- * The whole file, for a consumer that has no table format of its own: each problem with its
- * configs as `spell` gives them. The Python package's `tables` module reads it.
+ * A format's `write`, for a consumer that has no table format of its own: each problem with its
+ * configs as the format spells them. The Python package's `tables` module reads the file.
  */
-bool shortlists_write(const struct export_request *request, const struct export_format *format,
-                      json_t *(*spell)(struct instance), GString *out, struct tt_error *error);
+bool shortlists_write(const struct export_request *request, GString *out, struct tt_error *error);

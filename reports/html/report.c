@@ -8,6 +8,7 @@
 #include "reports/json.h"
 #include "reports/row.h"
 
+#include "kernels/check/consumer.h"
 #include <math.h>
 
 /* Builds files of this folder into the program, as one string. */
@@ -78,10 +79,9 @@ static json_t *pooled_config(const struct writer *writer, const struct config *c
 static json_t *pooled_sketches(const struct writer *writer, const struct db_entry *entry)
 {
     const struct target *target = target_find(writer->device->gpu.target, NULL);
-    const struct tt_problem *problem = &entry->key.problem;
+    const struct instance winner = {target, &entry->key.problem, &entry->winner.config};
     struct plan plan;
-    const bool planned = target && plan_supports(target, problem, NULL) &&
-                         plan_make_or_fail(&plan, target, problem, &entry->winner.config, NULL);
+    const bool planned = target && instance_plan(winner, &plan);
     json_t *indices = json_array();
     for (enum sketch_kind kind = 0; planned && kind < SKETCH_KIND_COUNT; kind++) {
         const struct sketch sketch = sketch_make(&plan, kind);
