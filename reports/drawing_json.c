@@ -1,22 +1,18 @@
 #include "reports/drawing.h"
 
+#include "reports/json.h"
 #include "reports/ruling.h"
-
-static json_t *pair_to_json(const int pair[2])
-{
-    return json_pack("[i, i]", pair[0], pair[1]);
-}
 
 static json_t *distribution_to_json(const struct distribution *tile, const int extent[2])
 {
     static const char *const names[LEVEL_COUNT] = {"reg_bases", "lane_bases", "warp_bases"};
-    json_t *object = json_pack("{s:o}", "shape", pair_to_json(extent));
+    json_t *object = json_pack("{s:o}", "shape", json_integers(extent, 2));
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
         json_t *bases = json_array();
         for (int bit = 0; bit < tile->bits[level]; bit++) {
             const uint32_t basis = tile->maps[level].basis[bit];
-            json_array_append_new(bases,
-                                  pair_to_json((int[]){linear_row(basis), linear_column(basis)}));
+            json_array_append_new(
+                bases, json_integers((int[]){linear_row(basis), linear_column(basis)}, 2));
         }
         json_object_set_new(object, names[level], bases);
     }
@@ -39,12 +35,13 @@ static json_t *staging_to_json(const struct staging *staging)
 {
     const struct shared_tile *tile = &staging->tile;
     const struct access *access = &staging->access;
-    json_t *object = json_pack(
-        "{s:s#, s:s#, s:o, s:i, s:i, s:i, s:i, s:o, s:o}", "operand", &"abc"[staging->operand], 1,
-        "contiguous", &"mnk"[staging->axes[DIM_COLUMNS]], 1, "shape", pair_to_json(staging->extent),
-        "panel_columns", tile->panel_columns, "vec", tile->vec, "per_phase", tile->per_phase,
-        "max_phase", tile->max_phase, "row_offsets", offsets_to_json(staging, DIM_ROWS),
-        "column_offsets", offsets_to_json(staging, DIM_COLUMNS));
+    json_t *object =
+        json_pack("{s:s#, s:s#, s:o, s:i, s:i, s:i, s:i, s:o, s:o}", "operand",
+                  &"abc"[staging->operand], 1, "contiguous", &"mnk"[staging->axes[DIM_COLUMNS]], 1,
+                  "shape", json_integers(staging->extent, 2), "panel_columns", tile->panel_columns,
+                  "vec", tile->vec, "per_phase", tile->per_phase, "max_phase", tile->max_phase,
+                  "row_offsets", offsets_to_json(staging, DIM_ROWS), "column_offsets",
+                  offsets_to_json(staging, DIM_COLUMNS));
     if (staging->swizzle >= 0)
         json_object_set_new(object, "swizzle", json_integer(staging->swizzle));
     if (access->kind != ACCESS_UNKNOWN)

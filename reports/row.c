@@ -152,7 +152,7 @@ json_t *row_to_json(const struct row *row)
     return object;
 }
 
-void rows_print_json(const GArray *rows, FILE *out)
+static void print_json(const GArray *rows, FILE *out)
 {
     struct json_list list = {.out = out};
     for (guint i = 0; i < rows->len; i++)
@@ -198,11 +198,12 @@ static void set_times(struct table *table, const struct row *row)
         table_set(table, SPEEDUP, "%.3f", row_speedup(row));
 }
 
-static void add_row(struct table *table, const struct row *row, uint32_t knobs)
+static void add_row(struct table *table, const struct row *row)
 {
     g_autofree char *problem = problem_to_text(&row->problem);
     g_autofree char *note = row_note(row);
-    g_autofree char *config = config_to_text(&row->config, row->source == SOURCE_NONE ? 0 : knobs);
+    g_autofree char *config =
+        config_to_text(&row->config, row->source == SOURCE_NONE ? 0 : KNOBS_ALL);
     table_add_row(table);
     table_set(table, DEVICE, "%s", row->device ? row->device : "");
     table_set(table, GROUP, "%s", row->group ? row->group : "");
@@ -214,7 +215,7 @@ static void add_row(struct table *table, const struct row *row, uint32_t knobs)
     table_set(table, CONFIG, "%s", config);
 }
 
-void rows_print_table(const GArray *rows, uint32_t knobs, FILE *out)
+static void print_table(const GArray *rows, FILE *out)
 {
     bool all_chained = true;
     for (guint i = 0; i < rows->len; i++)
@@ -223,10 +224,15 @@ void rows_print_table(const GArray *rows, uint32_t knobs, FILE *out)
     struct table *table = table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < rows->len; i++) {
         const struct row *row = &g_array_index(rows, struct row, i);
-        add_row(table, row, knobs);
+        add_row(table, row);
         if (!all_chained)
             table_set(table, TIMING, "%s", timing_name(row->timing));
     }
     table_print(table, out);
     table_free(table);
+}
+
+void rows_print(const GArray *rows, bool as_json, FILE *out)
+{
+    (as_json ? print_json : print_table)(rows, out);
 }

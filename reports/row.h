@@ -49,6 +49,5 @@ bool row_vendor_is_faster(const struct row *row);
 /* The caller owns the reference. */
 json_t *row_to_json(const struct row *row);
 
-/* `rows` is a GArray of struct row. The table shows the given KNOB_BITs of each config. */
-void rows_print_table(const GArray *rows, uint32_t knobs, FILE *out);
-void rows_print_json(const GArray *rows, FILE *out);
+/* Prints a GArray of struct row as a table, or as a JSON array. */
+void rows_print(const GArray *rows, bool as_json, FILE *out);

@@ -2,11 +2,7 @@
 
 #include "kernels/check/gluon.h"
 #include "kernels/check/nearest.h"
-
-static json_t *shape_to_json(const int shape[3])
-{
-    return json_pack("[i, i, i]", shape[AXIS_M], shape[AXIS_N], shape[AXIS_K]);
-}
+#include "reports/json.h"
 
 /* Takes over `text`, which may be NULL. */
 static void set_text(json_t *object, const char *key, char *text)
@@ -32,18 +28,19 @@ static void describe_legal(json_t *object, const struct reading *reading)
     int shape[3];
     json_object_update_new(object, json_pack("{s:s, s:o, s:[s, s], s:s}", "family",
                                              family_name(row->family), "instr_shape",
-                                             shape_to_json(reading->shape), "dtype",
+                                             json_integers(reading->shape, 3), "dtype",
                                              tt_dtype_name(types.a), tt_dtype_name(types.b), "acc",
                                              tt_dtype_name(types.accumulator)));
     set_text(object, "instruction", instruction_name(row, types, reading->shape[AXIS_N]));
     json_object_set_new(object, "default_instr_shape",
-                        reading_default_shape(reading, shape) ? shape_to_json(shape) : json_null());
+                        reading_default_shape(reading, shape) ? json_integers(shape, 3)
+                                                              : json_null());
     if (row->k_width)
         json_object_set_new(object, "k_width", json_integer(row->k_width));
     if (row->family == FAMILY_MMA && row->k_width * reading_bits(reading) == 32) {
         const int vec = SWIZZLE_PIECE_BYTES * 8 / reading_bits(reading);
         json_object_set_new(object, "mat_shape",
-                            shape_to_json((int[]){SWIZZLE_ROWS, SWIZZLE_ROWS, vec}));
+                            json_integers((int[]){SWIZZLE_ROWS, SWIZZLE_ROWS, vec}, 3));
         json_object_set_new(object, "vec", json_integer(vec));
     }
     set_text(object, "gluon", gluon_constructor(reading));

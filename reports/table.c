@@ -1,5 +1,7 @@
 #include "reports/table.h"
 
+#include "reports/text.h"
+
 enum { GAP = 2 };
 
 struct table {
@@ -48,11 +50,7 @@ void table_set(struct table *table, size_t column, const char *format, ...)
     g_autofree char *raw = g_strdup_vprintf(format, args);
     va_end(args);
 
-    char *text = g_utf8_make_valid(raw, -1);
-    for (char *c = text; *c; c++) {
-        if (g_ascii_iscntrl(*c))
-            *c = ' ';
-    }
+    char *text = text_printable(raw);
     gpointer *cell = &table->cells->pdata[table->cells->len - table->column_count + column];
     g_free(*cell);
     *cell = text;

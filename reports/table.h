@@ -20,7 +20,7 @@ void table_free(struct table *table);
 /* Starts a row of empty cells. */
 void table_add_row(struct table *table);
 
-/* Sets a cell of the last row. The text is UTF-8; control characters become spaces. */
+/* Sets a cell of the last row. The text passes through text_printable(). */
 void table_set(struct table *table, size_t column, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Leaves out the columns in which every cell is empty, and prints nothing if there is no row. */

@@ -79,18 +79,11 @@ bool asking_judge(struct invocation *call, const char *doc, struct question *que
     return true;
 }
 
-void asking_print_json(json_t *row)
-{
-    struct json_list list = {.out = stdout};
-    json_list_add(&list, row);
-    json_list_end(&list);
-}
-
 bool asking_report(const struct invocation *call, const struct ruling *ruling,
                    struct tt_error *error)
 {
     if (call->json)
-        asking_print_json(ruling_to_json(ruling));
+        json_list_print_one(ruling_to_json(ruling), stdout);
     else
         ruling_print(ruling, stdout);
     return ruling->legal || tt_fail(error, TT_NEGATIVE, "%s (rule %s)", ruling->why.message,

@@ -14,6 +14,3 @@ bool asking_judge(struct invocation *call, const char *doc, struct question *que
 /* Prints the ruling as --json asks. Fails with TT_NEGATIVE unless it is legal. */
 bool asking_report(const struct invocation *call, const struct ruling *ruling,
                    struct tt_error *error);
-
-/* Prints an array of one row, and takes over the reference to it. */
-void asking_print_json(json_t *row);

@@ -1,5 +1,6 @@
 /* tiletune layout: draws a config's or a layout's lanes, swizzle and bank conflicts. */
 #include "reports/drawing.h"
+#include "reports/json.h"
 #include "src/asking.h"
 #include "src/commands.h"
 
@@ -27,7 +28,7 @@ bool cmd_layout(struct invocation *call, struct tt_error *error)
                        DISTRIBUTION_MAX_EXTENT);
     const struct picture picture = picture_make(&ruling.reading);
     if (call->json)
-        asking_print_json(drawing_to_json(&picture));
+        json_list_print_one(drawing_to_json(&picture), stdout);
     else
         drawing_print(&picture, stdout);
     return true;

@@ -133,10 +133,8 @@ static bool show(const struct selection *selection, const struct invocation *cal
         if (workload_count(call->workload) > 0)
             complete_rows(rows, first, entry, workload_item(call->workload, i));
     }
-    if (found_any && call->json)
-        rows_print_json(rows, stdout);
-    else if (found_any)
-        rows_print_table(rows, KNOBS_ALL, stdout);
+    if (found_any)
+        rows_print(rows, call->json, stdout);
     return all ? require_answers(rows, error) : selection_require_winners(selection, call, error);
 }
 

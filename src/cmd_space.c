@@ -95,10 +95,7 @@ static void print_top(const struct space *space, const GArray *ranking, int top,
         const struct row row = row_of_estimate(&space->problem, &ranked->config, ranked->us);
         g_array_append_val(rows, row);
     }
-    if (json)
-        rows_print_json(rows, stdout);
-    else
-        rows_print_table(rows, KNOBS_ALL, stdout);
+    rows_print(rows, json, stdout);
 }
 
 bool cmd_space(struct invocation *call, struct tt_error *error)

@@ -1,6 +1,7 @@
 /* Chooses the command, and turns its failure into one line and an exit status. */
 #include "db/db.h"
 #include "kernels/version.h"
+#include "reports/text.h"
 #include "search/halt.h"
 #include "search/workers/worker.h"
 #include "src/commands.h"
@@ -66,13 +67,9 @@ static bool dispatch(struct invocation *call, struct tt_error *error)
 /* Prints the error, and returns the exit status that goes with it. */
 static int report(struct tt_error error)
 {
-    /* A message quotes the user's input, which may hold line breaks or terminal controls. */
-    for (char *c = error.message; *c; c++) {
-        if (g_ascii_iscntrl(*c))
-            *c = ' ';
-    }
+    g_autofree char *message = text_printable(error.message); /* it may quote any input */
     fflush(stdout);
-    fprintf(stderr, "tiletune: %s\n", error.message);
+    fprintf(stderr, "tiletune: %s\n", message);
     switch (error.status) {
     case TT_NEGATIVE:
     case TT_KERNEL:

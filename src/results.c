@@ -79,11 +79,8 @@ bool results_end(struct results *results, bool complete, struct tt_error *error)
     progress_end(&results->progress);
     if (!complete && rows->len == 0)
         return false;
-    if (results->call->json) {
-        rows_print_json(rows, stdout);
-    } else {
-        rows_print_table(rows, KNOBS_ALL, stdout);
+    rows_print(rows, results->call->json, stdout);
+    if (!results->call->json)
         means_print(rows, stdout);
-    }
     return complete && require_times(rows, error);
 }

@@ -1,7 +1,5 @@
 #include "reports/export/listing.h"
 
-#include "reports/json.h"
-
 static void append_member(GString *out, const char *key, json_t *value)
 {
     json_append_text(out, json_string(key));
@@ -50,25 +48,4 @@ void listing_set(struct listing *listing, const char *key, json_t *value)
 void listing_end(const struct listing *listing)
 {
     g_string_append(listing->out, listing->ending);
-}
-
-json_t *device_to_json(const struct db_device *device)
-{
-    const struct gpu *gpu = &device->gpu;
-    g_autofree char *label = gpu_label(gpu);
-    json_t *object = json_object();
-    json_set_text(object, "name", device->latest.gpu_name);
-    json_set_text(object, "label", label);
-    json_set_text(object, "target", gpu->target);
-    json_object_set_new(object, "simulated", json_boolean(gpu->simulated));
-    json_object_set_new(object, "multiprocessors", json_integer(gpu->multiprocessors));
-    json_object_set_new(object, "l2_bytes", json_integer(gpu->l2_bytes));
-    json_object_set_new(object, "memory_bytes", json_integer(gpu->memory_bytes));
-    return object;
-}
-
-char *run_date_text(const struct run *run)
-{
-    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(run->date);
-    return date ? g_date_time_format_iso8601(date) : NULL;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "db/records.h"
+#include "reports/json.h"
 
 struct listing {
     GString *out;
@@ -23,9 +23,3 @@ struct listing listing_begin_object(GString *out);
 void listing_set(struct listing *listing, const char *key, json_t *value);
 
 void listing_end(const struct listing *listing);
-
-/* How every file describes the GPU. The caller owns the reference. */
-json_t *device_to_json(const struct db_device *device);
-
-/* "2026-01-31T12:00:00Z", or NULL if the run's date is out of range. The caller frees it. */
-char *run_date_text(const struct run *run);

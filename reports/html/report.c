@@ -2,7 +2,6 @@
 
 #include "kernels/problem_fields.h"
 #include "kernels/version.h"
-#include "reports/export/listing.h"
 #include "reports/html/findings.h"
 #include "reports/html/sketch.h"
 #include "reports/json.h"

@@ -1,5 +1,7 @@
 #include "src/readers/intake.h"
 
+#include "reports/text.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -92,10 +94,8 @@ static void append_remark(GString *lines, const struct remark *remark)
         g_string_append_printf(lines, "left out %" PRId64 " call%s: ", remark->left_out,
                                remark->left_out == 1 ? "" : "s");
     }
-    g_autofree char *text = g_utf8_make_valid(remark->text, -1);
-    for (const char *c = text; *c; c++)
-        g_string_append_c(lines, g_ascii_iscntrl(*c) ? ' ' : *c);
-    g_string_append_c(lines, '\n');
+    g_autofree char *text = text_printable(remark->text);
+    g_string_append_printf(lines, "%s\n", text);
 }
 
 char *intake_remarks(const struct intake *intake)
