@@ -2,93 +2,20 @@
 
 #include "kernels/check/gluon.h"
 #include "kernels/runtime/integers.h"
+#include "reports/grid.h"
 
 #include <string.h>
 
-enum { GRID_SIDE = 32, EMPTY = -1, LISTED_ELEMENTS = 16 };
+enum { LISTED_ELEMENTS = 16 };
 
-/* Grids */
-
-/* A cell stands for `step` rows and columns, and is labelled with the first of them. */
-struct grid {
-    int count[2], step[2];
-    bool cut;
-    int cells[GRID_SIDE][GRID_SIDE];
-};
-
-static struct grid grid_make(int rows, int columns, int row_step, int column_step)
+static void print_matrix(const struct grid *grid, enum tt_operand operand, FILE *out)
 {
-    struct grid grid = {.count = {MIN(rows, GRID_SIDE), MIN(columns, GRID_SIDE)},
-                        .step = {row_step, column_step},
-                        .cut = rows > GRID_SIDE || columns > GRID_SIDE};
-    memset(grid.cells, EMPTY, sizeof grid.cells);
-    return grid;
-}
-
-/* Where several numbers fall into a cell, the first stays. */
-static void grid_put(struct grid *grid, int row, int column, int number)
-{
-    row /= grid->step[DIM_ROWS];
-    column /= grid->step[DIM_COLUMNS];
-    if (row < grid->count[DIM_ROWS] && column < grid->count[DIM_COLUMNS] &&
-        grid->cells[row][column] == EMPTY)
-        grid->cells[row][column] = number;
-}
-
-static int grid_width(const struct grid *grid)
-{
-    int largest = (grid->count[DIM_COLUMNS] - 1) * grid->step[DIM_COLUMNS];
-    for (int i = 0; i < GRID_SIDE * GRID_SIDE; i++)
-        largest = MAX(largest, grid->cells[i / GRID_SIDE][i % GRID_SIDE]);
-    return 1 + MAX(snprintf(NULL, 0, "%d", largest), 2);
-}
-
-static void grid_print(const struct grid *grid, const char *corner, FILE *out)
-{
-    const int width = grid_width(grid), margin = MAX((int)strlen(corner), 4) + 2;
-    fprintf(out, "%*s |", margin, corner);
-    for (int column = 0; column < grid->count[DIM_COLUMNS]; column++)
-        fprintf(out, "%*d", width, column * grid->step[DIM_COLUMNS]);
-    g_autofree char *left = g_strnfill(margin - 1, '-');
-    g_autofree char *right = g_strnfill((gsize)width * grid->count[DIM_COLUMNS], '-');
-    fprintf(out, "\n  %s+%s\n", left, right);
-    for (int row = 0; row < grid->count[DIM_ROWS]; row++) {
-        fprintf(out, "%*d |", margin, row * grid->step[DIM_ROWS]);
-        for (int column = 0; column < grid->count[DIM_COLUMNS]; column++) {
-            if (grid->cells[row][column] == EMPTY)
-                fprintf(out, "%*s", width, ".");
-            else
-                fprintf(out, "%*d", width, grid->cells[row][column]);
-        }
-        fputc('\n', out);
-    }
-    if (grid->cut)
-        fputs("  (the top left corner; --json has all of it)\n", out);
-}
-
-static void grid_print_axes(const struct grid *grid, enum axis rows, enum axis columns, FILE *out)
-{
+    const enum axis rows = operand_axis(operand, DIM_ROWS),
+                    columns = operand_axis(operand, DIM_COLUMNS);
     grid_print(grid, (char[]){"mnk"[rows], '\\', "mnk"[columns], '\0'}, out);
 }
 
-static void grid_print_matrix(const struct grid *grid, enum tt_operand operand, FILE *out)
-{
-    grid_print_axes(grid, operand_axis(operand, DIM_ROWS), operand_axis(operand, DIM_COLUMNS), out);
-}
-
 /* Registers */
-
-/* The neighbours along a dimension that always belong to one thread. */
-static int run_length(const struct distribution *tile, enum dimension dimension)
-{
-    int run = 1;
-    for (int bit = 0; bit < tile->bits[LEVEL_ELEMENT]; bit++) {
-        const uint32_t next = dimension == DIM_ROWS ? LINEAR_AT(run, 0) : LINEAR_AT(0, run);
-        if (tile->maps[LEVEL_ELEMENT].basis[bit] == next)
-            run *= 2;
-    }
-    return run;
-}
 
 static int thread_elements(const struct picture *picture)
 {
@@ -116,21 +43,15 @@ static void print_first_lane(const struct picture *picture, FILE *out)
 static void print_lanes(const struct picture *picture, FILE *out)
 {
     const struct distribution *tile = &picture->tile;
-    const int step[] = {run_length(tile, DIM_ROWS), run_length(tile, DIM_COLUMNS)};
+    const struct fragment warp = {tile->maps[LEVEL_LANE], tile->maps[LEVEL_ELEMENT]};
     const int rows = picture->extent[DIM_ROWS] >> tile->bits[LEVEL_WARP];
+    const struct grid grid =
+        grid_of_lanes(&warp, 1 << tile->bits[LEVEL_LANE], thread_elements(picture), rows,
+                      picture->extent[DIM_COLUMNS]);
     fprintf(out, "\nLanes of %c, %d x %d; a cell is %d x %d elements\n", 'A' + picture->operand,
-            picture->extent[DIM_ROWS], picture->extent[DIM_COLUMNS], step[DIM_ROWS],
-            step[DIM_COLUMNS]);
-    struct grid grid =
-        grid_make(rows / step[DIM_ROWS], picture->extent[DIM_COLUMNS] / step[DIM_COLUMNS],
-                  step[DIM_ROWS], step[DIM_COLUMNS]);
-    for (int lane = 0; lane < 1 << tile->bits[LEVEL_LANE]; lane++) {
-        for (int element = 0; element < thread_elements(picture); element++) {
-            const uint32_t position = distribution_position(tile, lane, element);
-            grid_put(&grid, linear_row(position), linear_column(position), lane);
-        }
-    }
-    grid_print_matrix(&grid, picture->operand, out);
+            picture->extent[DIM_ROWS], picture->extent[DIM_COLUMNS], grid.step[DIM_ROWS],
+            grid.step[DIM_COLUMNS]);
+    print_matrix(&grid, picture->operand, out);
     print_first_lane(picture, out);
     if (tile->bits[LEVEL_WARP])
         fprintf(out, "  Each further warp of the warpgroup holds the next %d rows.\n", rows);
@@ -161,9 +82,9 @@ static void print_teams(const struct picture *picture, FILE *out)
                                  step[DIM_ROWS], step[DIM_COLUMNS]);
     for (int row = 0; row < grid.count[DIM_ROWS]; row++) {
         for (int column = 0; column < grid.count[DIM_COLUMNS]; column++)
-            grid.cells[row][column] = picture_team(picture, row, column);
+            grid.cells[row][column] = (int16_t)picture_team(picture, row, column);
     }
-    grid_print_matrix(&grid, scanline ? picture->operand : TT_C, out);
+    print_matrix(&grid, scanline ? picture->operand : TT_C, out);
 }
 
 static void print_ctas(const struct reading *reading, FILE *out)
@@ -178,7 +99,7 @@ static void print_ctas(const struct reading *reading, FILE *out)
         const uint32_t position = distribution_position(&ctas, cta, 0);
         grid_put(&grid, linear_row(position), linear_column(position), cta);
     }
-    grid_print_matrix(&grid, TT_C, out);
+    print_matrix(&grid, TT_C, out);
 }
 
 /* Shared memory */
@@ -198,14 +119,7 @@ static void print_swizzle(const struct staging *staging, FILE *out)
         "  Rows as they are stored; a cell is the first %c of the %d elements that lie there.\n",
         "mnk"[staging->axes[DIM_COLUMNS]], vec);
 
-    const int rows = MIN(tile->rows, MAX(tile->per_phase * tile->max_phase, SWIZZLE_ROWS));
-    const struct linear_map offset = shared_tile_map(tile);
-    struct grid grid = grid_make(rows, width / vec, 1, vec);
-    for (int row = 0; row < grid.count[DIM_ROWS]; row++) {
-        for (int column = 0; column < width; column += vec)
-            grid_put(&grid, row, (int)linear_apply(&offset, LINEAR_AT(row, column)) % width,
-                     column);
-    }
+    const struct grid grid = grid_of_swizzle(tile, tile->rows, false);
     grid_print(&grid, (char[]){"mnk"[staging->axes[DIM_ROWS]], '\0'}, out);
     if (width < staging->extent[DIM_COLUMNS])
         fprintf(out, "  That is the first panel; each holds %d columns of all rows.\n", width);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/plan.h"
+#include "reports/grid.h"
 
 enum sketch_kind {
     SKETCH_GROUPS,  /* the warp or warpgroup of each instruction tile in the block */
@@ -10,13 +11,10 @@ enum sketch_kind {
     SKETCH_KIND_COUNT
 };
 
-enum { SKETCH_ROWS = 32, SKETCH_COLUMNS = 16 };
-
-/* Plain data, which can be compared as bytes. Of a larger grid it has the top left corner. */
+/* Plain data, which can be compared as bytes. */
 struct sketch {
     char title[48], caption[208], corner[8];
-    int count[2], step[2]; /* the cells along each dimension, and the rows or columns of one */
-    int8_t cells[SKETCH_ROWS][SKETCH_COLUMNS];
+    struct grid grid;
 };
 
 struct sketch sketch_make(const struct plan *plan, enum sketch_kind kind);
