@@ -70,11 +70,9 @@ static void print_no_lanes(const struct picture *picture, FILE *out)
 static void print_teams(const struct picture *picture, FILE *out)
 {
     const struct reading *reading = &picture->reading;
-    const struct coverage coverage = reading_coverage(reading);
-    if (coverage.teams == 1)
+    if (reading_coverage(reading).teams == 1)
         return;
-    const bool scanline = reading_is_scanline(reading);
-    const int *step = scanline ? picture->extent : coverage.tile;
+    const int *step = picture->tile_step;
     fprintf(out, "\n%s over the block; a cell is %d x %d elements\n",
             instruction_warps(reading->row) > 1 ? "Warpgroups" : "Warps", step[DIM_ROWS],
             step[DIM_COLUMNS]);
@@ -84,13 +82,12 @@ static void print_teams(const struct picture *picture, FILE *out)
         for (int column = 0; column < grid.count[DIM_COLUMNS]; column++)
             grid.cells[row][column] = (int16_t)picture_team(picture, row, column);
     }
-    print_matrix(&grid, scanline ? picture->operand : TT_C, out);
+    print_matrix(&grid, reading_covered(reading), out);
 }
 
 static void print_ctas(const struct reading *reading, FILE *out)
 {
-    struct distribution ctas = DISTRIBUTION_EMPTY;
-    distribution_add_bases(&ctas, LEVEL_WARP, reading_value(reading, KEY_CGA_LAYOUT));
+    const struct distribution ctas = reading_ctas(reading);
     if (!ctas.bits[LEVEL_WARP])
         return;
     fputs("\nCTAs over the cluster's tile; a cell is one block\n", out);

@@ -38,7 +38,7 @@ static void describe_legal(json_t *object, const struct reading *reading)
     if (row->k_width)
         json_object_set_new(object, "k_width", json_integer(row->k_width));
     if (row->family == FAMILY_MMA && row->k_width * reading_bits(reading) == 32) {
-        const int vec = SWIZZLE_PIECE_BYTES * 8 / reading_bits(reading);
+        const int vec = reading_piece(reading);
         json_object_set_new(object, "mat_shape",
                             json_integers((int[]){SWIZZLE_ROWS, SWIZZLE_ROWS, vec}, 3));
         json_object_set_new(object, "vec", json_integer(vec));
@@ -101,8 +101,7 @@ static void print_changes(json_t *changes, FILE *out)
     const char *name = NULL, *space = "";
     json_t *value = NULL;
     json_object_foreach (changes, name, value) {
-        const enum key key = key_find(name);
-        const bool option = key == KEY_DTYPE || key == KEY_ACC || key == KEY_LAYOUT;
+        const bool option = key_is_option(key_find(name));
         if (json_is_null(value))
             fprintf(out, "%s(without %s%s)", space, option ? "--" : "", name);
         else

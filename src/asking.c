@@ -33,7 +33,7 @@ static void append_keys(GString *doc)
     g_string_append(doc, "\n\nKeys:\n");
     for (enum key key = 0; key < KEY_COUNT; key++) {
         const struct knob_info info = key_info(key).knob;
-        if (key == KEY_DTYPE || key == KEY_ACC || key == KEY_LAYOUT)
+        if (key_is_option(key))
             continue;
         g_string_append_printf(doc, "  %-17s%s\n", info.key, info.help);
         if (info.words) {

@@ -69,6 +69,7 @@ static bool translate_wmma(G_GNUC_UNUSED struct question *question, const struct
 static bool translate_nvidia(struct question *question, const struct call *call,
                              struct tt_error *error)
 {
+    /* These two keys take lists of any length, so a scratch question can parse the arguments. */
     struct question lists = {.target = question->target};
     if (!question_set(&lists, "permutation", argument(call, "version"), NULL) ||
         !question_set(&lists, "shape", argument(call, "instr_shape"), NULL))

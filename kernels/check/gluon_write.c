@@ -68,8 +68,7 @@ static void write_bases(struct writer *writer, const char *name, const struct di
 
 static void write_cga_layout(struct writer *writer, const struct reading *reading)
 {
-    struct distribution ctas = DISTRIBUTION_EMPTY;
-    distribution_add_bases(&ctas, LEVEL_WARP, reading_value(reading, KEY_CGA_LAYOUT));
+    const struct distribution ctas = reading_ctas(reading);
     write_bases(writer, "cga_layout", &ctas, LEVEL_WARP);
 }
 

@@ -1,8 +1,6 @@
 /* What may be asked of a matrix instruction besides its shape and types. */
 #include "kernels/check/steps.h"
 
-enum { SOURCE_SHARED, SOURCE_REGISTERS, SOURCE_TMEM };
-
 static bool can(const struct reading *reading, enum ability ability)
 {
     return (reading->row->abilities & ability) != 0;
@@ -36,7 +34,7 @@ static bool a_major(const struct reading *reading, struct rejection *why)
         return true;
     if (!can(reading, CAN_TRANSPOSE))
         return lacks(reading, RULE_OPERAND_MAJOR, "take an A that is contiguous along M", why);
-    return reading_get(reading, KEY_A_SOURCE, SOURCE_SHARED) == SOURCE_SHARED ||
+    return reading_get(reading, KEY_A_SOURCE, A_IN_SHARED) == A_IN_SHARED ||
            reject(why, RULE_OPERAND_MAJOR, "A can be transposed only from shared memory");
 }
 
@@ -48,9 +46,9 @@ static bool b_major(const struct reading *reading, struct rejection *why)
 
 static bool a_source(const struct reading *reading, struct rejection *why)
 {
-    const int source = reading_get(reading, KEY_A_SOURCE, SOURCE_SHARED);
+    const int source = reading_get(reading, KEY_A_SOURCE, A_IN_SHARED);
     const bool hopper = reading->row->family == FAMILY_WGMMA;
-    return source == SOURCE_SHARED || source == (hopper ? SOURCE_REGISTERS : SOURCE_TMEM) ||
+    return source == A_IN_SHARED || source == (hopper ? A_IN_REGISTERS : A_IN_TMEM) ||
            reject(why, RULE_MODIFIER, "%s takes A from shared memory or %s",
                   family_name(reading->row->family), hopper ? "registers" : "tensor memory");
 }

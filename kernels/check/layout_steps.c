@@ -85,8 +85,7 @@ static bool cga_layout(const struct reading *reading, struct rejection *why)
 {
     if (!reading_has(reading, KEY_CGA_LAYOUT))
         return true;
-    struct distribution ctas = DISTRIBUTION_EMPTY;
-    distribution_add_bases(&ctas, LEVEL_WARP, reading_value(reading, KEY_CGA_LAYOUT));
+    const struct distribution ctas = reading_ctas(reading);
     int moves = 0;
     for (int bit = 0; bit < ctas.bits[LEVEL_WARP]; bit++)
         moves += __builtin_popcount(ctas.maps[LEVEL_WARP].basis[bit]);
@@ -147,7 +146,7 @@ static bool phases(const struct reading *reading, struct rejection *why)
 
 static bool vec_suits_ldmatrix(const struct reading *reading, struct rejection *why)
 {
-    const int piece = SWIZZLE_PIECE_BYTES * 8 / reading_bits(reading);
+    const int piece = reading_piece(reading);
     return !reading_has(reading, KEY_LDMATRIX) || reading_get(reading, KEY_VEC, piece) >= piece ||
            reading_get(reading, KEY_MAX_PHASE, 0) == 1 ||
            reject(why, RULE_SHARED_LAYOUT,

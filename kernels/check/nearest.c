@@ -223,12 +223,3 @@ bool nearest_legal(const struct question *question, struct question *nearest)
     }
     return true;
 }
-
-bool question_differs(const struct question *a, const struct question *b, enum key key)
-{
-    const struct value *first = &a->values[key], *second = &b->values[key];
-    if (!first->given || !second->given)
-        return first->given != second->given;
-    return first->count != second->count || first->wrong_rank != second->wrong_rank ||
-           memcmp(first->numbers, second->numbers, first->count * sizeof *first->numbers) != 0;
-}

@@ -9,6 +9,3 @@
  * true for is legal.
  */
 bool nearest_legal(const struct question *question, struct question *nearest);
-
-/* Whether two questions differ in a key. */
-bool question_differs(const struct question *a, const struct question *b, enum key key);

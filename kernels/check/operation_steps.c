@@ -69,7 +69,7 @@ static bool either_copy(const struct reading *reading, struct rejection *why)
 static bool mat_shape(const struct reading *reading, struct rejection *why)
 {
     const int *shape = reading_value(reading, KEY_MAT_SHAPE)->numbers;
-    const int depth = SWIZZLE_PIECE_BYTES * 8 / reading_bits(reading);
+    const int depth = reading_piece(reading);
     return !reading_has(reading, KEY_MAT_SHAPE) ||
            (shape[AXIS_M] == SWIZZLE_ROWS && shape[AXIS_N] == SWIZZLE_ROWS &&
             shape[AXIS_K] == depth) ||

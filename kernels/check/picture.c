@@ -120,12 +120,11 @@ static bool deal_block(struct picture *picture)
 static void count_tiles(struct picture *picture)
 {
     const struct reading *reading = &picture->reading;
-    const bool scanline = reading_is_scanline(reading);
     const struct coverage coverage = reading_coverage(reading);
     for (enum dimension each = DIM_ROWS; each <= DIM_COLUMNS; each++) {
-        const int block =
-            reading_block(reading, operand_axis(scanline ? picture->operand : TT_C, each));
-        const int tile = scanline ? picture->extent[each] : coverage.tile[each];
+        const int block = reading_block(reading, operand_axis(reading_covered(reading), each));
+        const int tile = reading_is_scanline(reading) ? picture->extent[each] : coverage.tile[each];
+        picture->tile_step[each] = tile;
         picture->tiles[each] = MAX((int)tt_ceil_div(block, tile), coverage.pattern[each]);
     }
 }

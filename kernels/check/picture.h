@@ -25,7 +25,8 @@ struct picture {
     bool has_block;            /* false unless every size is a power of two */
     struct distribution block; /* of all warps, over the whole block */
 
-    int tiles[2]; /* of the sums in the block, or of the scanline layout's */
+    int tiles[2];     /* the teams' tiles in the block of reading_covered() */
+    int tile_step[2]; /* the rows and columns of each */
 
     int staging_count;
     struct staging stagings[2]; /* the one that the keys describe comes first */

@@ -39,6 +39,11 @@ enum tt_operand reading_staged(const struct reading *reading)
     return subject == TT_C && !reading_is_scanline(reading) ? TT_A : subject;
 }
 
+enum tt_operand reading_covered(const struct reading *reading)
+{
+    return reading_is_scanline(reading) ? reading_subject(reading) : TT_C;
+}
+
 /* Whether the problem's own operand, as --layout describes it, is contiguous along K. */
 static bool stored_k_major(const struct reading *reading, enum tt_operand operand)
 {
@@ -75,10 +80,17 @@ bool reading_transposed(const struct reading *reading)
     return reading_get(reading, KEY_TRANSPOSED, tall);
 }
 
-void distribution_add_bases(struct distribution *tile, enum level level, const struct value *bases)
+static void add_bases(struct distribution *tile, enum level level, const struct value *bases)
 {
     for (int i = 0; bases->given && i < bases->count; i += 2)
         distribution_add(tile, level, LINEAR_AT(bases->numbers[i], bases->numbers[i + 1]));
+}
+
+struct distribution reading_ctas(const struct reading *reading)
+{
+    struct distribution ctas = DISTRIBUTION_EMPTY;
+    add_bases(&ctas, LEVEL_WARP, reading_value(reading, KEY_CGA_LAYOUT));
+    return ctas;
 }
 
 bool reading_has_bases(const struct reading *reading)
@@ -89,8 +101,8 @@ bool reading_has_bases(const struct reading *reading)
 struct distribution reading_bases(const struct reading *reading)
 {
     struct distribution bases = DISTRIBUTION_EMPTY;
-    distribution_add_bases(&bases, LEVEL_ELEMENT, reading_value(reading, KEY_REG_BASES));
-    distribution_add_bases(&bases, LEVEL_WARP, reading_value(reading, KEY_WARP_BASES));
+    add_bases(&bases, LEVEL_ELEMENT, reading_value(reading, KEY_REG_BASES));
+    add_bases(&bases, LEVEL_WARP, reading_value(reading, KEY_WARP_BASES));
     return bases;
 }
 
@@ -183,4 +195,41 @@ int reading_swizzle(const struct reading *reading)
     if (reading_has_phases(reading) && instruction_reads_shared(reading->row))
         return reading_phase_mode(reading);
     return reading_get(reading, KEY_SWIZZLE, -1);
+}
+
+/* The part of the block that one team computes along an axis, or 0 if it is free. */
+static int fragment_extent(const struct reading *reading, enum axis axis)
+{
+    const int block = reading_block(reading, axis);
+    if (axis == AXIS_K)
+        return block;
+    const enum dimension dimension = axis == AXIS_M ? DIM_ROWS : DIM_COLUMNS;
+    return block / MAX(reading_teams(reading, dimension), 1);
+}
+
+static bool has_largest_k(const struct reading *reading, const struct instruction *row)
+{
+    for (const struct instruction *other = NULL;
+         (other = instruction_next(reading->target, row->family, reading->types, other));) {
+        if (other->m == row->m && other->n_least == row->n_least && other->k > row->k)
+            return false;
+    }
+    return true;
+}
+
+bool reading_default_shape(const struct reading *reading, int shape[3])
+{
+    for (const struct instruction *row = NULL;
+         (row = instruction_next(reading->target, reading->row->family, reading->types, row));) {
+        if (!has_largest_k(reading, row) || fragment_extent(reading, AXIS_M) % row->m ||
+            fragment_extent(reading, AXIS_K) % row->k)
+            continue;
+        for (int n = row->n_most; n >= row->n_least; n -= row->n_step) {
+            if (fragment_extent(reading, AXIS_N) % n == 0) {
+                memcpy(shape, (int[]){row->m, n, row->k}, 3 * sizeof *shape);
+                return true;
+            }
+        }
+    }
+    return false;
 }

@@ -39,6 +39,12 @@ static inline int reading_bits(const struct reading *reading)
     return tt_dtype_bits(reading->types.a);
 }
 
+/* The inputs in one 16-byte piece, which is what a swizzle moves and ldmatrix reads as a row. */
+static inline int reading_piece(const struct reading *reading)
+{
+    return SWIZZLE_PIECE_BYTES * 8 / reading_bits(reading);
+}
+
 /* The problem's axis, and its operand, that stand for the instruction's. */
 enum axis reading_axis(const struct reading *reading, enum axis axis);
 enum tt_operand reading_problem_operand(const struct reading *reading, enum tt_operand operand);
@@ -54,6 +60,9 @@ enum tt_operand reading_subject(const struct reading *reading);
 
 /* The matrix that the keys for shared memory describe: the subject, or A in place of the sums. */
 enum tt_operand reading_staged(const struct reading *reading);
+
+/* The matrix whose tile the warps cover: the sums, unless a scanline layout loads an operand. */
+enum tt_operand reading_covered(const struct reading *reading);
 
 /* The dimension of a matrix whose neighbours lie together in shared memory. */
 enum dimension reading_contiguous(const struct reading *reading, enum tt_operand operand);
@@ -78,8 +87,8 @@ struct coverage {
 
 struct coverage reading_coverage(const struct reading *reading);
 
-/* Adds a key's bases to a level. */
-void distribution_add_bases(struct distribution *tile, enum level level, const struct value *bases);
+/* cga_layout's bases, counted in blocks. The CTAs take the level of the warps. */
+struct distribution reading_ctas(const struct reading *reading);
 
 /* Whether the pattern is given by bases, and those: warp_bases and reg_bases, counted in tiles. */
 bool reading_has_bases(const struct reading *reading);
@@ -106,3 +115,10 @@ static inline bool reading_has_phases(const struct reading *reading)
 
 /* The swizzle mode that the keys name, directly or through phases; or -1. */
 int reading_swizzle(const struct reading *reading);
+
+/*
+ * Composable Kernel's choice of a shape for the reading's family and types: of each M x N only the
+ * largest K is a candidate, and a warp's part of the block must be a multiple of it. False if there
+ * is none.
+ */
+bool reading_default_shape(const struct reading *reading, int shape[3]);

@@ -46,7 +46,7 @@ static bool take_keys(struct ruling *ruling)
         ruling->suspects = (struct suspects){1, {key}};
         ruling->progress = (int)key;
         /* A whole config names every knob, and leaves those of other hardware at 0. */
-        const bool unused = (int)key < KNOB_COUNT && reading_get(reading, key, 0) == 0;
+        const bool unused = key_is_knob(key) && reading_get(reading, key, 0) == 0;
         if ((!unused && !key_applies(reading, &info, &ruling->why)) ||
             !key_is_linear(reading, key, &info, &ruling->why))
             return false;
@@ -72,45 +72,6 @@ static void judge_reading(struct ruling *ruling)
     ruling->legal = take_keys(ruling) && take_steps(ruling, instruction_steps) &&
                     take_steps(ruling, layout_steps) && take_steps(ruling, operation_steps) &&
                     take_steps(ruling, tile_steps);
-}
-
-/* The default instruction */
-
-/* The part of the block that one team computes along an axis, or 0 if it is free. */
-static int fragment_extent(const struct reading *reading, enum axis axis)
-{
-    const int block = reading_block(reading, axis);
-    if (axis == AXIS_K)
-        return block;
-    const enum dimension dimension = axis == AXIS_M ? DIM_ROWS : DIM_COLUMNS;
-    return block / MAX(reading_teams(reading, dimension), 1);
-}
-
-static bool has_largest_k(const struct reading *reading, const struct instruction *row)
-{
-    for (const struct instruction *other = NULL;
-         (other = instruction_next(reading->target, row->family, reading->types, other));) {
-        if (other->m == row->m && other->n_least == row->n_least && other->k > row->k)
-            return false;
-    }
-    return true;
-}
-
-bool reading_default_shape(const struct reading *reading, int shape[3])
-{
-    for (const struct instruction *row = NULL;
-         (row = instruction_next(reading->target, reading->row->family, reading->types, row));) {
-        if (!has_largest_k(reading, row) || fragment_extent(reading, AXIS_M) % row->m ||
-            fragment_extent(reading, AXIS_K) % row->k)
-            continue;
-        for (int n = row->n_most; n >= row->n_least; n -= row->n_step) {
-            if (fragment_extent(reading, AXIS_N) % n == 0) {
-                memcpy(shape, (int[]){row->m, n, row->k}, 3 * sizeof *shape);
-                return true;
-            }
-        }
-    }
-    return false;
 }
 
 /* All readings */

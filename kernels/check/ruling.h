@@ -24,12 +24,5 @@ struct ruling ruling_reach(const struct question *question, unsigned families, b
 /* Where the broken rule comes from. */
 const char *ruling_source(const struct ruling *ruling);
 
-/*
- * Composable Kernel's choice of a shape for the reading's family and types: of each M x N only the
- * largest K is a candidate, and a warp's part of the block must be a multiple of it. False if there
- * is none.
- */
-bool reading_default_shape(const struct reading *reading, int shape[3]);
-
 /* How far apart two shapes are: the factors by which M, N and K differ, as a sum of logarithms. */
 double shape_distance(const int a[3], const int b[3]);

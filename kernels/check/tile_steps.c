@@ -46,15 +46,9 @@ static bool cga_cluster(const struct reading *reading, struct rejection *why)
     return limit_cluster(reading->target, ctas, why);
 }
 
-/* The matrix whose tile the warps cover. A scanline layout may also load an operand. */
-static enum tt_operand covered(const struct reading *reading)
-{
-    return reading_is_scanline(reading) ? reading_subject(reading) : TT_C;
-}
-
 static bool cover(const struct reading *reading, enum dimension dimension, struct rejection *why)
 {
-    const enum axis axis = operand_axis(covered(reading), dimension);
+    const enum axis axis = operand_axis(reading_covered(reading), dimension);
     const struct coverage coverage = reading_coverage(reading);
     return limit_block_tiling(reading_axis(reading, axis), reading_block(reading, axis),
                               coverage.tile[dimension], coverage.pattern[dimension],
@@ -107,7 +101,7 @@ static int thread_budget(const struct target *target, int warps)
 static bool registers(const struct reading *reading, struct rejection *why)
 {
     const struct target *target = reading->target;
-    if (reading->row->family == FAMILY_TCGEN05 || covered(reading) != TT_C)
+    if (reading->row->family == FAMILY_TCGEN05 || reading_covered(reading) != TT_C)
         return true;
     const struct coverage coverage = reading_coverage(reading);
     const int bits = tt_dtype_bits(reading->types.accumulator);
@@ -136,7 +130,7 @@ static bool registers(const struct reading *reading, struct rejection *why)
 
 static bool is_in_shared(const struct reading *reading, enum tt_operand operand)
 {
-    return operand == TT_B || reading_get(reading, KEY_A_SOURCE, 0) == 0;
+    return operand == TT_B || reading_get(reading, KEY_A_SOURCE, A_IN_SHARED) == A_IN_SHARED;
 }
 
 /* An A that lies there needs 32-bit columns for at least one instruction's K. */
