@@ -40,7 +40,7 @@ static bool read_word(struct invocation *call, struct intake *intake, unsigned t
                        word, call->argv[0]);
     }
     if (kind == WORD_FILE)
-        return workload_read_file(intake, word, error);
+        return intake_read_file(intake, word, error);
     return kind == WORD_PIN ? pins_parse(&call->pins, word, error)
                             : read_shape(intake, word, error);
 }

@@ -21,13 +21,13 @@ bool shard_parse(const char *text, struct shard *shard, struct tt_error *error)
 
 struct family {
     char name[64];
-    GPtrArray *problems; /* borrowed */
+    GArray *problems; /* their indices in the workload, as size_t */
 };
 
 static void family_free(gpointer data)
 {
     struct family *family = data;
-    g_ptr_array_unref(family->problems);
+    g_array_unref(family->problems);
     g_free(family);
 }
 
@@ -50,11 +50,11 @@ static GHashTable *find_families(const struct workload *workload)
                    problem->dtype[TT_C], problem->accumulator);
         struct family *family = g_hash_table_lookup(families, own.name);
         if (!family) {
-            own.problems = g_ptr_array_new();
+            own.problems = g_array_new(FALSE, FALSE, sizeof i);
             family = g_memdup2(&own, sizeof own);
             g_hash_table_insert(families, family->name, family);
         }
-        g_ptr_array_add(family->problems, (gpointer)problem);
+        g_array_append_val(family->problems, i);
     }
     return families;
 }
@@ -74,14 +74,14 @@ bool shard_select(struct shard shard, struct workload *workload)
     const size_t all = workload_count(workload);
     g_autoptr(GHashTable) families = find_families(workload);
     g_autoptr(GList) order = g_list_sort(g_hash_table_get_values(families), most_problems_first);
-    g_autoptr(GHashTable) ours = g_hash_table_new(NULL, NULL);
+    g_autofree bool *ours = g_new0(bool, all);
     g_autofree guint *loads = g_new0(guint, shard.count);
     for (const GList *link = order; link; link = link->next) {
-        const GPtrArray *problems = ((const struct family *)link->data)->problems;
+        const GArray *problems = ((const struct family *)link->data)->problems;
         const int taker = least_loaded(loads, shard.count);
         loads[taker] += problems->len;
-        for (guint i = 0; taker == shard.index && i < problems->len; i++)
-            g_hash_table_add(ours, problems->pdata[i]);
+        for (guint i = 0; i < problems->len; i++)
+            ours[g_array_index(problems, size_t, i)] = taker == shard.index;
     }
     workload_retain(workload, ours);
     fprintf(stderr, "Shard %d/%d has %zu of %zu problems.\n", shard.index, shard.count,

@@ -8,9 +8,9 @@ enum { WORKLOAD_MAX_PROBLEMS = 100000 };
 
 struct workload_item {
     struct tt_problem problem;
-    char *group;    /* the first that was given for the problem, or NULL */
-    int64_t weight; /* how often the problem was named or called */
-    bool any_fp8;   /* as in a draft */
+    const char *group; /* the first that was given for the problem, or NULL */
+    int64_t weight;    /* how often the problem was named or called */
+    bool any_fp8;      /* it said just "fp8", so the target's encoding is meant */
 };
 
 /* Weights stop growing where they would overflow. */
@@ -25,22 +25,20 @@ struct workload *workload_new(void);
 void workload_free(struct workload *workload);
 
 /*
- * Counts the problem `weight` more times. `group` is copied, and may be NULL. Fails with
- * TT_BAD_INPUT beyond WORKLOAD_MAX_PROBLEMS.
+ * Adds a copy of the item, or merges it into the one that has its problem. Fails with TT_BAD_INPUT
+ * beyond WORKLOAD_MAX_PROBLEMS.
  */
-bool workload_add(struct workload *workload, const struct tt_problem *problem, const char *group,
-                  int64_t weight, struct tt_error *error);
-
-/* Marks a problem of the workload as one that takes any target's fp8. */
-void workload_allow_any_fp8(struct workload *workload, const struct tt_problem *problem);
-
-/* Gives those problems the target's encoding. Earlier items are no longer valid. */
-void workload_settle_fp8(struct workload *workload, const struct target *target);
+bool workload_add(struct workload *workload, const struct workload_item *item,
+                  struct tt_error *error);
 
 size_t workload_count(const struct workload *workload);
 
-/* The item lives as long as the workload. */
+/* The item lasts until one of the two functions below is called. */
 const struct workload_item *workload_item(const struct workload *workload, size_t index);
 
-/* Removes the items whose `problem` does not have its address in the set. */
-void workload_retain(struct workload *workload, GHashTable *problems);
+/* Gives the problems that have `any_fp8` the target's encoding, and merges those that then agree.
+ */
+void workload_settle_fp8(struct workload *workload, const struct target *target);
+
+/* Removes the items whose flag is false. `keep` has one for each. */
+void workload_retain(struct workload *workload, const bool *keep);

@@ -27,23 +27,19 @@ void intake_end(struct intake *intake)
     g_ptr_array_unref(intake->remarks);
 }
 
-bool intake_add_problem(struct intake *intake, const struct tt_problem *problem, const char *group,
-                        int64_t weight, struct tt_error *error)
+bool intake_add_item(struct intake *intake, const struct workload_item *item,
+                     struct tt_error *error)
 {
     intake->calls++;
-    return workload_add(intake->workload, problem, group, weight, error);
+    return workload_add(intake->workload, item, error);
 }
 
 bool intake_add(struct intake *intake, const struct problem_draft *draft, const char *group,
                 int64_t weight, struct tt_error *error)
 {
-    struct tt_problem problem;
-    if (!problem_draft_finish(draft, &problem, error) ||
-        !intake_add_problem(intake, &problem, group, weight, error))
-        return false;
-    if (draft->any_fp8)
-        workload_allow_any_fp8(intake->workload, &problem);
-    return true;
+    struct workload_item item = {.group = group, .weight = weight, .any_fp8 = draft->any_fp8};
+    return problem_draft_finish(draft, &item.problem, error) &&
+           intake_add_item(intake, &item, error);
 }
 
 /* Finds or makes the remark with this text about the file in hand. */

@@ -28,8 +28,8 @@ void intake_end(struct intake *intake);
 /* Both count a problem `weight` times, and fail with TT_BAD_INPUT. `group` may be NULL. */
 bool intake_add(struct intake *intake, const struct problem_draft *draft, const char *group,
                 int64_t weight, struct tt_error *error);
-bool intake_add_problem(struct intake *intake, const struct tt_problem *problem, const char *group,
-                        int64_t weight, struct tt_error *error);
+bool intake_add_item(struct intake *intake, const struct workload_item *item,
+                     struct tt_error *error);
 
 /* Counts `weight` calls that no problem can express. `obstacle` names why: "complex types". */
 void intake_leave_out(struct intake *intake, int64_t weight, const char *obstacle);

@@ -23,7 +23,7 @@ static bool read_content(struct intake *intake, struct text_file *file, struct t
                    file->path, state);
 }
 
-bool workload_read_file(struct intake *intake, const char *path, struct tt_error *error)
+bool intake_read_file(struct intake *intake, const char *path, struct tt_error *error)
 {
     struct text_file *file = text_file_open(path, error);
     if (!file)

@@ -5,6 +5,7 @@
 
 /*
  * `path` is borrowed for as long as the intake lives; "-" is standard input. Fails with
- * TT_BAD_INPUT, naming the file and the line.
+ * TT_BAD_INPUT, naming the file and the line. `error` must be given and clear, since readers keep
+ * their first failure in it.
  */
-bool workload_read_file(struct intake *intake, const char *path, struct tt_error *error);
+bool intake_read_file(struct intake *intake, const char *path, struct tt_error *error);

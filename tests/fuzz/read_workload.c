@@ -30,7 +30,7 @@ static void read_and_check(const char *path, const struct serving *serving)
     struct workload *workload = workload_new();
     struct intake intake = intake_begin(workload, &options, serving);
     struct tt_error error = {0};
-    if (workload_read_file(&intake, path, &error))
+    if (intake_read_file(&intake, path, &error))
         g_assert_true(error.status == TT_OK);
     else
         g_assert_true(error.status == TT_BAD_INPUT && strstr(error.message, path));

@@ -73,10 +73,11 @@ static const struct meaning *recall(struct log *log, const struct log_format *fo
 
 static bool count(struct intake *intake, const struct meaning *meaning, struct tt_error *error)
 {
-    struct tt_problem problem = meaning->problem;
-    problem.batch_invariant = intake->options->values.batch_invariant; /* no log records that */
+    struct workload_item item = {meaning->problem, .weight = meaning->weight};
+    item.problem.batch_invariant =
+        intake->options->values.batch_invariant; /* no log records that */
     if (!*meaning->obstacle)
-        return intake_add_problem(intake, &problem, NULL, meaning->weight, error);
+        return intake_add_item(intake, &item, error);
     intake_leave_out(intake, meaning->weight, meaning->obstacle);
     return true;
 }
