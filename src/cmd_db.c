@@ -102,7 +102,7 @@ static bool list_stored(const struct invocation *call, GArray *keys, struct tt_e
             g_array_append_val(keys, entry->key);
     }
     if (done && keys->len == 0)
-        done = selection_require_winners(&selection, call, error) ||
+        done = selection_require_winners(&selection, error) ||
                tt_error_prefix(error, "nothing to forget");
     selection_clear(&selection);
     return done;

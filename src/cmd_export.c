@@ -33,22 +33,23 @@ static const struct usage usage = {
     .parse = parse_format,
 };
 
-static bool write_export(const struct selection *selection, const struct invocation *call,
-                         const struct export_format *format, struct tt_error *error)
+static bool write_export(const struct selection *selection, const struct export_format *format,
+                         struct tt_error *error)
 {
     g_autoptr(GString) content = g_string_new(NULL), notes = g_string_new(NULL);
     const struct export_request request = {.format = format,
                                            .db = selection->db,
                                            .device = &selection->device,
                                            .entries = selection->entries,
-                                           .needs_all = workload_count(call->workload) > 0,
+                                           .needs_all = selection->is_named,
                                            .notes = notes,
                                            .cover = coverage_of};
-    if (format->is_binary && !output_avoids_terminal(call->output, "this format", error))
+    const char *path = selection->call->output;
+    if (format->is_binary && !output_avoids_terminal(path, "this format", error))
         return false;
     if (!format->write(&request, content, error) ||
-        !(format->is_folder ? output_write_folder : output_write)(call->output, content->str,
-                                                                  content->len, error))
+        !(format->is_folder ? output_write_folder : output_write)(path, content->str, content->len,
+                                                                  error))
         return false;
     fputs(notes->str, stderr);
     return true;
@@ -60,8 +61,8 @@ bool cmd_export(struct invocation *call, struct tt_error *error)
     struct selection selection = {0};
     const bool done = invocation_parse(call, &usage, (void *)&format, error) &&
                       selection_open(&selection, call, error) &&
-                      selection_require_winners(&selection, call, error) &&
-                      write_export(&selection, call, format, error);
+                      selection_require_winners(&selection, error) &&
+                      write_export(&selection, format, error);
     selection_clear(&selection);
     return done;
 }

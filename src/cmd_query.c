@@ -88,14 +88,14 @@ static struct row guess(const GArray *all, const struct db_device *device, const
     return row;
 }
 
-/* Gives the rows from `first` on the item's group. A problem with none gets one that says so. */
+/* Gives the rows from `first` on the group. A problem with none gets one that says so. */
 static void complete_rows(GArray *rows, guint first, const struct db_entry *entry,
-                          const struct workload_item *item)
+                          const char *group)
 {
     if (rows->len == first)
         g_array_append_vals(rows, (struct row[]){row_of_absence(entry)}, 1);
     for (guint i = first; i < rows->len; i++)
-        g_array_index(rows, struct row, i).group = item->group;
+        g_array_index(rows, struct row, i).group = group;
 }
 
 static bool require_answers(const GArray *rows, struct tt_error *error)
@@ -110,12 +110,12 @@ static bool require_answers(const GArray *rows, struct tt_error *error)
     return true;
 }
 
-static bool show(const struct selection *selection, const struct invocation *call,
-                 const struct settings *settings, struct tt_error *error)
+static bool show(const struct selection *selection, const struct settings *settings,
+                 struct tt_error *error)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
     g_autoptr(GArray) all = NULL;
-    if (settings->nearest && workload_count(call->workload) > 0) {
+    if (settings->nearest && selection->is_named) {
         all = db_entries(selection->db, &selection->device.gpu, error);
         if (!all)
             return false;
@@ -130,12 +130,12 @@ static bool show(const struct selection *selection, const struct invocation *cal
         if (!add_stored_rows(rows, selection, entry, settings, error))
             return false;
         found_any |= rows->len > first;
-        if (workload_count(call->workload) > 0)
-            complete_rows(rows, first, entry, workload_item(call->workload, i));
+        if (selection->is_named)
+            complete_rows(rows, first, entry, selection_group(selection, i));
     }
     if (found_any)
-        rows_print(rows, call->json, stdout);
-    return all ? require_answers(rows, error) : selection_require_winners(selection, call, error);
+        rows_print(rows, selection->call->json, stdout);
+    return all ? require_answers(rows, error) : selection_require_winners(selection, error);
 }
 
 bool cmd_query(struct invocation *call, struct tt_error *error)
@@ -143,8 +143,7 @@ bool cmd_query(struct invocation *call, struct tt_error *error)
     struct settings settings = {0};
     struct selection selection = {0};
     const bool done = invocation_parse(call, &usage, &settings, error) &&
-                      selection_open(&selection, call, error) &&
-                      show(&selection, call, &settings, error);
+                      selection_open(&selection, call, error) && show(&selection, &settings, error);
     selection_clear(&selection);
     return done;
 }

@@ -28,8 +28,7 @@ static double peak_flops(struct gpu gpu, const struct tt_problem *problem)
     return 1e6 * tt_problem_flops(problem) / model_floor_us(&gpu, problem);
 }
 
-static bool write_report(const struct selection *selection, const struct invocation *call,
-                         struct tt_error *error)
+static bool write_report(const struct selection *selection, struct tt_error *error)
 {
     g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(struct report_problem));
     bool any_stored = false;
@@ -37,8 +36,7 @@ static bool write_report(const struct selection *selection, const struct invocat
         const struct db_entry *entry = &g_array_index(selection->entries, struct db_entry, i);
         const struct report_problem problem = {
             .entry = entry,
-            .group =
-                workload_count(call->workload) ? workload_item(call->workload, i)->group : NULL,
+            .group = selection_group(selection, i),
             .peak_flops = peak_flops(selection->device.gpu, &entry->key.problem),
         };
         g_array_append_val(problems, problem);
@@ -46,9 +44,9 @@ static bool write_report(const struct selection *selection, const struct invocat
     }
     /* Problems without a winner are news for the page, unless there is nothing else. */
     if (!any_stored)
-        return selection_require_winners(selection, call, error);
+        return selection_require_winners(selection, error);
     g_autoptr(GString) page = report_make(selection->db, &selection->device, problems, error);
-    return page && output_write(call->output, page->str, page->len, error);
+    return page && output_write(selection->call->output, page->str, page->len, error);
 }
 
 bool cmd_report(struct invocation *call, struct tt_error *error)
@@ -57,8 +55,7 @@ bool cmd_report(struct invocation *call, struct tt_error *error)
         !output_avoids_terminal(call->output, "the page", error))
         return false;
     struct selection selection = {0};
-    const bool done =
-        selection_open(&selection, call, error) && write_report(&selection, call, error);
+    const bool done = selection_open(&selection, call, error) && write_report(&selection, error);
     selection_clear(&selection);
     return done;
 }

@@ -5,6 +5,8 @@
 #include "src/invocation.h"
 
 struct selection {
+    const struct invocation *call;
+    bool is_named; /* the call has problems */
     struct db *db;
     struct db_device device;
     /*
@@ -19,9 +21,11 @@ bool selection_open(struct selection *selection, const struct invocation *call,
                     struct tt_error *error);
 void selection_clear(struct selection *selection);
 
+/* The group that the workload gives to the entry at `index`, or NULL. */
+const char *selection_group(const struct selection *selection, guint index);
+
 /*
  * Fails with TT_NEGATIVE if there is no winner, or a problem that was named has none. The message
  * tells how the closest tuned problem differs from it.
  */
-bool selection_require_winners(const struct selection *selection, const struct invocation *call,
-                               struct tt_error *error);
+bool selection_require_winners(const struct selection *selection, struct tt_error *error);
