@@ -24,7 +24,15 @@ struct bench {
     struct db *db; /* NULL if the config is given */
     struct lab *lab;
     struct results results;
-    enum timing tuned_for[FINAL_WAVE]; /* the regime of each winner in the present wave */
+};
+
+/* One problem, on its way through the steps below. */
+struct job {
+    size_t index; /* in the workload */
+    const struct tt_problem *problem;
+    enum timing tuned_for; /* the regime that its config was found in */
+    struct final final;    /* our one contender, and then the vendor's */
+    bool failed;
 };
 
 /* The winner for this timing regime, or else for another; `tuned_for` says which. */
@@ -47,21 +55,20 @@ static bool find_winner(const struct bench *bench, const struct tt_problem *prob
     return found;
 }
 
-static bool enter(struct bench *bench, size_t index, struct final *final, struct tt_error *error)
+/* Starts to build the kernel. */
+static bool enter(struct bench *bench, struct job *job, struct tt_error *error)
 {
-    const struct tt_problem *problem = &workload_item(bench->call->workload, index)->problem;
-    const struct space space = {lab_target(bench->lab), &lab_device(bench->lab)->gpu, *problem,
+    const struct space space = {lab_target(bench->lab), &lab_device(bench->lab)->gpu, *job->problem,
                                 .pins = bench->call->pins};
     struct config config;
     struct plan plan;
-    if (!plan_supports(space.target, problem, error))
+    if (!plan_supports(space.target, job->problem, error))
         return false;
     const bool planned =
-        bench->db
-            ? find_winner(bench, problem, &config, &bench->tuned_for[index % FINAL_WAVE], error) &&
-                  plan_make_or_fail(&plan, space.target, problem, &config, error)
-            : space_first_choice(&space, &plan, error);
-    return planned && lab_enter(bench->lab, final->contenders, &plan);
+        bench->db ? find_winner(bench, job->problem, &config, &job->tuned_for, error) &&
+                        plan_make_or_fail(&plan, space.target, job->problem, &config, error)
+                  : space_first_choice(&space, &plan, error);
+    return planned && lab_enter(bench->lab, job->final.contenders, &plan);
 }
 
 static bool fail_with_verdict(const struct contender *ours, struct tt_error *error)
@@ -70,77 +77,82 @@ static bool fail_with_verdict(const struct contender *ours, struct tt_error *err
                    ours->verdict.reason);
 }
 
-static bool qualify(const struct bench *bench, struct final *final, struct tt_error *error)
+static bool qualify(struct bench *bench, struct job *job, struct tt_error *error)
 {
+    struct final *final = &job->final;
     struct contender *ours = final->contenders->pdata[0];
     if (!lab_certify(bench->lab, ours, error))
         return false;
-    return contender_is_good(ours) ? lab_enter_vendor(bench->lab, final->contenders, &ours->problem,
-                                                      &final->offer, error)
-                                   : fail_with_verdict(ours, error);
+    if (!contender_is_good(ours))
+        return fail_with_verdict(ours, error);
+    return lab_enter_vendor(bench->lab, final->contenders, job->problem, &final->offer, error);
 }
 
-static bool time_final(struct bench *bench, size_t index, struct final *final,
-                       struct tt_error *error)
+static bool time_final(struct bench *bench, struct job *job, struct tt_error *error)
 {
-    const struct contender *ours = final->contenders->pdata[0];
-    if (!final_run(final, bench->lab, error))
+    const struct contender *ours = job->final.contenders->pdata[0];
+    if (!final_run(&job->final, bench->lab, error))
         return false;
-    if (!final->best)
+    if (!job->final.best)
         return fail_with_verdict(ours, error);
-    const struct db_key key = tuning_key(bench->lab, &ours->problem);
+
+    const struct db_key key = tuning_key(bench->lab, job->problem);
     const struct winner timed = {
-        .config = ours->config, .time = ours->time, .vendor = final->vendor};
+        .config = ours->config, .time = ours->time, .vendor = job->final.vendor};
     struct row row = row_of_winner(&key, &timed);
-    const enum timing tuned_for = bench->tuned_for[index % FINAL_WAVE];
-    if (bench->db && tuned_for != key.timing)
-        g_snprintf(row.reason, sizeof row.reason, "tuned for %s timing", timing_name(tuned_for));
-    results_set(&bench->results, index, row);
+    if (job->tuned_for != key.timing)
+        g_snprintf(row.reason, sizeof row.reason, "tuned for %s timing",
+                   timing_name(job->tuned_for));
+    results_set(&bench->results, job->index, row);
     return true;
 }
 
-enum step { STEP_ENTER, STEP_QUALIFY, STEP_TIME_LIGHT, STEP_TIME_HEAVY, STEP_COUNT };
-
-static bool take_step(struct bench *bench, enum step step, size_t index, struct final *final,
-                      struct tt_error *error)
+static bool time_if_light(struct bench *bench, struct job *job, struct tt_error *error)
 {
-    const struct tt_problem *problem = &workload_item(bench->call->workload, index)->problem;
-    if (step == STEP_ENTER)
-        return enter(bench, index, final, error);
-    if (step == STEP_QUALIFY)
-        return qualify(bench, final, error);
-    const bool heavy = final_is_heavy(bench->lab, problem);
-    return heavy != (step == STEP_TIME_HEAVY) || time_final(bench, index, final, error);
+    return final_is_heavy(bench->lab, job->problem) || time_final(bench, job, error);
 }
 
-static bool run_wave(struct bench *bench, size_t first, size_t count, struct tt_error *error)
+static bool time_if_heavy(struct bench *bench, struct job *job, struct tt_error *error)
 {
-    struct final finals[FINAL_WAVE] = {0}; /* one without contenders has failed */
-    for (size_t i = 0; i < count; i++)
-        finals[i].contenders = contenders_new();
-    bool healthy = true;
-    for (enum step step = 0; step < STEP_COUNT; step++) {
-        for (size_t i = 0; healthy && i < count; i++) {
-            if (!finals[i].contenders || take_step(bench, step, first + i, &finals[i], error))
+    return !final_is_heavy(bench->lab, job->problem) || time_final(bench, job, error);
+}
+
+/*
+ * All jobs take a step before any takes the next, so that their kernels build side by side and the
+ * heavy finals run back to back (see final.h). Fails only if the environment does.
+ */
+static bool run_wave(struct bench *bench, struct job *jobs, size_t count, struct tt_error *error)
+{
+    static bool (*const steps[])(struct bench *, struct job *, struct tt_error *) = {
+        enter, qualify, time_if_light, time_if_heavy};
+    for (size_t step = 0; step < G_N_ELEMENTS(steps); step++) {
+        for (struct job *job = jobs; job < jobs + count; job++) {
+            if (job->failed || steps[step](bench, job, error))
                 continue;
-            g_clear_pointer(&finals[i].contenders, g_ptr_array_unref);
-            healthy = error->status != TT_ENVIRONMENT;
-            if (healthy)
-                results_set_failure(&bench->results, first + i, error->message);
+            if (error->status == TT_ENVIRONMENT)
+                return false;
+            job->failed = true;
+            results_set_failure(&bench->results, job->index, error->message);
         }
     }
-    for (size_t i = 0; i < count; i++)
-        g_clear_pointer(&finals[i].contenders, g_ptr_array_unref);
-    return healthy;
+    return true;
 }
 
 static bool run(struct bench *bench, struct tt_error *error)
 {
-    const size_t count = workload_count(bench->call->workload);
+    const struct workload *workload = bench->call->workload;
     bench->results = results_begin(bench->call, 1);
     bool healthy = true;
-    for (size_t first = 0; healthy && first < count; first += FINAL_WAVE)
-        healthy = run_wave(bench, first, MIN(FINAL_WAVE, count - first), error);
+    for (size_t next = 0; healthy && next < workload_count(workload);) {
+        struct job jobs[FINAL_WAVE];
+        size_t count = 0;
+        for (; count < FINAL_WAVE && next < workload_count(workload); next++)
+            jobs[count++] = (struct job){next, &workload_item(workload, next)->problem,
+                                         bench->call->timing, .final.contenders = contenders_new()};
+        healthy = run_wave(bench, jobs, count, error);
+        for (size_t i = 0; i < count; i++)
+            g_ptr_array_unref(jobs[i].final.contenders);
+    }
     return results_end(&bench->results, healthy, error);
 }
 
