@@ -54,8 +54,8 @@ run_cmocka() {
 
 # Files run side by side, but for those that need the GPU to themselves.
 run_pytest() {
-    local processes
-    processes=$([[ $1 == */gpu ]] && echo 0 || nproc)
+    local processes=0
+    [[ $1 == */gpu ]] || processes=$(nproc)
     "$PYTHON" -m pytest --numprocesses "$processes" --dist loadfile "$1" | tee "$logs/pytest" ||
         status=1
     summaries+=("$1: $(tail -n 1 "$logs/pytest" | sed -E 's/^=+ | =+$//g')")
