@@ -1,7 +1,7 @@
 #include "kernels/compile.h"
 
 #include "kernels/code_object.h"
-#include "kernels/emit/checks.h"
+#include "kernels/emit/checks/checks.h"
 #include "kernels/emit/product.h"
 #include "kernels/emit/reduce.h"
 #include "kernels/emit/repack.h"

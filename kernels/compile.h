@@ -15,6 +15,6 @@ enum code_form {
 /* An AMD kernel that spills registers has no CODE_OBJECT: it would never be the fastest. */
 GBytes *compile_product(const struct plan *plan, enum code_form form, struct tt_error *error);
 
-/* The kernels of emit/checks.h, for the problem's types. */
+/* The kernels of emit/checks/checks.h, for the problem's types. */
 GBytes *compile_checks(const struct target *target, const struct tt_problem *problem,
                        enum code_form form, struct tt_error *error);

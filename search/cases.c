@@ -2,6 +2,7 @@
 
 #include "kernels/problem_fields.h"
 #include "kernels/runtime/integers.h"
+#include "search/moves.h"
 
 #include <math.h>
 
@@ -90,7 +91,7 @@ bool cases_draw(GRand *random, const struct target *target, const struct tt_prob
         const bool has_family =
             !pins_have(pins, KNOB_FAMILY) ||
             plan_has_family(target, pins->values.family, types_of(&space.problem));
-        if (has_family && space_sample(&space, random, plan))
+        if (has_family && moves_sample(&space, random, plan))
             return true;
     }
     return tt_fail(error, TT_NEGATIVE,

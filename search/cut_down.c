@@ -1,6 +1,6 @@
 #include "search/cut_down.h"
 
-#include "kernels/emit/checks.h"
+#include "kernels/emit/checks/checks.h"
 #include "kernels/runtime/integers.h"
 
 enum { KEPT_TILES_M = 3, KEPT_TILES_N = 2, KEPT_BATCH = 2, KEPT_PADDING = 64 };

@@ -20,5 +20,11 @@ struct final {
     int64_t rotation_bytes;
 };
 
-/* Fails as lab_race() does. */
+/*
+ * Times all of the vendor's candidates, and adds the fastest few that are as accurate as ours must
+ * be. Both functions fail as lab_race() does.
+ */
+bool final_enter_vendor(struct final *final, struct lab *lab, const struct tt_problem *problem,
+                        struct tt_error *error);
+
 bool final_run(struct final *final, struct lab *lab, struct tt_error *error);

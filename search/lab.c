@@ -6,8 +6,6 @@
 #include "search/gpu/maker.h"
 #include "search/space.h"
 
-#include <stdatomic.h>
-
 enum { TYPE_TRIPLES = TT_DTYPE_COUNT * TT_DTYPE_COUNT * TT_DTYPE_COUNT };
 
 /* The bits that batch invariance asks of a problem with one row. It is hashed as its problem. */
@@ -27,50 +25,13 @@ struct lab {
     GHashTable *standards; /* a set of struct standard */
 };
 
-static bool fail_vendor(const struct vendor_library *library, struct tt_error *error)
-{
-    return tt_fail(error, TT_ENVIRONMENT,
-                   "%s is '%s', which does not load as %s; correct or unset it", library->variable,
-                   vendor_named_file(library), library->wanted);
-}
-
-/* A library that is not in the offer is an error if the user has named it, and else said once. */
-static bool check_vendor_offer(const struct maker *maker, const struct vendor_offer *offer,
-                               struct tt_error *error)
-{
-    static atomic_bool said[TT_AMD + 1][VENDOR_MAX_LIBRARIES];
-    for (int i = 0; maker->libraries[i]; i++) {
-        const struct vendor_library *library = maker->libraries[i];
-        const char *named = vendor_named_file(library);
-        if (strstr(offer->library, library->name) || g_strcmp0(named, "none") == 0)
-            continue;
-        if (named)
-            return fail_vendor(library, error);
-        if (!atomic_exchange(&said[maker->id][i], true))
-            g_printerr("%s was not found, so it is not timed; %s names its file\n", library->name,
-                       library->variable);
-    }
-    return true;
-}
-
-/* A library is loaded for the first final, which may be hours away; a typo shows at once. */
-static bool check_vendor_paths(const struct maker *maker, struct tt_error *error)
-{
-    for (int i = 0; maker && maker->libraries[i]; i++) {
-        const char *named = vendor_named_file(maker->libraries[i]);
-        if (named && strchr(named, '/') && !g_file_test(named, G_FILE_TEST_IS_REGULAR))
-            return fail_vendor(maker->libraries[i], error);
-    }
-    return true;
-}
-
 struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
 {
     struct remote *remote = remote_open(&options->gpu, error);
     if (!remote)
         return NULL;
     const struct target *target = target_find(remote_info(remote)->gpu.target, error);
-    if (!target || !check_vendor_paths(maker_of(remote_info(remote)->id), error)) {
+    if (!target || !maker_check_paths(maker_of(remote_info(remote)->id), error)) {
         error->status = TT_ENVIRONMENT;
         tt_error_prefix(error, "%s", remote_info(remote)->name);
         remote_close(remote);
@@ -166,15 +127,6 @@ static gint compare_contenders(gconstpointer a, gconstpointer b)
 void contenders_sort(GPtrArray *contenders)
 {
     g_ptr_array_sort(contenders, compare_contenders);
-}
-
-static void add_vendor_contender(GPtrArray *contenders, const struct tt_problem *problem,
-                                 struct entrant entrant)
-{
-    struct contender *contender = g_new0(struct contender, 1);
-    contender->problem = *problem;
-    contender->entrant = entrant;
-    g_ptr_array_add(contenders, contender);
 }
 
 static struct contender *start_contender(struct lab *lab, const struct plan *plan,
@@ -420,50 +372,16 @@ bool lab_race(struct lab *lab, enum race_kind kind, struct contender *const *con
     }
 }
 
-/* The baseline must be right and accurate, but it need not be repeatable. */
-static bool certify_vendor(struct lab *lab, struct contender *contender, struct tt_error *error)
+bool lab_ask_vendor(struct lab *lab, const struct tt_problem *problem, struct vendor_offer *offer,
+                    struct tt_error *error)
 {
-    if (!lab_certify(lab, contender, error))
-        return false;
-    if (contender->verdict.outcome == OUTCOME_UNREPEATABLE)
-        contender->verdict.outcome = OUTCOME_OK;
-    return true;
-}
-
-bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_problem *problem,
-                      struct vendor_offer *offer, struct tt_error *error)
-{
-    /* A heat misranks compute-bound kernels, so the vendor gets the margin that ours get. */
-    enum { FINALISTS = 6 };
-    const double close = 1.12;
     struct exchange exchange = {.request.job = JOB_OFFER};
-    if (!is_simulated(lab) && !ask(lab, &exchange, problem, NULL, 0, error))
+    *offer = (struct vendor_offer){0};
+    if (is_simulated(lab))
+        return true;
+    if (!ask(lab, &exchange, problem, NULL, 0, error))
         return false;
     *offer = exchange.reply.offer;
-    if (!is_simulated(lab) && exchange.reply.verdict.outcome == OUTCOME_OK &&
-        !check_vendor_offer(maker_of(lab_device(lab)->id), offer, error))
-        return false;
-    g_autoptr(GPtrArray) all = contenders_new();
-    for (int i = 0; i < offer->candidates; i++)
-        add_vendor_contender(all, problem, (struct entrant){.vendor_candidate = i});
-    for (guint first = 0; first < all->len; first += RACE_MAX_ENTRANTS) {
-        if (!lab_race(lab, RACE_HEAT, (struct contender **)&all->pdata[first],
-                      MIN(all->len - first, RACE_MAX_ENTRANTS), NULL, error))
-            return false;
-    }
-    contenders_sort(all);
-
-    double best_us = 0;
-    for (guint i = 0, kept = 0; i < all->len && kept < FINALISTS; i++) {
-        struct contender *next = all->pdata[i];
-        if (kept && next->time.us > close * best_us)
-            break;
-        if (!certify_vendor(lab, next, error))
-            return false;
-        if (!contender_is_good(next))
-            continue;
-        add_vendor_contender(contenders, problem, next->entrant);
-        best_us = kept++ ? best_us : next->time.us;
-    }
-    return true;
+    return exchange.reply.verdict.outcome != OUTCOME_OK ||
+           maker_check_offer(maker_of(lab_device(lab)->id), offer, error);
 }

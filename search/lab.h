@@ -92,7 +92,6 @@ bool lab_certify(struct lab *lab, struct contender *contender, struct tt_error *
 bool lab_race(struct lab *lab, enum race_kind kind, struct contender *const *contenders,
               size_t count, int64_t *rotation_bytes, struct tt_error *error);
 
-/* Times all of the vendor's candidates, and adds the fastest few that are as accurate as ours must
- * be. */
-bool lab_enter_vendor(struct lab *lab, GPtrArray *contenders, const struct tt_problem *problem,
-                      struct vendor_offer *offer, struct tt_error *error);
+/* What the vendor's libraries have for the problem. A simulator has none. */
+bool lab_ask_vendor(struct lab *lab, const struct tt_problem *problem, struct vendor_offer *offer,
+                    struct tt_error *error);

@@ -2,11 +2,12 @@
  * The space of configs for one problem on one GPU.
  *
  * The product of all choices has billions of points. So enumeration visits every layout, each with
- * the one or two schedules that suit it; neighbours and random samples reach the other schedules.
+ * the one or two schedules that suit it (completion.h); moves.h reaches the other schedules.
  */
 #pragma once
 
 #include "kernels/check/consumer.h"
+#include "search/choices.h"
 #include "search/model.h"
 
 struct space {
@@ -19,6 +20,16 @@ struct space {
 
 /* Whether the config lies in the space; if so, it fills `plan`. */
 bool space_holds(const struct space *space, const struct config *config, struct plan *plan);
+
+/* The same, whatever the pins say. */
+bool space_plan(const struct space *space, const struct config *config, struct plan *plan);
+
+/* As choices_list(), or only the pinned value. */
+void space_choices(const struct space *space, enum knob knob, const struct config *config,
+                   struct choices *choices);
+
+/* Sets a knob that has one number to `value`, within its range; or to the pinned value. */
+void space_suggest(const struct space *space, struct config *config, enum knob knob, int64_t value);
 
 /* The plan lives only for the call. */
 typedef void space_visitor(const struct plan *plan, void *data);
@@ -51,14 +62,3 @@ GArray *space_rank(const struct space *space, struct tt_error *error);
 
 /* The first of that ranking. */
 bool space_first_choice(const struct space *space, struct plan *plan, struct tt_error *error);
-
-/* Visits the valid configs that differ in one knob, and in what has to follow that knob. */
-void space_neighbours(const struct space *space, const struct plan *centre, space_visitor *visit,
-                      void *data);
-
-/* Gives `config` the prefetch distance and trigger of `model`, as far as the pins allow. */
-struct config space_borrow_timing(const struct space *space, struct config config,
-                                  const struct config *model);
-
-/* Draws a valid config at random. Fails, after many draws, only if there is hardly any. */
-bool space_sample(const struct space *space, GRand *random, struct plan *plan);

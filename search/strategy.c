@@ -1,6 +1,6 @@
 #include "search/strategy.h"
 
-#include "search/choices.h"
+#include "search/moves.h"
 #include "search/surrogate.h"
 
 #include <math.h>
@@ -143,7 +143,7 @@ static void list_exhaustively(struct strategy *strategy, const GArray *ranking)
                           add_config(strategy, &g_array_index(ranking, struct ranked, i).config));
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct plan plan;
-    for (int i = 0; i < EXHAUSTIVE_RANDOM && space_sample(strategy->space, random, &plan); i++)
+    for (int i = 0; i < EXHAUSTIVE_RANDOM && moves_sample(strategy->space, random, &plan); i++)
         g_queue_push_tail(&strategy->listed, add_plan(strategy, &plan));
 }
 
@@ -275,7 +275,7 @@ static void visit_neighbours(struct strategy *strategy, const GArray *leaders, g
     struct plan centre;
     for (guint i = 0; i < MIN(leaders->len, centres); i++) {
         if (space_holds(strategy->space, &g_array_index(leaders, struct ranked, i).config, &centre))
-            space_neighbours(strategy->space, &centre, visit, strategy);
+            moves_neighbours(strategy->space, &centre, visit, strategy);
     }
 }
 
@@ -284,7 +284,7 @@ static void widen(struct strategy *strategy, const GArray *leaders)
     visit_neighbours(strategy, leaders, CENTRES, consider);
     for (guint i = 0; leaders->len && i < MIN(BORROWERS, strategy->candidates->len); i++) {
         const struct candidate *favourite = strategy->candidates->pdata[i];
-        const struct config config = space_borrow_timing(
+        const struct config config = moves_borrow_timing(
             strategy->space, favourite->config, &g_array_index(leaders, struct ranked, 0).config);
         add_config(strategy, &config);
     }

@@ -389,8 +389,7 @@ static bool prepare_final(struct tuning *tuning, struct tt_error *error)
         return false;
     if (final->contenders->len == 0 || (tuning->tuner->consumer && !has_leader))
         return fail_without_winner(tuning, error);
-    return lab_enter_vendor(tuning->tuner->lab, final->contenders, &tuning->key.problem,
-                            &final->offer, error);
+    return final_enter_vendor(final, tuning->tuner->lab, &tuning->key.problem, error);
 }
 
 static bool run_stint(struct tuning *tuning, struct stint stint, struct tt_error *error)

@@ -85,7 +85,7 @@ static bool qualify(struct bench *bench, struct job *job, struct tt_error *error
         return false;
     if (!contender_is_good(ours))
         return fail_with_verdict(ours, error);
-    return lab_enter_vendor(bench->lab, final->contenders, job->problem, &final->offer, error);
+    return final_enter_vendor(final, bench->lab, job->problem, error);
 }
 
 static bool time_final(struct bench *bench, struct job *job, struct tt_error *error)

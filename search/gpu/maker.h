@@ -28,3 +28,13 @@ extern const struct maker cuda_maker, hip_maker;
 
 /* The maker of the device with this id, or NULL. */
 const struct maker *maker_of(const char *device_id);
+
+/*
+ * A library is loaded for the first final, which may be hours away, so this looks for the files
+ * that the user has named at once. `maker` may be NULL. Fails with TT_ENVIRONMENT.
+ */
+bool maker_check_paths(const struct maker *maker, struct tt_error *error);
+
+/* A library that the offer lacks is such an error if the user has named it, and else said once. */
+bool maker_check_offer(const struct maker *maker, const struct vendor_offer *offer,
+                       struct tt_error *error);

@@ -1,7 +1,7 @@
 /* The test rig: a device, a problem and the kernels that check it. It lives in the GPU's worker. */
 #pragma once
 
-#include "kernels/emit/checks.h"
+#include "kernels/emit/checks/checks.h"
 #include "search/device.h"
 
 enum { ENTRANT_OURS = -1 };

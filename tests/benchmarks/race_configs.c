@@ -9,7 +9,7 @@
  * reported times are. The argument is the timing regime.
  */
 #include "kernels/problem_fields.h"
-#include "search/lab.h"
+#include "search/final.h"
 #include "search/space.h"
 #include "search/workers/worker.h"
 
@@ -67,12 +67,12 @@ static bool read_races(struct lab *lab, GArray *races, struct tt_error *error)
 
 static bool qualify(struct lab *lab, const struct listed_race *race, struct tt_error *error)
 {
-    struct vendor_offer offer;
     for (guint i = 0; i < race->contenders->len; i++) {
         if (!lab_verify(lab, race->contenders->pdata[i], SCRUTINY_EXACT, error))
             return false;
     }
-    return lab_enter_vendor(lab, race->contenders, &race->problem, &offer, error);
+    return final_enter_vendor(&(struct final){.contenders = race->contenders}, lab, &race->problem,
+                              error);
 }
 
 static bool run(struct lab *lab, const struct listed_race *race, struct tt_error *error)

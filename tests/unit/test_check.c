@@ -2,7 +2,7 @@
 #include "kernels/check/gluon.h"
 #include "kernels/check/nearest.h"
 #include "reports/drawing.h"
-#include "search/space.h"
+#include "search/moves.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>
@@ -121,7 +121,7 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
             .gpu = &target->typical,
             .problem = tt_problem_dense(4096, 4096, 4096, dtype, layouts[round % 4])};
         struct plan plan;
-        assert_true(space_sample(&space, random, &plan));
+        assert_true(moves_sample(&space, random, &plan));
         g_autofree char *words = config_to_text(&plan.config, KNOBS_ALL);
         struct question question = {.target = target};
         assert_true(question_parse(&question, words, NULL));

@@ -4,6 +4,7 @@
 #include "kernels/compile.h"
 #include "kernels/layout/swizzle.h"
 #include "search/cases.h"
+#include "search/moves.h"
 #include "tests/unit/support.h"
 #include "tests/unit/support_plan.h"
 #include "tests/unit/support_sim.h"
@@ -230,7 +231,7 @@ static void test_configs_read_back_as_written(void **state G_GNUC_UNUSED)
     for (int i = 0; i < 200; i++) {
         struct plan plan;
         struct pins pins = {0};
-        assert_true(space_sample(&space, random, &plan));
+        assert_true(moves_sample(&space, random, &plan));
         g_autofree char *text = config_to_text(&plan.config, KNOBS_ALL);
         assert_true(pins_parse(&pins, text, NULL));
         assert_int_equal(config_differences(&pins.values, &plan.config), 0);

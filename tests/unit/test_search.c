@@ -1,6 +1,6 @@
 /* The search, against made-up GPUs whose times differ from the model in a known way. */
-#include "search/choices.h"
 #include "search/measure/samples.h"
+#include "search/moves.h"
 #include "search/strategy.h"
 #include "tests/unit/support.h"
 #include "tests/unit/support_plan.h"
@@ -97,7 +97,7 @@ static void test_neighbours_reach_every_knob(void **state G_GNUC_UNUSED)
     struct plan centre;
     assert_true(space_first_choice(&fixed, &centre, NULL));
     struct pins changed = {.values = centre.config};
-    space_neighbours(&space, &centre, note_changed_knobs, &changed);
+    moves_neighbours(&space, &centre, note_changed_knobs, &changed);
     assert_int_equal(changed.knobs | KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_SWAP) |
                          KNOB_BIT(KNOB_LOADER) | KNOB_BIT(KNOB_REALIGN) |
                          KNOB_BIT(KNOB_TRANSPOSED) | KNOB_BIT(KNOB_WAVES_PER_SIMD) |
@@ -135,7 +135,7 @@ static void test_predictions_are_of_the_floors_order(void **state G_GNUC_UNUSED)
     for (int i = 0; i < 300; i++) {
         const struct space space = hopper_space(1 << i % 14, 8 << i % 11, 64 << i % 9, "");
         struct plan plan;
-        assert_true(space_sample(&space, random, &plan));
+        assert_true(moves_sample(&space, random, &plan));
         const double us = model_predict_us(&model_fitted, space.gpu, &plan);
         assert_true(isfinite(us));
         assert_true(us > 0.5 * model_floor_us(space.gpu, &space.problem));

@@ -1,6 +1,6 @@
-#include "kernels/emit/check_epilogue.h"
+#include "kernels/emit/checks/expectation.h"
 
-#include "kernels/emit/checks.h"
+#include "kernels/emit/checks/checks.h"
 #include "kernels/emit/hw.h"
 
 /* Every step changes the result, but all values have so few bits that exact sums stay exact. */
