@@ -43,14 +43,6 @@ static void stage_input(struct ir *ir, const struct tt_problem *problem, enum tt
     }
 }
 
-static ir_value multiply_add(struct ir *ir, ir_value a, ir_value b, ir_value sum)
-{
-    if (LLVMTypeOf(sum) == ir->i32)
-        return ir_add(ir, ir_mul(ir, a, b), sum);
-    const char *name = LLVMTypeOf(sum) == ir->f64 ? "llvm.fmuladd.f64" : "llvm.fmuladd.f32";
-    return ir_intrinsic(ir, name, LLVMTypeOf(sum), IR_ARGS(a, b, sum));
-}
-
 /* Sums each panel apart before adding it in, which keeps the rounding error of long sums low. */
 static void multiply_panels(struct ir *ir, enum tt_dtype dtype, const ir_value lines[2],
                             ir_value sums[SQUARE][SQUARE])
@@ -63,8 +55,8 @@ static void multiply_panels(struct ir *ir, enum tt_dtype dtype, const ir_value l
         ir_value b = ir_load(ir, vector, element_address(ir, lines[TT_B], offset, dtype));
         for (int i = 0; i < SQUARE * SQUARE; i++) {
             ir_value *part = &parts[i / SQUARE][i % SQUARE];
-            *part = multiply_add(ir, ir_element(ir, a, i / SQUARE), ir_element(ir, b, i % SQUARE),
-                                 k ? *part : LLVMConstNull(type));
+            *part = ir_multiply_add(ir, ir_element(ir, a, i / SQUARE),
+                                    ir_element(ir, b, i % SQUARE), k ? *part : LLVMConstNull(type));
         }
     }
     for (int i = 0; i < SQUARE * SQUARE; i++)
