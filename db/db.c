@@ -73,14 +73,14 @@ static bool change(struct db *db, txn_body *body, const void *context, struct tt
 
 static void put_run(struct txn *txn, const struct gpu *gpu, const struct run *run)
 {
-    if (!table_get_run(txn, run->id, &(struct stored_run){0})) {
+    if (!tree_get_run(txn, run->id, &(struct stored_run){0})) {
         g_autoptr(GByteArray) key = key_of_run(run->id);
         const struct stored_run stored = {*run, txn_count(txn, TREE_RUNS)};
-        table_put(txn, TREE_RUNS, span_of(key), RECORD_RUN, &stored);
+        tree_put(txn, TREE_RUNS, span_of(key), RECORD_RUN, &stored);
     }
     g_autoptr(GByteArray) identity = key_of_device(gpu);
     g_autoptr(GByteArray) device = record_new(RECORD_DEVICE, &(struct db_device){*gpu, *run});
-    table_update_device(txn, span_of(identity), span_of(device));
+    tree_update_device(txn, span_of(identity), span_of(device));
 }
 
 /* Returns whether this is the first trial of its config. */
@@ -90,7 +90,7 @@ static bool put_trial(struct txn *txn, struct span problem, const struct trial *
         record_append(key_of_trials(problem), RECORD_CONFIG, &trial->config);
     const bool is_first = !txn_has_prefix(txn, TREE_TRIALS, span_of(key));
     record_append(key, RECORD_RUN_ID, &trial->run);
-    table_put(txn, TREE_TRIALS, span_of(key), RECORD_TRIAL, trial);
+    tree_put(txn, TREE_TRIALS, span_of(key), RECORD_TRIAL, trial);
     return is_first;
 }
 
@@ -121,14 +121,14 @@ static void write_update(struct txn *txn, const void *context)
     const struct db_update *update = commit->update;
     put_run(txn, commit->gpu, update->run);
 
-    int configs = table_config_count(txn, commit->problem);
+    int configs = tree_config_count(txn, commit->problem);
     for (size_t i = 0; i < update->trial_count; i++)
         configs += put_trial(txn, commit->problem, &update->trials[i]);
 
     g_autoptr(GByteArray) claim = make_claim(txn, update->winner, update->binary);
     shares_commit(txn, commit->problem, update->run->id, update->winner || update->drop_winner,
                   span_of(claim));
-    table_set_totals(txn, commit->problem, configs);
+    tree_set_totals(txn, commit->problem, configs);
 }
 
 bool db_commit(struct db *db, const struct db_key *key, const struct db_update *update,
@@ -182,7 +182,7 @@ static bool end_lookup(struct txn *txn, bool found, const char *what, struct tt_
 static int compare_by_run(gconstpointer first, gconstpointer second, gpointer txn)
 {
     const struct trial *a = first, *b = second;
-    return a->run == b->run ? a->place - b->place : table_compare_runs(txn, a->run, b->run);
+    return a->run == b->run ? a->place - b->place : tree_compare_runs(txn, a->run, b->run);
 }
 
 GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *error)
@@ -201,7 +201,7 @@ GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *erro
             g_array_append_val(trials, trial);
     }
     scan_end(&scan);
-    if (found < table_config_count(&txn, span_of(problem)))
+    if (found < tree_config_count(&txn, span_of(problem)))
         txn_report_damage(&txn);
     g_array_sort_with_data(trials, compare_by_run, &txn);
     return end_list(&txn, trials, error);
@@ -218,7 +218,7 @@ GArray *db_devices(struct db *db, struct tt_error *error)
             !record_take(&scan.key, RECORD_IDENTITY, &device.gpu) ||
             !record_take(&scan.value, RECORD_DEVICE, &device))
             continue;
-        device.latest = table_named_run(&txn, device.latest.id).run;
+        device.latest = tree_named_run(&txn, device.latest.id).run;
         g_array_append_val(devices, device);
     }
     scan_end(&scan);
@@ -236,12 +236,12 @@ static bool get_winner(struct txn *txn, const GByteArray *problem, struct stored
 static struct db_entry read_entry(struct txn *txn, const struct db_key *key)
 {
     g_autoptr(GByteArray) problem = key_of_problem(key);
-    struct db_entry entry = {.key = *key, .trials = table_config_count(txn, span_of(problem))};
+    struct db_entry entry = {.key = *key, .trials = tree_config_count(txn, span_of(problem))};
     struct stored_winner stored = {0};
     entry.has_winner = get_winner(txn, problem, &stored);
     if (entry.has_winner) {
         entry.winner = stored.winner;
-        entry.run = table_named_run(txn, stored.winner.run).run;
+        entry.run = tree_named_run(txn, stored.winner.run).run;
     }
     return entry;
 }
@@ -316,7 +316,7 @@ bool db_run(struct db *db, uint64_t id, struct run *run, struct tt_error *error)
 {
     struct stored_run stored = {0};
     struct txn txn = store_begin_read(db->store);
-    const bool found = table_get_run(&txn, id, &stored);
+    const bool found = tree_get_run(&txn, id, &stored);
     *run = stored.run;
     return end_lookup(&txn, found, "run", error);
 }

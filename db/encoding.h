@@ -55,13 +55,13 @@ struct stored_winner {
 };
 
 /* In the order in which they follow each other. */
-enum standing { STANDING_OPEN, STANDING_BEATEN, STANDING_FORGOTTEN, STANDING_COUNT };
+enum share_standing { STANDING_OPEN, STANDING_BEATEN, STANDING_FORGOTTEN, STANDING_COUNT };
 
 /* How far a share has come; see shares.h. Earlier fields outweigh later ones. */
 struct share_state {
     uint64_t revivals; /* how often a merge brought it back after it was forgotten */
     uint64_t commits;
-    enum standing standing;
+    enum share_standing standing;
 };
 
 /* Appends the record for `object`, whose type is named above, and returns `bytes`. */

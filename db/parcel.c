@@ -44,7 +44,7 @@ static void pack_device(struct packer *packer, struct span problem)
 {
     const struct span identity = record_skip(&problem);
     struct db_device device = {0};
-    table_get(&packer->txn, TREE_DEVICES, identity, RECORD_DEVICE, &device);
+    tree_get(&packer->txn, TREE_DEVICES, identity, RECORD_DEVICE, &device);
     g_autoptr(GByteArray) latest = key_of_run(device.latest.id);
     pack_once(packer, TREE_RUNS, span_of(latest));
     pack_once(packer, TREE_DEVICES, identity);
@@ -153,9 +153,9 @@ static bool unpack_problem(struct txn *txn, struct span problem, struct span lis
         shares_settle(txn, problem);
     }
     if (unpacking == UNPACK_ADOPTED || (unpacking == UNPACK_FOREIGN && gained))
-        table_note_change(txn, problem);
+        tree_note_change(txn, problem);
     else if (gained && !txn_get(txn, TREE_CHANGES, problem, &(struct span){0}))
-        table_put(txn, TREE_CHANGES, problem, RECORD_CHANGE, &(uint64_t){0});
+        tree_put(txn, TREE_CHANGES, problem, RECORD_CHANGE, &(uint64_t){0});
     return gained;
 }
 
@@ -174,7 +174,7 @@ static void unpack(struct txn *txn, const void *context)
         if (entry.tree == TREE_PROBLEMS)
             *delivery->changed += unpack_problem(txn, entry.key, entry.value, delivery->unpacking);
         else if (entry.tree == TREE_DEVICES)
-            table_update_device(txn, entry.key, entry.value);
+            tree_update_device(txn, entry.key, entry.value);
         else if (entry.tree == TREE_RUNS || entry.tree == TREE_BINARIES)
             txn_put(txn, entry.tree, entry.key, entry.value);
     }
@@ -239,5 +239,5 @@ void census_mark_missing(GHashTable *census, struct txn *txn)
     }
     scan_end(&scan);
     for (struct span rest = span_of(missing), problem; rest.size && sized_take(&rest, &problem);)
-        table_note_change(txn, problem);
+        tree_note_change(txn, problem);
 }

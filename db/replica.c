@@ -2,7 +2,7 @@
 
 #include "db/location.h"
 #include "db/snapshot.h"
-#include "db/tables.h"
+#include "db/trees.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -56,7 +56,7 @@ static GArray *read_shares(struct txn *txn, struct span problem)
 
 /* Takes the share's claim away. The count of commits stays, so that its run can still move on. */
 static void demote(struct txn *txn, struct span problem, const struct share *share,
-                   enum standing standing)
+                   enum share_standing standing)
 {
     struct share demoted = {share->run, share->state, {0}};
     demoted.state.standing = standing;
@@ -96,7 +96,7 @@ void shares_commit(struct txn *txn, struct span problem, uint64_t run, bool deci
     if (decides)
         share.claim = claim;
     put_share(txn, problem, &share);
-    table_note_change(txn, problem);
+    tree_note_change(txn, problem);
 }
 
 void shares_forget(struct txn *txn, struct span problem)
@@ -112,7 +112,7 @@ void shares_forget(struct txn *txn, struct span problem)
     }
     shares_delete_trials(txn, problem, runs);
     shares_settle(txn, problem);
-    table_note_change(txn, problem);
+    tree_note_change(txn, problem);
 }
 
 static bool is_further(struct share_state a, struct share_state b)
@@ -183,14 +183,14 @@ void shares_settle(struct txn *txn, struct span problem)
         remembered |= share->state.standing != STANDING_FORGOTTEN;
         if (!share_winner(share, &stored))
             continue;
-        const struct claimant claimant = {stored.winner, table_named_run(txn, share->run),
+        const struct claimant claimant = {stored.winner, tree_named_run(txn, share->run),
                                           share->claim};
         g_array_append_val(claimants, claimant);
     }
     put_winner(txn, problem, claimants->len ? elect(claimants)->claim : (struct span){0});
 
     if (remembered)
-        table_set_totals(txn, problem, count_configs(txn, problem));
+        tree_set_totals(txn, problem, count_configs(txn, problem));
     else
         txn_delete(txn, TREE_PROBLEMS, problem);
 }

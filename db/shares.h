@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "db/tables.h"
+#include "db/trees.h"
 
 struct share {
     uint64_t run;

@@ -10,7 +10,7 @@
 /* Raise it only for a change that earlier versions would misread; see encoding.h. */
 enum { STORE_FORMAT = 2 };
 
-/* tables.h says what they hold. Snapshots store these numbers: append only. */
+/* trees.h says what they hold. Snapshots store these numbers: append only. */
 enum tree {
     TREE_DEVICES,
     TREE_RUNS,

@@ -1,6 +1,6 @@
 /* tiletune check: whether a config or layout is legal on a target, and if not, why. */
-#include "src/asking.h"
 #include "src/commands.h"
+#include "src/ruling_setup.h"
 
 static const char doc[] =
     "Say whether a config, or a pasted Gluon layout, is legal on a GPU. If it is not, name the "
@@ -15,6 +15,5 @@ bool cmd_check(struct invocation *call, struct tt_error *error)
 {
     struct question question;
     struct ruling ruling;
-    return asking_judge(call, doc, &question, &ruling, error) &&
-           asking_report(call, &ruling, error);
+    return ruling_for(call, doc, &question, &ruling, error) && ruling_report(call, &ruling, error);
 }

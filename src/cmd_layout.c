@@ -1,8 +1,8 @@
 /* tiletune layout: draws a config's or a layout's lanes, swizzle and bank conflicts. */
 #include "reports/drawing.h"
 #include "reports/json.h"
-#include "src/asking.h"
 #include "src/commands.h"
+#include "src/ruling_setup.h"
 
 static const char doc[] =
     "Draw which lane holds which element, how shared memory is swizzled, and the bank conflicts of "
@@ -17,10 +17,10 @@ bool cmd_layout(struct invocation *call, struct tt_error *error)
 {
     struct question question;
     struct ruling ruling;
-    if (!asking_judge(call, doc, &question, &ruling, error))
+    if (!ruling_for(call, doc, &question, &ruling, error))
         return false;
     if (!ruling.legal)
-        return asking_report(call, &ruling, error);
+        return ruling_report(call, &ruling, error);
     if (!picture_is_possible(&ruling.reading))
         return tt_fail(error, TT_BAD_INPUT,
                        "the layout is legal, but a warp's tile is too long to draw; keep "

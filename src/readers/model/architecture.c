@@ -34,9 +34,9 @@ static const struct model_type {
     {" gpt2 ", .traits = ALL_BIASES | TRAIT_UNGATED_MLP | TRAIT_FUSED_QKV | TRAIT_KN_WEIGHTS},
 };
 
-static const struct model_type *find_type(const struct config_json *config, struct intake *intake)
+static const struct model_type *find_type(const struct hf_config *config, struct intake *intake)
 {
-    const char *name = json_string_value(config_inherited(config, "model_type"));
+    const char *name = json_string_value(hf_inherited(config, "model_type"));
     if (!name)
         name = "";
     const size_t length = strlen(name) - (g_str_has_suffix(name, "_text") ? strlen("_text") : 0);
@@ -50,7 +50,7 @@ static const struct model_type *find_type(const struct config_json *config, stru
     return &model_types[0];
 }
 
-static unsigned read_traits(const struct config_json *config, const struct model_type *type)
+static unsigned read_traits(const struct hf_config *config, const struct model_type *type)
 {
     static const struct {
         const char *keys;
@@ -64,18 +64,18 @@ static unsigned read_traits(const struct config_json *config, const struct model
     unsigned traits = type->traits;
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++) {
         const unsigned trait = switches[i].trait;
-        traits = config_flag(config, switches[i].keys, traits & trait) ? traits | trait
-                                                                       : traits & ~trait;
+        traits =
+            hf_flag(config, switches[i].keys, traits & trait) ? traits | trait : traits & ~trait;
     }
     return traits & ~type->never;
 }
 
 /* Hybrid models have linear attention or state spaces in some layers. */
-static int64_t count_attention_layers(const struct config_json *config, int64_t layers)
+static int64_t count_attention_layers(const struct hf_config *config, int64_t layers)
 {
-    const json_t *kinds = config_member(config->text, "layer_types");
+    const json_t *kinds = hf_member(config->text, "layer_types");
     if (!json_is_array(kinds))
-        return layers / config_size(config, "full_attention_interval", 1);
+        return layers / hf_size(config, "full_attention_interval", 1);
     int64_t count = 0;
     for (int64_t i = 0; i < layers; i++) {
         const char *kind = json_string_value(json_array_get(kinds, (size_t)i));
@@ -84,14 +84,14 @@ static int64_t count_attention_layers(const struct config_json *config, int64_t 
     return count;
 }
 
-static struct latent_attention read_latent_attention(const struct config_json *config)
+static struct latent_attention read_latent_attention(const struct hf_config *config)
 {
-    struct latent_attention latent = {.kv_rank = config_size(config, "kv_lora_rank", 0)};
+    struct latent_attention latent = {.kv_rank = hf_size(config, "kv_lora_rank", 0)};
     if (latent.kv_rank > 0) {
-        latent.q_rank = config_size(config, "q_lora_rank", 0);
-        latent.nope_dim = config_size(config, "qk_nope_head_dim", CONFIG_REQUIRED);
-        latent.rope_dim = config_size(config, "qk_rope_head_dim", 0);
-        latent.v_dim = config_size(config, "v_head_dim", CONFIG_REQUIRED);
+        latent.q_rank = hf_size(config, "q_lora_rank", 0);
+        latent.nope_dim = hf_size(config, "qk_nope_head_dim", HF_REQUIRED);
+        latent.rope_dim = hf_size(config, "qk_rope_head_dim", 0);
+        latent.v_dim = hf_size(config, "v_head_dim", HF_REQUIRED);
     }
     return latent;
 }
@@ -105,59 +105,58 @@ static bool lists(const json_t *numbers, int64_t number)
     return false;
 }
 
-static int64_t count_expert_layers(const struct config_json *config, int64_t layers)
+static int64_t count_expert_layers(const struct hf_config *config, int64_t layers)
 {
-    const int64_t first = config_size(config, "first_k_dense_replace", 0);
-    const int64_t period = config_size(config, "moe_layer_freq", 1);
-    const int64_t step = config_size(config, "decoder_sparse_step interleave_moe_layer_step", 1);
-    const json_t *dense = config_member(config->text, "mlp_only_layers");
+    const int64_t first = hf_size(config, "first_k_dense_replace", 0);
+    const int64_t period = hf_size(config, "moe_layer_freq", 1);
+    const int64_t step = hf_size(config, "decoder_sparse_step interleave_moe_layer_step", 1);
+    const json_t *dense = hf_member(config->text, "mlp_only_layers");
     int64_t count = 0;
     for (int64_t i = first; i < layers; i++)
         count += i % period == 0 && (i + 1) % step == 0 && !lists(dense, i);
     return count;
 }
 
-static struct mixture read_mixture(const struct config_json *config, const struct model_type *type,
+static struct mixture read_mixture(const struct hf_config *config, const struct model_type *type,
                                    int64_t layers)
 {
     struct mixture mixture = {
-        .experts = config_size(config, "num_local_experts num_experts n_routed_experts", 0)};
+        .experts = hf_size(config, "num_local_experts num_experts n_routed_experts", 0)};
     if (mixture.experts > 0) {
         mixture.layers = count_expert_layers(config, layers);
-        mixture.width =
-            config_size(config, "moe_intermediate_size intermediate_size", CONFIG_REQUIRED);
-        mixture.shared_width = config_size(config, "shared_expert_intermediate_size", 0);
+        mixture.width = hf_size(config, "moe_intermediate_size intermediate_size", HF_REQUIRED);
+        mixture.shared_width = hf_size(config, "shared_expert_intermediate_size", 0);
         if (mixture.shared_width == 0)
             mixture.shared_width =
-                mixture.width * config_size(config, "n_shared_experts", type->shared_experts);
+                mixture.width * hf_size(config, "n_shared_experts", type->shared_experts);
     }
     return mixture;
 }
 
-struct architecture architecture_read(const struct config_json *config, struct intake *intake)
+struct architecture architecture_read(const struct hf_config *config, struct intake *intake)
 {
     const struct model_type *type = find_type(config, intake);
     struct architecture model = {.traits = read_traits(config, type)};
-    model.hidden = config_size(config, "hidden_size n_embd", CONFIG_REQUIRED);
-    model.heads = config_size(config, "num_attention_heads n_head", CONFIG_REQUIRED);
-    model.layers = config_size(config, "num_hidden_layers n_layer", CONFIG_REQUIRED);
+    model.hidden = hf_size(config, "hidden_size n_embd", HF_REQUIRED);
+    model.heads = hf_size(config, "num_attention_heads n_head", HF_REQUIRED);
+    model.layers = hf_size(config, "num_hidden_layers n_layer", HF_REQUIRED);
     if (model.layers > MAX_LAYERS) {
         tt_fail(config->error, TT_BAD_INPUT, "the model has more than %d layers", MAX_LAYERS);
         return model;
     }
-    model.vocabulary = config_size(config, "vocab_size", 0);
-    model.kv_heads = config_size(config, "num_key_value_heads", model.heads);
-    model.head_dim = config_size(config, "head_dim",
-                                 type->head_dim ? type->head_dim : model.hidden / model.heads);
+    model.vocabulary = hf_size(config, "vocab_size", 0);
+    model.kv_heads = hf_size(config, "num_key_value_heads", model.heads);
+    model.head_dim =
+        hf_size(config, "head_dim", type->head_dim ? type->head_dim : model.hidden / model.heads);
     model.attention_layers = count_attention_layers(config, model.layers);
     model.latent = read_latent_attention(config);
     model.mixture = read_mixture(config, type, model.layers);
     if (model.mixture.layers < model.layers) {
         model.mlp_width =
-            config_size(config, "intermediate_size_mlp intermediate_size n_inner",
-                        model.traits & TRAIT_UNGATED_MLP ? 4 * model.hidden : CONFIG_REQUIRED);
+            hf_size(config, "intermediate_size_mlp intermediate_size n_inner",
+                    model.traits & TRAIT_UNGATED_MLP ? 4 * model.hidden : HF_REQUIRED);
     }
-    if (config_member(config->root, "vision_config audio_config"))
+    if (hf_member(config->root, "vision_config audio_config"))
         intake_note(intake, "only the language model is read, not the encoders beside it");
     return model;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/readers/intake.h"
-#include "src/readers/model/config_json.h"
+#include "src/readers/model/hf_config.h"
 
 enum trait {
     TRAIT_QKV_BIAS = 1 << 0,
@@ -42,4 +42,4 @@ struct architecture {
 };
 
 /* Notes what it does not know. Fails through the config's error. */
-struct architecture architecture_read(const struct config_json *config, struct intake *intake);
+struct architecture architecture_read(const struct hf_config *config, struct intake *intake);

@@ -40,7 +40,7 @@ static json_t *parse_json(const GString *text, const char *path, struct tt_error
 
 static bool add_products(struct intake *intake, const json_t *root, struct tt_error *error)
 {
-    const struct config_json config = config_json_of(root, error);
+    const struct hf_config config = hf_config_of(root, error);
     const struct architecture architecture = architecture_read(&config, intake);
     const struct precision precision = precision_read(&config, intake);
     if (error->status != TT_OK)

@@ -6,12 +6,12 @@ static const char block_scales[] = "block-scaled fp8";
 
 static bool says(const json_t *object, const char *key, const char *word)
 {
-    return g_ascii_strcasecmp(config_word(object, key), word) == 0;
+    return g_ascii_strcasecmp(hf_word(object, key), word) == 0;
 }
 
-static enum tt_dtype read_dtype(const struct config_json *config, struct intake *intake)
+static enum tt_dtype read_dtype(const struct hf_config *config, struct intake *intake)
 {
-    const char *name = json_string_value(config_inherited(config, "dtype torch_dtype"));
+    const char *name = json_string_value(hf_inherited(config, "dtype torch_dtype"));
     enum tt_dtype dtype = TT_BF16;
     if (!name)
         intake_note(intake, "the config names no type, so it is bf16; --dtype gives another");
@@ -24,8 +24,8 @@ static enum tt_dtype read_dtype(const struct config_json *config, struct intake 
 /* The epilogue step for one operand of a compressed-tensors scheme, or 0 if there is none. */
 static uint32_t scale_step(const json_t *operand, const char *by_vector, uint32_t vector_step)
 {
-    if (json_number_value(config_member(operand, "num_bits")) != 8 ||
-        json_is_false(config_member(operand, "symmetric")))
+    if (json_number_value(hf_member(operand, "num_bits")) != 8 ||
+        json_is_false(hf_member(operand, "symmetric")))
         return 0;
     if (says(operand, "strategy", by_vector))
         return vector_step;
@@ -35,12 +35,12 @@ static uint32_t scale_step(const json_t *operand, const char *by_vector, uint32_
 /* Returns the obstacle, or NULL. */
 static const char *read_compressed_tensors(const json_t *quantisation, struct precision *precision)
 {
-    const json_t *groups = config_member(quantisation, "config_groups");
+    const json_t *groups = hf_member(quantisation, "config_groups");
     if (json_object_size(groups) != 1)
         return "a mix of quantisation schemes";
     const json_t *scheme = json_object_iter_value(json_object_iter((json_t *)groups));
-    const json_t *weights = config_member(scheme, "weights");
-    const json_t *inputs = config_member(scheme, "input_activations");
+    const json_t *weights = hf_member(scheme, "weights");
+    const json_t *inputs = hf_member(scheme, "input_activations");
     const uint32_t weight_step = scale_step(weights, "channel", TT_COLUMN_SCALE);
     const uint32_t input_step = scale_step(inputs, "token", TT_ROW_SCALE);
     precision->quantised = says(weights, "type", "int") ? TT_S8 : TT_E4M3;
@@ -54,12 +54,12 @@ static const char *read_compressed_tensors(const json_t *quantisation, struct pr
 
 static void read_scheme(const json_t *quantisation, struct precision *precision)
 {
-    const char *method = config_word(quantisation, "quant_method quant_algo");
+    const char *method = hf_word(quantisation, "quant_method quant_algo");
     const char *obstacle = NULL;
     precision->quantised = TT_E4M3;
     if (strcmp(method, "fp8") == 0) {
         precision->scales = TT_SCALE;
-        obstacle = config_member(quantisation, "weight_block_size") ? block_scales : NULL;
+        obstacle = hf_member(quantisation, "weight_block_size") ? block_scales : NULL;
     } else if (strcmp(method, "fbgemm_fp8") == 0) {
         precision->scales = TT_ROW_SCALE | TT_COLUMN_SCALE;
     } else if (strcmp(method, "compressed-tensors") == 0) {
@@ -76,8 +76,7 @@ static void read_scheme(const json_t *quantisation, struct precision *precision)
 static void read_exemptions(const json_t *quantisation, struct precision *precision,
                             struct intake *intake)
 {
-    const json_t *modules =
-        config_member(quantisation, "modules_to_not_convert ignore ignored_layers");
+    const json_t *modules = hf_member(quantisation, "modules_to_not_convert ignore ignored_layers");
     for (size_t i = 0; i < json_array_size(modules); i++) {
         const char *module = json_string_value(json_array_get(modules, i));
         if (!module || strstr(module, "vis"))
@@ -90,12 +89,12 @@ static void read_exemptions(const json_t *quantisation, struct precision *precis
     }
 }
 
-struct precision precision_read(const struct config_json *config, struct intake *intake)
+struct precision precision_read(const struct hf_config *config, struct intake *intake)
 {
     if (problem_draft_has(intake->options, FIELD_DTYPE))
         return (struct precision){.dtype = intake->options->values.dtype[TT_A]};
     struct precision precision = {.dtype = read_dtype(config, intake)};
-    const json_t *quantisation = config_inherited(config, "quantization_config compression_config");
+    const json_t *quantisation = hf_inherited(config, "quantization_config compression_config");
     if (quantisation) {
         precision.quantises_attention = precision.quantises_mlp = true;
         read_scheme(quantisation, &precision);

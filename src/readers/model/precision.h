@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/readers/intake.h"
-#include "src/readers/model/config_json.h"
+#include "src/readers/model/hf_config.h"
 
 struct precision {
     enum tt_dtype dtype; /* of activations, and of weights that are not quantised */
@@ -14,4 +14,4 @@ struct precision {
 };
 
 /* With --dtype, the model is taken as converted to that type. Fails through the config's error. */
-struct precision precision_read(const struct config_json *config, struct intake *intake);
+struct precision precision_read(const struct hf_config *config, struct intake *intake);

@@ -1,4 +1,4 @@
-#include "db/tables.h"
+#include "db/trees.h"
 
 GByteArray *key_of_device(const struct gpu *gpu)
 {
@@ -26,66 +26,66 @@ GByteArray *key_of_trials(struct span problem)
     return digest_append(g_byte_array_new(), digest_of(problem));
 }
 
-bool table_get(struct txn *txn, enum tree tree, struct span key, enum record record, void *object)
+bool tree_get(struct txn *txn, enum tree tree, struct span key, enum record record, void *object)
 {
     struct span value;
     return txn_get(txn, tree, key, &value) && record_take(&value, record, object);
 }
 
-void table_put(struct txn *txn, enum tree tree, struct span key, enum record record,
-               const void *object)
+void tree_put(struct txn *txn, enum tree tree, struct span key, enum record record,
+              const void *object)
 {
     g_autoptr(GByteArray) value = record_new(record, object);
     txn_put(txn, tree, key, span_of(value));
 }
 
-bool table_get_run(struct txn *txn, uint64_t id, struct stored_run *stored)
+bool tree_get_run(struct txn *txn, uint64_t id, struct stored_run *stored)
 {
     g_autoptr(GByteArray) key = key_of_run(id);
     stored->run.id = id;
-    return table_get(txn, TREE_RUNS, span_of(key), RECORD_RUN, stored);
+    return tree_get(txn, TREE_RUNS, span_of(key), RECORD_RUN, stored);
 }
 
-struct stored_run table_named_run(struct txn *txn, uint64_t id)
+struct stored_run tree_named_run(struct txn *txn, uint64_t id)
 {
     struct stored_run stored = {0};
-    if (!table_get_run(txn, id, &stored))
+    if (!tree_get_run(txn, id, &stored))
         txn_report_damage(txn);
     return stored;
 }
 
-int table_compare_runs(struct txn *txn, uint64_t a, uint64_t b)
+int tree_compare_runs(struct txn *txn, uint64_t a, uint64_t b)
 {
     if (a == b)
         return 0;
-    const struct stored_run x = table_named_run(txn, a), y = table_named_run(txn, b);
+    const struct stored_run x = tree_named_run(txn, a), y = tree_named_run(txn, b);
     return stored_run_compare(&x, &y);
 }
 
-void table_update_device(struct txn *txn, struct span identity, struct span device)
+void tree_update_device(struct txn *txn, struct span identity, struct span device)
 {
     struct db_device stored = {0}, offered = {0};
     record_take(&(struct span){device.data, device.size}, RECORD_DEVICE, &offered);
-    if (!table_get(txn, TREE_DEVICES, identity, RECORD_DEVICE, &stored) ||
-        table_compare_runs(txn, stored.latest.id, offered.latest.id) <= 0)
+    if (!tree_get(txn, TREE_DEVICES, identity, RECORD_DEVICE, &stored) ||
+        tree_compare_runs(txn, stored.latest.id, offered.latest.id) <= 0)
         txn_put(txn, TREE_DEVICES, identity, device);
 }
 
-int table_config_count(struct txn *txn, struct span problem)
+int tree_config_count(struct txn *txn, struct span problem)
 {
     struct totals totals = {0};
-    table_get(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
+    tree_get(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
     return totals.configs;
 }
 
-void table_set_totals(struct txn *txn, struct span problem, int configs)
+void tree_set_totals(struct txn *txn, struct span problem, int configs)
 {
     const struct totals totals = {configs, txn_get(txn, TREE_WINNERS, problem, &(struct span){0})};
-    table_put(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
+    tree_put(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
 }
 
-void table_note_change(struct txn *txn, struct span problem)
+void tree_note_change(struct txn *txn, struct span problem)
 {
     const uint64_t now = txn_number(txn);
-    table_put(txn, TREE_CHANGES, problem, RECORD_CHANGE, &now);
+    tree_put(txn, TREE_CHANGES, problem, RECORD_CHANGE, &now);
 }

@@ -8,9 +8,9 @@
  * Parses the command line into `question`, and judges it. `doc` is the command's help, as in
  * struct usage; the keys are appended to it. Fails only for bad usage.
  */
-bool asking_judge(struct invocation *call, const char *doc, struct question *question,
-                  struct ruling *ruling, struct tt_error *error);
+bool ruling_for(struct invocation *call, const char *doc, struct question *question,
+                struct ruling *ruling, struct tt_error *error);
 
 /* Prints the ruling as --json asks. Fails with TT_NEGATIVE unless it is legal. */
-bool asking_report(const struct invocation *call, const struct ruling *ruling,
+bool ruling_report(const struct invocation *call, const struct ruling *ruling,
                    struct tt_error *error);

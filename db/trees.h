@@ -32,23 +32,23 @@ GByteArray *key_of_binary(struct digest digest);
 GByteArray *key_of_trials(struct span problem); /* what all their keys begin with */
 
 /* The getters fill in a zeroed object, and are false if they find none. */
-bool table_get(struct txn *txn, enum tree tree, struct span key, enum record record, void *object);
-void table_put(struct txn *txn, enum tree tree, struct span key, enum record record,
-               const void *object);
-bool table_get_run(struct txn *txn, uint64_t id, struct stored_run *stored);
+bool tree_get(struct txn *txn, enum tree tree, struct span key, enum record record, void *object);
+void tree_put(struct txn *txn, enum tree tree, struct span key, enum record record,
+              const void *object);
+bool tree_get_run(struct txn *txn, uint64_t id, struct stored_run *stored);
 
 /* A run that another record names, and that must therefore exist. */
-struct stored_run table_named_run(struct txn *txn, uint64_t id);
+struct stored_run tree_named_run(struct txn *txn, uint64_t id);
 
 /* stored_run_compare() for the ids of named runs. */
-int table_compare_runs(struct txn *txn, uint64_t a, uint64_t b);
+int tree_compare_runs(struct txn *txn, uint64_t a, uint64_t b);
 
 /* Stores a DEVICE record, unless a later run has described that device. */
-void table_update_device(struct txn *txn, struct span identity, struct span device);
+void tree_update_device(struct txn *txn, struct span identity, struct span device);
 
 /* How many distinct configs were tried. Set it after the winner, of which the record tells too. */
-int table_config_count(struct txn *txn, struct span problem);
-void table_set_totals(struct txn *txn, struct span problem, int configs);
+int tree_config_count(struct txn *txn, struct span problem);
+void tree_set_totals(struct txn *txn, struct span problem, int configs);
 
 /* Notes that this transaction gave the problem something that no snapshot has yet. */
-void table_note_change(struct txn *txn, struct span problem);
+void tree_note_change(struct txn *txn, struct span problem);

@@ -1,4 +1,4 @@
-#include "src/asking.h"
+#include "src/ruling_setup.h"
 
 #include "kernels/check/gluon.h"
 #include "reports/json.h"
@@ -59,8 +59,8 @@ static bool read_question(const struct invocation *call, const char *const value
     return true;
 }
 
-bool asking_judge(struct invocation *call, const char *doc, struct question *question,
-                  struct ruling *ruling, struct tt_error *error)
+bool ruling_for(struct invocation *call, const char *doc, struct question *question,
+                struct ruling *ruling, struct tt_error *error)
 {
     g_autoptr(GString) full_doc = g_string_new(doc);
     append_keys(full_doc);
@@ -79,7 +79,7 @@ bool asking_judge(struct invocation *call, const char *doc, struct question *que
     return true;
 }
 
-bool asking_report(const struct invocation *call, const struct ruling *ruling,
+bool ruling_report(const struct invocation *call, const struct ruling *ruling,
                    struct tt_error *error)
 {
     if (call->json)
