@@ -1,15 +1,10 @@
 #include "src/readers/logs/pairs.h"
 
+#include "src/readers/first_failure.h"
 #include "src/readers/number.h"
 
 #include <glib.h>
 #include <string.h>
-
-/* The error, or NULL if it already holds a failure. */
-static struct tt_error *unset_error(const struct pairs *pairs)
-{
-    return pairs->error->status == TT_OK ? pairs->error : NULL;
-}
 
 void pairs_init(struct pairs *pairs, struct tt_error *error)
 {
@@ -31,7 +26,8 @@ void pairs_add(struct pairs *pairs, const char *key, const char *value)
 {
     const int i = index_of(pairs, key);
     if (i == PAIRS_MAX) {
-        tt_fail(unset_error(pairs), TT_BAD_INPUT, "the call has more than %d values", PAIRS_MAX);
+        tt_fail(first_failure(pairs->error), TT_BAD_INPUT, "the call has more than %d values",
+                PAIRS_MAX);
         return;
     }
     pairs->items[i].key = key;
@@ -50,9 +46,10 @@ int64_t pairs_number(const struct pairs *pairs, const char *key, int64_t most, i
     const char *text = pairs_text(pairs, key, NULL);
     int64_t number = fallback;
     if (text)
-        number_parse(key, text, 0, most, &number, unset_error(pairs));
+        number_parse(key, text, 0, most, &number, first_failure(pairs->error));
     else if (fallback == PAIRS_REQUIRED)
-        tt_fail(unset_error(pairs), TT_BAD_INPUT, "%s is missing; mend or remove the line", key);
+        tt_fail(first_failure(pairs->error), TT_BAD_INPUT, "%s is missing; mend or remove the line",
+                key);
     return number;
 }
 
@@ -77,6 +74,6 @@ bool pairs_transposed(const struct pairs *pairs, const char *key)
     const char *underscore = strchr(text, '_');
     const char *letter = underscore ? underscore + 1 : text;
     if (strlen(letter) != 1 || !strchr("NTCntc", *letter))
-        tt_fail(unset_error(pairs), TT_BAD_INPUT, "%s is '%.60s': give N or T", key, text);
+        tt_fail(first_failure(pairs->error), TT_BAD_INPUT, "%s is '%.60s': give N or T", key, text);
     return g_ascii_toupper(*letter) != 'N';
 }

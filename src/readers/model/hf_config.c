@@ -1,5 +1,7 @@
 #include "src/readers/model/hf_config.h"
 
+#include "src/readers/first_failure.h"
+
 #include <glib.h>
 #include <math.h>
 #include <string.h>
@@ -43,11 +45,9 @@ int64_t hf_size(const struct hf_config *config, const char *keys, int64_t fallba
     if (json_is_number(value) && size >= least && size <= (double)HF_MAX_SIZE &&
         size == floor(size))
         return (int64_t)size;
-    if (config->error->status == TT_OK) {
-        tt_fail(config->error, TT_BAD_INPUT, "%.*s is %s; give one whole number from %d to %d",
-                (int)strcspn(keys, " "), keys, value ? "not a size" : "missing", least,
-                HF_MAX_SIZE);
-    }
+    tt_fail(first_failure(config->error), TT_BAD_INPUT,
+            "%.*s is %s; give one whole number from %d to %d", (int)strcspn(keys, " "), keys,
+            value ? "not a size" : "missing", least, HF_MAX_SIZE);
     return 1;
 }
 

@@ -1,5 +1,7 @@
 #include "src/readers/model/precision.h"
 
+#include "src/readers/first_failure.h"
+
 #include <string.h>
 
 static const char block_scales[] = "block-scaled fp8";
@@ -15,9 +17,9 @@ static enum tt_dtype read_dtype(const struct hf_config *config, struct intake *i
     enum tt_dtype dtype = TT_BF16;
     if (!name)
         intake_note(intake, "the config names no type, so it is bf16; --dtype gives another");
-    else if ((!tt_dtype_parse(name, &dtype) || tt_dtype_precision(dtype) == 0) &&
-             config->error->status == TT_OK)
-        tt_fail(config->error, TT_BAD_INPUT, "the model's type is '%.60s'; give --dtype", name);
+    else if (!tt_dtype_parse(name, &dtype) || tt_dtype_precision(dtype) == 0)
+        tt_fail(first_failure(config->error), TT_BAD_INPUT,
+                "the model's type is '%.60s'; give --dtype", name);
     return dtype;
 }
 

@@ -1,6 +1,7 @@
 #include "src/readers/model/projections.h"
 
 #include "kernels/runtime/integers.h"
+#include "src/readers/first_failure.h"
 
 #include <inttypes.h>
 
@@ -39,9 +40,9 @@ static int64_t gpus(const struct block *block)
 /* One GPU's part of `size`. */
 static int64_t share(const struct block *block, int64_t size, const char *what)
 {
-    if (size % gpus(block) != 0 && block->error->status == TT_OK) {
-        tt_fail(block->error, TT_BAD_INPUT, "--tp %" PRId64 " does not divide the %" PRId64 " %s",
-                gpus(block), size, what);
+    if (size % gpus(block) != 0) {
+        tt_fail(first_failure(block->error), TT_BAD_INPUT,
+                "--tp %" PRId64 " does not divide the %" PRId64 " %s", gpus(block), size, what);
     }
     return size / gpus(block);
 }
