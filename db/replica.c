@@ -1,6 +1,7 @@
 #include "db/replica.h"
 
 #include "db/location.h"
+#include "db/notes.h"
 #include "db/snapshot.h"
 #include "db/trees.h"
 
@@ -16,15 +17,13 @@ enum {
     MOST_LISTINGS = 20,
 };
 
-/* The keys of the tree of notes. Processes may overwrite each other's: that only repeats work. */
-static const char note_absorbed[] = "absorbed";       /* names, each followed by a newline */
-static const char note_unpublished[] = "unpublished"; /* CHANGE: where the next snapshot begins */
-
 /*
- * The files that the replica has read or written, and so trusts to hold its results: names, each
- * followed by a newline. This note is only ever amended, within one transaction.
+ * The notes. Processes may overwrite each other's first two, which only repeats work. The third is
+ * only ever amended, within one transaction.
  */
-static const char note_trusted[] = "trusted";
+static const char note_absorbed[] = "absorbed";       /* the files that need not be read again */
+static const char note_unpublished[] = "unpublished"; /* CHANGE: where the next snapshot begins */
+static const char note_trusted[] = "trusted";         /* the files that should hold its results */
 
 struct replica {
     char *folder, *snapshots;
@@ -49,50 +48,6 @@ struct store *replica_store(const struct replica *replica)
     return replica->store;
 }
 
-/* ---- Notes */
-
-/* A copy of the note, which is empty if there is none; NULL on failure. */
-static GByteArray *read_note(struct store *store, const char *name, struct tt_error *error)
-{
-    g_autoptr(GByteArray) copy = g_byte_array_new();
-    struct txn txn = store_begin_read(store);
-    struct span value;
-    if (txn_get(&txn, TREE_NOTES, span_of_text(name), &value))
-        span_append(copy, value);
-    return store_end_read(&txn, error) ? g_steal_pointer(&copy) : NULL;
-}
-
-static void put_note(struct txn *txn, const char *name, const GByteArray *value)
-{
-    if (value->len)
-        txn_put(txn, TREE_NOTES, span_of_text(name), span_of(value));
-    else
-        txn_delete(txn, TREE_NOTES, span_of_text(name));
-}
-
-/* ---- Lists of names */
-
-static bool names_have(const GByteArray *names, struct span name)
-{
-    return names->len && memmem(names->data, names->len, name.data, name.size);
-}
-
-static void names_add(GByteArray *names, struct span name)
-{
-    span_append(span_append(names, name), span_of_text("\n"));
-}
-
-/* Adds those of `more` that are not in `except`. */
-static void names_add_all(GByteArray *names, struct span more, const GByteArray *except)
-{
-    for (const uint8_t *end; more.size && (end = memchr(more.data, '\n', more.size));) {
-        const struct span name = {more.data, (size_t)(end - more.data)};
-        if (!names_have(except, name))
-            names_add(names, name);
-        span_take(&more, name.size + 1);
-    }
-}
-
 static GByteArray *names_of(const GArray *snapshots)
 {
     GByteArray *names = g_byte_array_new();
@@ -108,7 +63,7 @@ static void amend_trust(struct txn *txn, const GByteArray *added, const GByteArr
     if (txn_get(txn, TREE_NOTES, span_of_text(note_trusted), &before))
         names_add_all(names, before, dropped);
     names_add_all(names, span_of(added), names);
-    put_note(txn, note_trusted, names);
+    note_put(txn, note_trusted, names);
 }
 
 /* ---- Taking in */
@@ -135,7 +90,7 @@ static void record_absorption(struct txn *txn, const void *context)
     g_autoptr(GByteArray) fresh = g_byte_array_new();
     names_add_all(fresh, span_of(absorption->now), absorption->before);
     amend_trust(txn, fresh, none);
-    put_note(txn, note_absorbed, absorption->now);
+    note_put(txn, note_absorbed, absorption->now);
 }
 
 /* An ordinary database that was copied into the folder is one more source, and is left as it is. */
@@ -181,7 +136,7 @@ static bool absorb_snapshots(const struct replica *replica, struct absorption *a
 /* One pass over the folder. Fails as absorb_snapshots() does. */
 static bool absorb(struct replica *replica, struct tt_error *error)
 {
-    g_autoptr(GByteArray) before = read_note(replica->store, note_absorbed, error);
+    g_autoptr(GByteArray) before = note_read(replica->store, note_absorbed, error);
     g_autoptr(GByteArray) now = g_byte_array_new();
     struct absorption absorption = {{replica->store, UNPACK_PUBLISHED, 0}, before, now};
     if (!before || !absorb_lmdb(replica, &absorption, error))
@@ -232,7 +187,7 @@ static void record_audit(struct txn *txn, const void *context)
  */
 static bool audit_snapshots(struct replica *replica, struct tt_error *error)
 {
-    g_autoptr(GByteArray) trusted = read_note(replica->store, note_trusted, error);
+    g_autoptr(GByteArray) trusted = note_read(replica->store, note_trusted, error);
     g_autoptr(GArray) snapshots = trusted ? snapshots_list(replica->snapshots, error) : NULL;
     if (!snapshots)
         return false;
@@ -263,12 +218,12 @@ static void record_publication(struct txn *txn, const void *context)
     if (publication->written.bytes)
         names_add(written, span_of_text(publication->written.name));
     amend_trust(txn, written, folded);
-    put_note(txn, note_unpublished, since);
+    note_put(txn, note_unpublished, since);
 }
 
 static bool write_changes(struct replica *replica, const GArray *folded, struct tt_error *error)
 {
-    g_autoptr(GByteArray) before = read_note(replica->store, note_unpublished, error);
+    g_autoptr(GByteArray) before = note_read(replica->store, note_unpublished, error);
     if (!before)
         return false;
     struct publication next = {.since = 1, .folded = folded}; /* 0 marks what came from snapshots */
