@@ -1,5 +1,6 @@
 """Help, versions, and what all commands do with bad usage."""
 
+import os
 import re
 from pathlib import Path
 
@@ -48,3 +49,13 @@ def test_bad_usage(tiletune: Tiletune, args: list[str], cause: str) -> None:
 def test_lost_output_is_an_error(tiletune: Tiletune, args: list[str]) -> None:
     with Path("/dev/full").open("w") as full:
         assert "standard output is incomplete" in tiletune.error(*args, status=3, stdout=full)
+
+
+@pytest.mark.parametrize(
+    "line", ["report", "export --format bundle", "emit 64x64x64 --target sm_80 --as binary"]
+)
+def test_only_text_goes_to_a_terminal(tiletune: Tiletune, line: str) -> None:
+    tiletune.seed("64x64x64", winner=["block=64,64,64", 1.0])
+    screen, terminal = os.openpty()
+    with os.fdopen(screen), os.fdopen(terminal, "w") as out:
+        assert "not for the terminal" in tiletune.error(*line.split(), status=2, stdout=out)
