@@ -30,8 +30,8 @@ struct bench {
 struct job {
     size_t index; /* in the workload */
     const struct tt_problem *problem;
-    enum timing tuned_for; /* the regime that its config was found in */
     struct final final;    /* our one contender, and then the vendor's */
+    enum timing tuned_for; /* the regime that its config was found in */
     bool failed;
 };
 
@@ -148,7 +148,8 @@ static bool run(struct bench *bench, struct tt_error *error)
         size_t count = 0;
         for (; count < FINAL_WAVE && next < workload_count(workload); next++)
             jobs[count++] = (struct job){next, &workload_item(workload, next)->problem,
-                                         bench->call->timing, .final.contenders = contenders_new()};
+                                         .tuned_for = bench->call->timing,
+                                         .final.contenders = contenders_new()};
         healthy = run_wave(bench, jobs, count, error);
         for (size_t i = 0; i < count; i++)
             g_ptr_array_unref(jobs[i].final.contenders);
