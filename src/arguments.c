@@ -39,6 +39,10 @@ static bool read_word(struct invocation *call, struct intake *intake, unsigned t
         return tt_fail(error, TT_BAD_INPUT, "unexpected argument '%s'; see 'tiletune %s --help'",
                        word, call->argv[0]);
     }
+    if (kind == WORD_FILE && (takes & TAKES_OUTPUT) && !call->output && strcmp(word, "-") != 0 &&
+        !g_file_test(word, G_FILE_TEST_EXISTS))
+        return tt_fail(error, TT_BAD_INPUT, "there is no workload %s; to write to it, give -o",
+                       word);
     if (kind == WORD_FILE)
         return intake_read_file(intake, word, error);
     return kind == WORD_PIN ? pins_parse(&call->pins, word, error)

@@ -45,6 +45,9 @@ static bool is_same_folder(const char *a, const char *b)
 static bool check_sources(char **folders, struct tt_error *error)
 {
     for (; *folders; folders++) {
+        if (g_file_test(*folders, G_FILE_TEST_IS_REGULAR))
+            return tt_fail(error, TT_BAD_INPUT, "%s is a file; name the database's folder",
+                           *folders);
         struct db *source = db_open(*folders, DB_READ, error);
         if (!source && error->status == TT_NEGATIVE)
             return tt_fail(error, TT_NEGATIVE, "there is no database to merge in %s", *folders);

@@ -47,6 +47,10 @@ static bool dispatch(struct invocation *call, struct tt_error *error)
 {
     if (call->argc < 1)
         return tt_fail(error, TT_BAD_INPUT, "no command was given; see 'tiletune --help'");
+    if (call->argc > 1 && strcmp(call->argv[0], "help") == 0) {
+        call->argv[0] = call->argv[1];
+        call->argv[1] = (char *)"--help";
+    }
     const char *name = call->argv[0];
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, name)) {
         print_help();

@@ -30,12 +30,16 @@ static bool keep_option(void *settings, int key, const char *value,
 
 static void append_keys(GString *doc)
 {
+    /* argp would go on with a long line at the left margin. */
+    g_autoptr(GRegex) line = g_regex_new("(?=.{59})(.{1,58}) ", 0, 0, NULL);
     g_string_append(doc, "\n\nKeys:\n");
     for (enum key key = 0; key < KEY_COUNT; key++) {
         const struct knob_info info = key_info(key).knob;
         if (key_is_option(key))
             continue;
-        g_string_append_printf(doc, "  %-17s%s\n", info.key, info.help);
+        g_autofree char *help =
+            g_regex_replace(line, info.help, -1, 0, "\\1\n                   ", 0, NULL);
+        g_string_append_printf(doc, "  %-17s%s\n", info.key, help);
         if (info.words) {
             g_autofree char *words = g_strjoinv(", ", (char **)info.words);
             g_string_append_printf(doc, "%21s%s\n", "", words);

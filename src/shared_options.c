@@ -30,8 +30,8 @@ static const struct {
       "The database (default: $TILETUNE_DB, else $XDG_DATA_HOME/tiletune)", SECTION_SHARED}},
     {TAKES_DEVICE,
      {"device", OPTION_DEVICE, "DEVICE", 0,
-      "The GPU: cuda:N, hip:N, all when tuning, sim:TARGET for the simulator, or when reading "
-      "results a stored device's name",
+      "To run kernels: cuda:N, hip:N, sim:TARGET, or all for tune. To read results: a stored "
+      "device's name, or sim:TARGET",
       SECTION_SHARED}},
     {TAKES_TIMING,
      {"timing", OPTION_TIMING, "REGIME", 0,

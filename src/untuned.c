@@ -65,6 +65,9 @@ bool untuned_explain(GString *text, struct db *db, const struct db_device *devic
         g_string_append(text, " instead of ");
         append_differences(text, wanted, closest);
     }
-    g_string_append(text, "; run 'tiletune tune'");
+    if (closest && tt_problem_equal(&closest->problem, &wanted->problem))
+        g_string_append_printf(text, "; give '--timing %s'", timing_name(closest->timing));
+    else
+        g_string_append(text, "; run 'tiletune tune'");
     return true;
 }

@@ -54,8 +54,9 @@ static bool fill(struct shortlist *list, const struct export_request *request,
         offer(list, consumer, &g_array_index(rows, struct row, i).config);
     return list->count > 0 ||
            tt_fail(error, TT_NEGATIVE,
-                   "%s can express none of its trials; run 'tiletune tune --for %s'",
-                   consumer->name, export_format_name(request->format));
+                   "%s can express none of its trials; run 'tiletune tune --for %s --timing %s'",
+                   consumer->name, export_format_name(request->format),
+                   timing_name(entry->key.timing));
 }
 
 /* Of two that share a lookup key. No consumer overlaps its launches, as chained ones do. */

@@ -264,9 +264,22 @@ static char find_delimiter(const struct text_file *file)
     return 0;
 }
 
+/* A list of MxNxK is a sheet without a header, whose delimiter is the x. Else 0. */
+static char find_times_sign(const struct text_file *file)
+{
+    g_autoptr(GRegex) start = g_regex_new(
+        "\\A(?:\\s|#.*+)*+\\d++([xX])\\d++\\1\\d++[ \\t]*+(?:[\\r\\n]|\\z)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int sign = 0;
+    if (!g_regex_match(start, file->piece, 0, &match))
+        return 0;
+    g_match_info_fetch_pos(match, 1, &sign, NULL);
+    return file->piece[sign];
+}
+
 bool csv_recognises(const struct text_file *file)
 {
-    return find_delimiter(file) != 0;
+    return find_delimiter(file) || find_times_sign(file);
 }
 
 static bool read_rows(struct sheet *sheet, struct text_file *file, struct tt_error *error)
@@ -283,6 +296,10 @@ static bool read_rows(struct sheet *sheet, struct text_file *file, struct tt_err
 bool csv_read(struct intake *intake, struct text_file *file, struct tt_error *error)
 {
     struct sheet sheet = {.intake = intake, .delimiter = find_delimiter(file)};
+    if (!sheet.delimiter) {
+        sheet.delimiter = find_times_sign(file);
+        read_header(&sheet, (char *[]){(char *)"m", (char *)"n", (char *)"k"}, 3, NULL);
+    }
     sheet.rows = csv_rows_new(sheet.delimiter, read_row, &sheet);
     const bool done = read_rows(&sheet, file, error);
     csv_rows_free(sheet.rows);

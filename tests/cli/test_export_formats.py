@@ -82,7 +82,7 @@ def test_nothing_is_rounded(tiletune: Tiletune, name: str, good: str, changes: s
     where = {"aiter": {"target": "gfx942"}, "mosaic": {"layout": "nn"}}.get(name, {})
     seed(tiletune, "768x768x768", *(f"{good} {change}" for change in changes.split(";")), **where)
     message = tiletune.error("export", "--format", name, "-o", "out", status=1)
-    assert f"none of its trials; run 'tiletune tune --for {name}'" in message
+    assert f"none of its trials; run 'tiletune tune --for {name} --timing chained'" in message
     assert not (tiletune.folder / "out").exists()
     tiletune.seed("768x768x768", trials=[[good, 99.0]], **where)
     assert export(tiletune, name)

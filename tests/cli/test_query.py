@@ -87,7 +87,8 @@ def test_without_problems_options_narrow_the_list(tuned: Tiletune) -> None:
 )
 def test_an_untuned_problem_names_the_closest(tuned: Tiletune, args: str, difference: str) -> None:
     tuned.seed("1x4096x4096", winner=["stages=2", 9.0])
-    assert f"has {difference};" in tuned.error("query", *args.split(), status=1)
+    way_out = "give '--timing chained'" if "--timing" in args else "run 'tiletune tune'"
+    assert f"has {difference}; {way_out}" in tuned.error("query", *args.split(), status=1)
 
 
 def test_untuned_problems_do_not_hide_the_others(tuned: Tiletune) -> None:

@@ -52,6 +52,22 @@ def test_bad_problems(tiletune: Tiletune, args: str, cause: str) -> None:
     assert cause in tiletune.error("shapes", *args.split(), status=2)
 
 
+@pytest.mark.parametrize("sign", "xX")
+def test_a_list_of_shapes(tiletune: Tiletune, sign: str) -> None:
+    text = "# maxima\r\n\r\n16x32x64\r\n 8x8x8 \r\n16x32x64".replace("x", sign)
+    assert tiletune.json("shapes", "-", input=text) == tiletune.json(
+        "shapes", "16x32x64", "8x8x8", "16x32x64"
+    )
+    assert "-:2: k is empty" in tiletune.error("shapes", "-", input="1x2x3\n4x5\n", status=2)
+
+
+def test_a_folder_stands_for_its_model(tiletune: Tiletune) -> None:
+    config = tiletune.folder / "config.json"
+    config.symlink_to(ROOT / "tests/workloads/model/dense.json")
+    rows = tiletune.json("shapes", ".", "--tokens", "1")
+    assert rows == tiletune.json("shapes", config, "--tokens", "1")
+
+
 def test_repeats_become_weights_in_first_seen_order(tiletune: Tiletune) -> None:
     args = ["9x9x9", "2048x1024x512", "-", "9X9X9", "--ldc", "4096"]
     assert tiletune("shapes", *args, input=CLEAN).stdout.splitlines() == [

@@ -16,6 +16,7 @@ def test_every_command_has_help_with_an_example(tiletune: Tiletune) -> None:
         text = tiletune(command, "--help").stdout
         assert text.startswith(f"Usage: tiletune {command} ")
         assert f"  tiletune {command}" in text
+        assert tiletune("help", command).stdout == text
 
 
 def test_version(tiletune: Tiletune) -> None:
@@ -38,6 +39,8 @@ def test_version(tiletune: Tiletune) -> None:
         (["query", "--top", "0"], "--top is '0'"),
         (["query", "--top", "2", "--trials"], "either --top or --trials"),
         (["query", "--db", ""], "--db is empty"),
+        (["export", "table.json"], "to write to it, give -o"),
+        (["db", "merge", __file__], "is a file; name the database's folder"),
         (["export", "--format", "xml"], "unknown format 'xml'; the formats are: table"),
     ],
 )

@@ -143,7 +143,7 @@ bool log_read(struct intake *intake, struct text_file *file, struct tt_error *er
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GHashTable) meanings =
         g_hash_table_new_full(meaning_hash, meaning_equal, g_free, NULL);
-    if (intake->options->given)
+    if (intake->options->given & ~FIELD_BIT(FIELD_BATCH_INVARIANT))
         intake_note(intake, "a log's calls are read as they were made, whatever the options say");
     return read_pieces(&(struct log){intake, line, meanings}, file, error);
 }
