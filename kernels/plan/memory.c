@@ -49,7 +49,7 @@ static bool load_by_tma(struct plan *plan, const struct side_plan *side, struct 
 {
     const int box_rows = limit_multicast(side->operand, side->panel_rows, side->sharers, why);
     /* Memory is slow on short runs, but reading ahead of a long one only repeats its requests. */
-    const bool reads_ahead = (int64_t)side->panels * side->row_bytes < GOOD_RUN_BYTES;
+    const bool reads_ahead = side->panels * side->row_bytes < GOOD_RUN_BYTES;
     plan->recipe.boxes[side->operand] = (struct tt_box){side->row_bytes / plan->element_bytes,
                                                         box_rows, side->swizzle, reads_ahead};
     plan->recipe.map_count = 2;
@@ -148,7 +148,7 @@ static bool choose_windows(struct plan *plan, struct rejection *why)
         const struct side_plan *side = &plan->sides[which];
         const int64_t ld = tt_repacked(&plan->recipe, &plan->problem).ld[side->operand];
         plan->by_windows =
-            side->panel_rows * ld * plan->element_bytes + side->panels * side->row_bytes <
+            side->panel_rows * ld * plan->element_bytes + (int64_t)side->panels * side->row_bytes <
             PLAN_WINDOW_BYTES;
     }
     return plan->by_windows || (!plan_loads_directly(plan) && plan->config.stages > 1) ||

@@ -72,9 +72,9 @@ static void test_any_damage_is_refused(void **state G_GNUC_UNUSED)
     for (guint at = 0; at < bytes->len; at++) {
         assert_int_equal(refusal(bytes->data, at).status, TT_BAD_INPUT);
         for (int bit = 0; bit < 8; bit++) {
-            bytes->data[at] ^= 1 << bit;
+            bytes->data[at] ^= (guint8)(1U << bit);
             assert_int_equal(refusal(bytes->data, bytes->len).status, TT_BAD_INPUT);
-            bytes->data[at] ^= 1 << bit;
+            bytes->data[at] ^= (guint8)(1U << bit);
         }
     }
     bytes->data[VERSION_AT]++;
