@@ -85,12 +85,17 @@ void knob_append(GString *text, const struct knob_info *info, const int *values)
         g_string_append_printf(text, "%s%d", i ? "," : "", values[i]);
 }
 
-char *config_to_text(const struct config *config, uint32_t shown)
+uint32_t config_telling_knobs(const struct config *config)
 {
     const uint32_t of_amd = KNOB_BIT(KNOB_TRANSPOSED) | KNOB_BIT(KNOB_WAVES_PER_SIMD) |
                             KNOB_BIT(KNOB_CHIPLETS) | KNOB_BIT(KNOB_INTERLEAVE);
-    if (shown == KNOBS_ALL && (config->family == FAMILY_WGMMA || config->family == FAMILY_MMA))
-        shown &= ~of_amd | config_differences(config, &(struct config){0});
+    if (config->family != FAMILY_WGMMA && config->family != FAMILY_MMA)
+        return KNOBS_ALL;
+    return (KNOBS_ALL & ~of_amd) | config_differences(config, &(struct config){0});
+}
+
+char *config_to_text(const struct config *config, uint32_t shown)
+{
     GString *text = g_string_new(NULL);
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
         if (!(shown & KNOB_BIT(knob)))

@@ -132,10 +132,11 @@ uint32_t config_differences(const struct config *a, const struct config *b);
 guint config_hash(gconstpointer config);
 gboolean config_equal(gconstpointer a, gconstpointer b);
 
-/*
- * "key=value" words for the given KNOB_BITs, as pins_parse() reads them. KNOBS_ALL leaves out AMD's
- * knobs where NVIDIA's families have them at zero. The caller frees it.
+/* The KNOB_BITs that are worth showing: all, but AMD's where NVIDIA's families have them at zero.
  */
+uint32_t config_telling_knobs(const struct config *config);
+
+/* "key=value" words for the given KNOB_BITs, as pins_parse() reads them. The caller frees it. */
 char *config_to_text(const struct config *config, uint32_t shown);
 
 /* An object with every knob. The caller owns the reference. */

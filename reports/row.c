@@ -202,8 +202,8 @@ static void add_row(struct table *table, const struct row *row)
 {
     g_autofree char *problem = problem_to_text(&row->problem);
     g_autofree char *note = row_note(row);
-    g_autofree char *config =
-        config_to_text(&row->config, row->source == SOURCE_NONE ? 0 : KNOBS_ALL);
+    g_autofree char *config = config_to_text(
+        &row->config, row->source == SOURCE_NONE ? 0 : config_telling_knobs(&row->config));
     table_add_row(table);
     table_set(table, DEVICE, "%s", row->device ? row->device : "");
     table_set(table, GROUP, "%s", row->group ? row->group : "");

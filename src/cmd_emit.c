@@ -58,7 +58,7 @@ bool cmd_emit(struct invocation *call, struct tt_error *error)
     if (!code ||
         !output_write(call->output, g_bytes_get_data(code, NULL), g_bytes_get_size(code), error))
         return false;
-    g_autofree char *config = config_to_text(&plan.config, KNOBS_ALL);
+    g_autofree char *config = config_to_text(&plan.config, config_telling_knobs(&plan.config));
     fprintf(
         stderr,
         "config: %s\nlaunch: %d threads and %d bytes of shared memory a CTA, %d CTAs a cluster\n",

@@ -90,7 +90,8 @@ static void report_case(struct selftest *test, const struct contender *tested)
         json_list_add(&test->list, row);
     } else if (!contender_is_good(tested) && !dropped) {
         g_autofree char *problem = problem_to_text(&tested->problem);
-        g_autofree char *config = config_to_text(&tested->config, KNOBS_ALL);
+        g_autofree char *config =
+            config_to_text(&tested->config, config_telling_knobs(&tested->config));
         printf("%s: %s\n  %s\n  %s\n", outcome_name(verdict->outcome), verdict->reason, problem,
                config);
     }

@@ -48,7 +48,7 @@ static const struct usage usage = {
 
 static void print_line(const struct plan *plan, G_GNUC_UNUSED void *data)
 {
-    g_autofree char *text = config_to_text(&plan->config, KNOBS_ALL);
+    g_autofree char *text = config_to_text(&plan->config, config_telling_knobs(&plan->config));
     puts(text);
 }
 

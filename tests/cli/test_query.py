@@ -35,6 +35,8 @@ def test_the_winner(tuned: Tiletune) -> None:
     line = tuned("query", SHAPE).stdout.splitlines()[1]
     assert line.split()[:9] == f"{SHAPE} bf16 nt 10.00 1.0% 12.50 1.250 53.7 4".split()
     assert " stages=4 " in line
+    assert "chiplets" in row["config"]
+    assert "chiplets" not in line
 
 
 @pytest.mark.parametrize("command", ["query", "query --json", "query --trials", "export"])
