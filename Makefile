@@ -47,7 +47,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-pr
             -Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wwrite-strings -Wpointer-arith
 INCLUDES := $(shell $(LLVM_CONFIG) --includedir 2>/dev/null) \
             $(patsubst -I%,%,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES) 2>/dev/null))
-SOURCE_FLAGS := -std=gnu17 -D_GNU_SOURCE -I. $(addprefix -isystem ,$(sort $(INCLUDES))) $(CPPFLAGS)
+SOURCE_FLAGS := -std=gnu23 -D_GNU_SOURCE -I. $(addprefix -isystem ,$(sort $(INCLUDES))) $(CPPFLAGS)
 # cmocka 2 deprecates assertions whose replacements cmocka 1 lacks.
 TEST_FLAGS := -Wno-deprecated-declarations $(addprefix -isystem ,$(wildcard $(CUDA_HOME)/include))
 DIGEST_FLAGS := -DGENERATOR_DIGEST=\"$(GENERATOR_DIGEST)\"
@@ -61,7 +61,6 @@ $(BUILD)/tests/%.o: OWN_FLAGS := $(TEST_FLAGS)
 $(patsubst %.c,$(BUILD)/%.o,$(call files,tests,*.c)): $(BUILD)/values/TEST_FLAGS
 $(BUILD)/kernels/version.o: OWN_FLAGS := $(DIGEST_FLAGS)
 $(BUILD)/kernels/version.o: $(BUILD)/values/GENERATOR_DIGEST
-$(BUILD)/reports/html/report.o: $(wildcard $(addprefix reports/html/*.,html css js))
 
 -include $(call files,$(addprefix $(BUILD)/,$(FOLDERS) tests),*.d)
 

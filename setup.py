@@ -1,4 +1,4 @@
-"""Builds libtiletune into the Python package. It needs only a C compiler."""
+"""Builds libtiletune into the Python package. It needs only GCC 16."""
 
 from pathlib import Path
 
@@ -14,7 +14,9 @@ setup(
             depends=sorted(map(str, RUNTIME.glob("*.h"))),
             include_dirs=["."],
             libraries=["dl"],
-            extra_compile_args=["-std=gnu17", "-D_GNU_SOURCE", "-fvisibility=hidden"],
+            py_limited_api=True,  # ctypes loads it, so one wheel serves every Python
+            extra_compile_args=["-std=gnu23", "-D_GNU_SOURCE", "-fvisibility=hidden"],
         )
-    ]
+    ],
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

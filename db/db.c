@@ -10,7 +10,7 @@
 struct db {
     char *folder;
     enum db_access access;
-    struct replica *replica; /* NULL unless the folder holds snapshots */
+    struct replica *replica; /* Null unless the folder holds snapshots */
     struct store *store;     /* the replica's, or else the folder's own */
 };
 
@@ -22,12 +22,12 @@ static bool attach(struct db *db, struct tt_error *error)
         return false;
     if (replica_is_required(db->folder) || (shared && writable)) {
         db->replica = replica_open(db->folder, writable, error);
-        db->store = db->replica ? replica_store(db->replica) : NULL;
+        db->store = db->replica ? replica_store(db->replica) : nullptr;
     } else {
         const enum store_access reading = shared ? STORE_READ_UNLOCKED : STORE_READ;
         db->store = store_open(db->folder, writable ? STORE_WRITE : reading, error);
     }
-    return db->store != NULL;
+    return db->store != nullptr;
 }
 
 struct db *db_open(const char *folder, enum db_access access, struct tt_error *error)
@@ -48,7 +48,7 @@ void db_close(struct db *db)
 {
     if (!db)
         return;
-    db_publish(db, NULL);
+    db_publish(db, nullptr);
     if (db->replica)
         replica_close(db->replica);
     else if (db->store)
@@ -73,7 +73,7 @@ static bool change(struct db *db, txn_body *body, const void *context, struct tt
 
 static void put_run(struct txn *txn, const struct gpu *gpu, const struct run *run)
 {
-    if (!tree_get_run(txn, run->id, &(struct stored_run){0})) {
+    if (!tree_get_run(txn, run->id, &(struct stored_run){})) {
         g_autoptr(GByteArray) key = key_of_run(run->id);
         const struct stored_run stored = {*run, txn_count(txn, TREE_RUNS)};
         tree_put(txn, TREE_RUNS, span_of(key), RECORD_RUN, &stored);
@@ -101,7 +101,7 @@ static GByteArray *make_claim(struct txn *txn, const struct winner *winner, GByt
         return g_byte_array_new();
     struct stored_winner stored = {.winner = *winner};
     if (binary) {
-        const struct span content = {g_bytes_get_data(binary, NULL), g_bytes_get_size(binary)};
+        const struct span content = {g_bytes_get_data(binary, nullptr), g_bytes_get_size(binary)};
         stored.binary = digest_of(content);
         g_autoptr(GByteArray) key = key_of_binary(stored.binary);
         txn_put(txn, TREE_BINARIES, span_of(key), content);
@@ -157,14 +157,14 @@ bool db_merge(struct db *db, struct db *source, size_t *changed, struct tt_error
 {
     g_assert(db->access == DB_WRITE);
     struct recipient recipient = {db->store, UNPACK_FOREIGN, 0};
-    const bool done = parcels_pack(source->store, &(uint64_t){0}, parcel_unpack, &recipient, error);
+    const bool done = parcels_pack(source->store, &(uint64_t){}, parcel_unpack, &recipient, error);
     *changed = recipient.changed;
     return done;
 }
 
 /* ---- Reading */
 
-/* Ends the transaction, and returns the list that it read, or NULL. */
+/* Ends the transaction, and returns the list that it read, or null. */
 static GArray *end_list(struct txn *txn, GArray *list, struct tt_error *error)
 {
     if (!store_end_read(txn, error))
@@ -194,7 +194,7 @@ GArray *db_trials(struct db *db, const struct db_key *key, struct tt_error *erro
     struct scan scan = scan_begin(&txn, TREE_TRIALS, span_of(prefix));
     int found = 0;
     for (; scan_next(&scan); found++) {
-        struct trial trial = {0};
+        struct trial trial = {};
         if (record_take(&scan.key, RECORD_CONFIG, &trial.config) &&
             record_take(&scan.key, RECORD_RUN_ID, &trial.run) &&
             record_take(&scan.value, RECORD_TRIAL, &trial))
@@ -211,9 +211,9 @@ GArray *db_devices(struct db *db, struct tt_error *error)
 {
     GArray *devices = g_array_new(FALSE, FALSE, sizeof(struct db_device));
     struct txn txn = store_begin_read(db->store);
-    struct scan scan = scan_begin(&txn, TREE_DEVICES, (struct span){0});
+    struct scan scan = scan_begin(&txn, TREE_DEVICES, (struct span){});
     while (scan_next(&scan)) {
-        struct db_device device = {0};
+        struct db_device device = {};
         if (!txn_has_prefix(&txn, TREE_PROBLEMS, scan.key) || /* all were forgotten */
             !record_take(&scan.key, RECORD_IDENTITY, &device.gpu) ||
             !record_take(&scan.value, RECORD_DEVICE, &device))
@@ -237,7 +237,7 @@ static struct db_entry read_entry(struct txn *txn, const struct db_key *key)
 {
     g_autoptr(GByteArray) problem = key_of_problem(key);
     struct db_entry entry = {.key = *key, .trials = tree_config_count(txn, span_of(problem))};
-    struct stored_winner stored = {0};
+    struct stored_winner stored = {};
     entry.has_winner = get_winner(txn, problem, &stored);
     if (entry.has_winner) {
         entry.winner = stored.winner;
@@ -253,7 +253,7 @@ static GArray *read_keys(struct txn *txn, const struct gpu *gpu, bool only_tuned
     struct scan scan = scan_begin(txn, TREE_PROBLEMS, span_of(prefix));
     while (scan_next(&scan)) {
         struct db_key key = {.gpu = *gpu};
-        struct totals totals = {0};
+        struct totals totals = {};
         record_take(&scan.value, RECORD_TOTALS, &totals);
         if ((totals.has_winner || !only_tuned) && record_take(&scan.key, RECORD_PROBLEM, &key))
             g_array_append_val(keys, key);
@@ -300,8 +300,8 @@ bool db_winner(struct db *db, const struct db_key *key, struct winner *winner,
 GBytes *db_winner_binary(struct db *db, const struct db_key *key, struct tt_error *error)
 {
     g_autoptr(GByteArray) problem = key_of_problem(key);
-    g_autoptr(GBytes) binary = NULL;
-    struct stored_winner stored = {0};
+    g_autoptr(GBytes) binary = nullptr;
+    struct stored_winner stored = {};
     struct txn txn = store_begin_read(db->store);
     if (get_winner(&txn, problem, &stored)) {
         g_autoptr(GByteArray) name = key_of_binary(stored.binary);
@@ -309,12 +309,13 @@ GBytes *db_winner_binary(struct db *db, const struct db_key *key, struct tt_erro
         if (txn_get(&txn, TREE_BINARIES, span_of(name), &content))
             binary = g_bytes_new(content.data, content.size);
     }
-    return end_lookup(&txn, binary != NULL, "binary", error) ? g_steal_pointer(&binary) : NULL;
+    return end_lookup(&txn, binary != nullptr, "binary", error) ? g_steal_pointer(&binary)
+                                                                : nullptr;
 }
 
 bool db_run(struct db *db, uint64_t id, struct run *run, struct tt_error *error)
 {
-    struct stored_run stored = {0};
+    struct stored_run stored = {};
     struct txn txn = store_begin_read(db->store);
     const bool found = tree_get_run(&txn, id, &stored);
     *run = stored.run;
@@ -323,9 +324,9 @@ bool db_run(struct db *db, uint64_t id, struct run *run, struct tt_error *error)
 
 bool db_footprint(struct db *db, struct db_footprint *footprint, struct tt_error *error)
 {
-    g_autofree char *path = g_build_filename(db->folder, "data.mdb", NULL);
+    g_autofree char *path = g_build_filename(db->folder, "data.mdb", nullptr);
     struct stat status;
-    *footprint = (struct db_footprint){.is_shared = db->replica != NULL};
+    *footprint = (struct db_footprint){.is_shared = db->replica != nullptr};
     if (stat(path, &status) == 0)
         footprint->bytes = status.st_blocks * S_BLKSIZE; /* its length includes a hole */
     return !db->replica ||

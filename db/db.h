@@ -27,7 +27,7 @@ void db_close(struct db *db);
 
 /*
  * LMDB trusts its pages, so an overwritten one can raise SIGSEGV, SIGBUS or SIGABRT. For handlers
- * of those: the message for the user if this thread was inside a database, else NULL.
+ * of those: the message for the user if this thread was inside a database, else null.
  */
 const char *db_crash_cause(void);
 
@@ -36,8 +36,8 @@ struct db_update {
     const struct run *run;      /* the run that the trials and the winner name */
     const struct trial *trials; /* each replaces the trial of the same config and run */
     size_t trial_count;
-    const struct winner *winner; /* replaces the key's winner; may be NULL */
-    GBytes *binary;              /* the winner's verified binary; may be NULL */
+    const struct winner *winner; /* replaces the key's winner; may be null */
+    GBytes *binary;              /* the winner's verified binary; may be null */
     bool drop_winner;            /* the stored winner failed, and nothing takes its place */
 };
 

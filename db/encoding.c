@@ -18,11 +18,13 @@ struct member {
 #define ALONE(tag, type) {tag, 1, 0, sizeof(type), false, UINT64_MAX}
 #define TEXT(tag, type, field) {tag, 1, offsetof(struct type, field), SIZE_OF(type, field), true, 0}
 
+enum { TAG_END = 0, TAG_CUT_SHORT = -1 };
+
 /* The tags below are the format. Add new ones; never change or reuse one. */
 
 static const struct member gpu_members[] = {
     TEXT(1, gpu, target),     CHOICE(2, gpu, simulated, 2), NUMBER(3, gpu, multiprocessors),
-    NUMBER(4, gpu, l2_bytes), NUMBER(5, gpu, memory_bytes), {0},
+    NUMBER(4, gpu, l2_bytes), NUMBER(5, gpu, memory_bytes), {},
 };
 
 static const struct member problem_members[] = {
@@ -37,21 +39,21 @@ static const struct member problem_members[] = {
     CHOICE(14, db_key, timing, TIMING_COUNT),
     CHOICE(15, db_key, problem.epilogue, 1 << TT_STEP_COUNT),
     CHOICE(16, db_key, problem.batch_invariant, 2),
-    {0},
+    {},
 };
 
 enum { TAGS_PER_KNOB = 4 };
-G_STATIC_ASSERT((int)KNOB_MAX_LENGTH <= TAGS_PER_KNOB && KNOB_COUNT * TAGS_PER_KNOB <= UINT8_MAX);
+static_assert((int)KNOB_MAX_LENGTH <= TAGS_PER_KNOB && KNOB_COUNT * TAGS_PER_KNOB <= UINT8_MAX);
 
 static const struct member config_members[] = {
 #define X(id, key, kind, length, least, most, help) \
     {1 + KNOB_##id * TAGS_PER_KNOB, length, offsetof(struct config, key), sizeof(int), false, most},
     KNOBS(X)
 #undef X
-        {0},
+        {},
 };
 
-static const struct member run_id_members[] = {ALONE(1, uint64_t), {0}};
+static const struct member run_id_members[] = {ALONE(1, uint64_t), {}};
 
 static const struct member device_members[] = {
     NUMBER(1, db_device, latest.id),
@@ -59,7 +61,7 @@ static const struct member device_members[] = {
     NUMBER(3, db_device, gpu.clock_hz),
     NUMBER(4, db_device, gpu.bytes_per_second),
     ARRAY(128, db_device, gpu.resident_clusters[0], TT_MAX_CLUSTER + 1, UINT64_MAX),
-    {0},
+    {},
 };
 
 static const struct member run_members[] = {
@@ -71,13 +73,13 @@ static const struct member run_members[] = {
     TEXT(6, stored_run, run.generator),
     TEXT(7, stored_run, run.llvm),
     TEXT(8, stored_run, run.driver),
-    {0},
+    {},
 };
 
 static const struct member totals_members[] = {
     NUMBER(1, totals, configs),
     CHOICE(2, totals, has_winner, 2),
-    {0},
+    {},
 };
 
 static const struct member trial_members[] = {
@@ -87,7 +89,7 @@ static const struct member trial_members[] = {
     TEXT(4, trial, reason),
     NUMBER(5, trial, heat_us),
     NUMBER(6, trial, place),
-    {0},
+    {},
 };
 
 static const struct member winner_members[] = {
@@ -103,17 +105,17 @@ static const struct member winner_members[] = {
     NUMBER(10, stored_winner, binary.low),
     CHOICE(11, stored_winner, winner.provisional, 2),
     NUMBER(12, stored_winner, winner.verified_m),
-    {0},
+    {},
 };
 
 static const struct member share_members[] = {
     NUMBER(1, share_state, revivals),
     NUMBER(2, share_state, commits),
     CHOICE(3, share_state, standing, STANDING_COUNT),
-    {0},
+    {},
 };
 
-static const struct member change_members[] = {ALONE(1, uint64_t), {0}};
+static const struct member change_members[] = {ALONE(1, uint64_t), {}};
 
 static const struct {
     const struct member *members;
@@ -160,7 +162,7 @@ GByteArray *record_append(GByteArray *bytes, enum record record, const void *obj
         for (int i = 0; i < member->count; i++)
             append_item(bytes, member->tag + i, member, first + i * member->size);
     }
-    return g_byte_array_append(bytes, (const uint8_t[]){0}, 1);
+    return g_byte_array_append(bytes, (const uint8_t[]){TAG_END}, 1);
 }
 
 GByteArray *record_new(enum record record, const void *object)
@@ -194,16 +196,14 @@ static bool read_item(enum record record, int tag, struct span value, uint8_t *o
     return records[record].passes_unknown_tags;
 }
 
-enum { TAG_END = 0, TAG_CUT_SHORT = -1 };
-
 /* Returns the item's tag. */
 static int take_item(struct span *bytes, struct span *value)
 {
     const uint8_t *tag = span_take(bytes, 1);
     if (tag && *tag == TAG_END)
         return TAG_END;
-    const uint8_t *length = tag ? span_take(bytes, 1) : NULL;
-    *value = length ? (struct span){span_take(bytes, *length), *length} : (struct span){0};
+    const uint8_t *length = tag ? span_take(bytes, 1) : nullptr;
+    *value = length ? (struct span){span_take(bytes, *length), *length} : (struct span){};
     return value->data ? *tag : TAG_CUT_SHORT;
 }
 
@@ -222,7 +222,7 @@ bool record_take(struct span *bytes, enum record record, void *object)
 struct span record_skip(struct span *bytes)
 {
     const struct span all = *bytes;
-    while (take_item(bytes, &(struct span){0}) > TAG_END)
+    while (take_item(bytes, &(struct span){}) > TAG_END)
         continue;
     return (struct span){all.data, all.size - bytes->size};
 }
@@ -242,7 +242,7 @@ bool sized_take(struct span *bytes, struct span *content)
     memcpy(&size, front, sizeof size);
     content->size = GUINT32_FROM_BE(size);
     content->data = span_take(bytes, content->size);
-    return content->data != NULL;
+    return content->data != nullptr;
 }
 
 int stored_run_compare(const struct stored_run *a, const struct stored_run *b)

@@ -33,7 +33,7 @@ static void end_turn(int turn)
 /* LMDB would map a sparse lock file, and on a full disk die of SIGBUS when it touches it. */
 static int allocate_lock_file(const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, "lock.mdb", NULL);
+    g_autofree char *path = g_build_filename(folder, "lock.mdb", nullptr);
     const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (file < 0)
         return errno;
@@ -85,11 +85,11 @@ static int open_files(MDB_env *env, const char *folder, enum store_access access
     if (fcntl(data_file(env), F_SETFD, FD_CLOEXEC) != 0)
         return errno;
     code = check_length(env);
-    return code ? code : mdb_reader_check(env, NULL);
+    return code ? code : mdb_reader_check(env, nullptr);
 }
 
 /* Aborts as LMDB would, but without a line of its own before the one from db_crash_cause(). */
-static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const char *message)
+static void on_failed_assertion([[maybe_unused]] MDB_env *env, [[maybe_unused]] const char *message)
 {
     abort();
 }
@@ -100,8 +100,8 @@ static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const 
  */
 static void create_data_file(const char *path)
 {
-    g_autofree char *draft = g_strconcat(path, ".new", NULL);
-    MDB_env *env = NULL;
+    g_autofree char *draft = g_strconcat(path, ".new", nullptr);
+    MDB_env *env = nullptr;
     if (mdb_env_create(&env) != 0)
         return;
     unlink(draft);
@@ -114,8 +114,8 @@ static void create_data_file(const char *path)
 
 static int open_in_turn(const char *folder, enum store_access access, unsigned trees, MDB_env **env)
 {
-    g_autofree char *path = g_build_filename(folder, "data.mdb", NULL);
-    struct stat status = {0};
+    g_autofree char *path = g_build_filename(folder, "data.mdb", nullptr);
+    struct stat status = {};
     const bool is_new = stat(path, &status) != 0;
     if (is_new && errno != ENOENT)
         return errno;
@@ -151,7 +151,7 @@ int environment_open(const char *folder, enum store_access access, unsigned tree
 
 void environment_close(MDB_env *env)
 {
-    const char *folder = NULL;
+    const char *folder = nullptr;
     mdb_env_get_path(env, &folder);
     const int turn = take_turn(folder);
     mdb_env_close(env);

@@ -31,8 +31,8 @@ static const uint32_t network_types[] = {
 /* A folder that does not exist will be made on the file system of its closest ancestor. */
 static bool is_on_network(const char *folder)
 {
-    g_autofree char *path = g_canonicalize_filename(folder, NULL);
-    struct statfs system = {0};
+    g_autofree char *path = g_canonicalize_filename(folder, nullptr);
+    struct statfs system = {};
     while (statfs(path, &system) != 0 && strcmp(path, "/") != 0) {
         g_autofree char *missing = path;
         path = g_path_get_dirname(missing);
@@ -72,15 +72,15 @@ char *location_private(const char *name, struct tt_error *error)
     g_autofree char *own =
         g_strdup_printf("%s/tiletune-%u-%s", scratch_folder(), geteuid(), g_get_host_name());
     struct stat status;
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if ((mkdir(own, 0700) != 0 && errno != EEXIST) || lstat(own, &status) != 0)
         fault = g_strerror(errno);
     else if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & 0022))
         fault = "it is not yours alone"; /* others could plant binaries in it */
     else
-        return g_build_filename(own, name, NULL);
+        return g_build_filename(own, name, nullptr);
     tt_fail(error, TT_ENVIRONMENT,
             "cannot keep a copy of the database in %s: %s; set TMPDIR to a local folder", own,
             fault);
-    return NULL;
+    return nullptr;
 }

@@ -7,7 +7,7 @@ GByteArray *note_read(struct store *store, const char *name, struct tt_error *er
     struct span value;
     if (txn_get(&txn, TREE_NOTES, span_of_text(name), &value))
         span_append(copy, value);
-    return store_end_read(&txn, error) ? g_steal_pointer(&copy) : NULL;
+    return store_end_read(&txn, error) ? g_steal_pointer(&copy) : nullptr;
 }
 
 void note_put(struct txn *txn, const char *name, const GByteArray *value)

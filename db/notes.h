@@ -6,7 +6,7 @@
 
 #include "db/store.h"
 
-/* A copy of the note, which is empty if there is none; NULL on failure. */
+/* A copy of the note, which is empty if there is none; null on failure. */
 GByteArray *note_read(struct store *store, const char *name, struct tt_error *error);
 
 /* An empty value deletes the note. */

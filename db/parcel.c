@@ -43,7 +43,7 @@ static void pack_once(struct packer *packer, enum tree tree, struct span key)
 static void pack_device(struct packer *packer, struct span problem)
 {
     const struct span identity = record_skip(&problem);
-    struct db_device device = {0};
+    struct db_device device = {};
     tree_get(&packer->txn, TREE_DEVICES, identity, RECORD_DEVICE, &device);
     g_autoptr(GByteArray) latest = key_of_run(device.latest.id);
     pack_once(packer, TREE_RUNS, span_of(latest));
@@ -53,7 +53,7 @@ static void pack_device(struct packer *packer, struct span problem)
 static void pack_what_share_names(struct packer *packer, struct entry entry)
 {
     struct share share;
-    struct stored_winner stored = {0};
+    struct stored_winner stored = {};
     pack_once(packer, TREE_RUNS, entry.key);
     if (!share_decode(entry.key, entry.value, &share) || !share_winner(&share, &stored) ||
         !(stored.binary.high || stored.binary.low))
@@ -102,9 +102,9 @@ bool parcels_pack(struct store *store, uint64_t *since, parcel_sink *sink, void 
                   struct tt_error *error)
 {
     g_autoptr(GByteArray) parcel = g_byte_array_new();
-    g_autoptr(GHashTable) packed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) packed = g_hash_table_new(nullptr, nullptr);
     struct packer packer = {store_begin_read(store), parcel, packed};
-    struct scan changes = scan_begin(&packer.txn, TREE_CHANGES, (struct span){0});
+    struct scan changes = scan_begin(&packer.txn, TREE_CHANGES, (struct span){});
     bool delivered = true;
     while (delivered && fill_parcel(&packer, &changes, *since))
         delivered = sink(context, span_of(parcel), error);
@@ -154,8 +154,8 @@ static bool unpack_problem(struct txn *txn, struct span problem, struct span lis
     }
     if (unpacking == UNPACK_ADOPTED || (unpacking == UNPACK_FOREIGN && gained))
         tree_note_change(txn, problem);
-    else if (gained && !txn_get(txn, TREE_CHANGES, problem, &(struct span){0}))
-        tree_put(txn, TREE_CHANGES, problem, RECORD_CHANGE, &(uint64_t){0});
+    else if (gained && !txn_get(txn, TREE_CHANGES, problem, &(struct span){}))
+        tree_put(txn, TREE_CHANGES, problem, RECORD_CHANGE, &(uint64_t){});
     return gained;
 }
 
@@ -194,7 +194,8 @@ bool parcel_unpack(void *recipient, struct span parcel, struct tt_error *error)
 
 GHashTable *census_new(void)
 {
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                 nullptr);
 }
 
 /* A share's value counts its commits, so it stands for its trials too. */
@@ -206,7 +207,7 @@ static GBytes *fingerprint(struct span problem, struct entry share)
     return g_bytes_new(&digest, sizeof digest);
 }
 
-bool census_add(void *census, struct span parcel, G_GNUC_UNUSED struct tt_error *error)
+bool census_add(void *census, struct span parcel, struct tt_error *)
 {
     for (struct entry problem, share; entry_take(&parcel, &problem);) {
         while (problem.tree == TREE_PROBLEMS && entry_take(&problem.value, &share) &&
@@ -232,7 +233,7 @@ static bool census_covers(GHashTable *census, struct txn *txn, struct span probl
 void census_mark_missing(GHashTable *census, struct txn *txn)
 {
     g_autoptr(GByteArray) missing = g_byte_array_new();
-    struct scan scan = scan_begin(txn, TREE_CHANGES, (struct span){0});
+    struct scan scan = scan_begin(txn, TREE_CHANGES, (struct span){});
     while (scan_next(&scan)) {
         if (!census_covers(census, txn, scan.key))
             sized_append(missing, scan.key);

@@ -42,7 +42,7 @@ const char *outcome_name(enum outcome outcome)
     return outcome_names[outcome];
 }
 
-/* The position of `text` in a list that ends with NULL, or -1. */
+/* The position of `text` in a list that ends with null, or -1. */
 static int find_name(const char *what, const char *const *names, const char *text,
                      struct tt_error *error)
 {
@@ -86,7 +86,7 @@ struct gpu gpu_identity(const struct gpu *gpu)
 char *gpu_label(const struct gpu *gpu)
 {
     if (gpu->simulated)
-        return g_strconcat("sim:", gpu->target, NULL);
+        return g_strconcat("sim:", gpu->target, nullptr);
     return g_strdup_printf("%s-%dsm-%gMiB-%dGiB", gpu->target, gpu->multiprocessors,
                            (double)gpu->l2_bytes / (1 << 20),
                            (int)(gpu_identity(gpu).memory_bytes >> 30));
@@ -100,7 +100,7 @@ bool run_versions_equal(const struct run *a, const struct run *b)
 
 bool run_is_stale(const struct run *run, const char *driver)
 {
-    struct run now = {0};
+    struct run now = {};
     g_strlcpy(now.generator, version_generator(), sizeof now.generator);
     g_strlcpy(now.llvm, version_llvm(), sizeof now.llvm);
     g_strlcpy(now.driver, driver, sizeof now.driver);

@@ -34,7 +34,7 @@ struct replica {
 
 static char *snapshots_of(const char *folder)
 {
-    return g_build_filename(folder, "snapshots", NULL);
+    return g_build_filename(folder, "snapshots", nullptr);
 }
 
 bool replica_is_required(const char *folder)
@@ -97,7 +97,7 @@ static void record_absorption(struct txn *txn, const void *context)
 static bool absorb_lmdb(const struct replica *replica, struct absorption *absorption,
                         struct tt_error *error)
 {
-    g_autofree char *path = g_build_filename(replica->folder, "data.mdb", NULL);
+    g_autofree char *path = g_build_filename(replica->folder, "data.mdb", nullptr);
     struct stat status;
     if (stat(path, &status) != 0)
         return true;
@@ -107,8 +107,8 @@ static bool absorb_lmdb(const struct replica *replica, struct absorption *absorp
     if (was_absorbed(absorption, name))
         return true;
     struct store *source = store_open(replica->folder, STORE_READ_UNLOCKED, error);
-    const bool done = source && parcels_pack(source, &(uint64_t){0}, parcel_unpack,
-                                             &absorption->recipient, error);
+    const bool done =
+        source && parcels_pack(source, &(uint64_t){}, parcel_unpack, &absorption->recipient, error);
     g_clear_pointer(&source, store_close);
     return done;
 }
@@ -118,7 +118,7 @@ static bool absorb_snapshots(const struct replica *replica, struct absorption *a
                              struct tt_error *error)
 {
     g_autoptr(GArray) snapshots = snapshots_list(replica->snapshots, error);
-    bool complete = snapshots != NULL;
+    bool complete = snapshots != nullptr;
     for (guint i = 0; snapshots && i < snapshots->len; i++) {
         const struct snapshot *snapshot = &g_array_index(snapshots, struct snapshot, i);
         if (was_absorbed(absorption, snapshot->name) ||
@@ -155,7 +155,7 @@ static bool absorb(struct replica *replica, struct tt_error *error)
  */
 static bool catch_up(struct replica *replica, struct tt_error *error)
 {
-    struct tt_error failure = {0};
+    struct tt_error failure = {};
     for (int pass = 1; pass <= MOST_LISTINGS; pass++) {
         const bool complete = absorb(replica, &failure);
         if (complete && pass > 1)
@@ -188,7 +188,7 @@ static void record_audit(struct txn *txn, const void *context)
 static bool audit_snapshots(struct replica *replica, struct tt_error *error)
 {
     g_autoptr(GByteArray) trusted = note_read(replica->store, note_trusted, error);
-    g_autoptr(GArray) snapshots = trusted ? snapshots_list(replica->snapshots, error) : NULL;
+    g_autoptr(GArray) snapshots = trusted ? snapshots_list(replica->snapshots, error) : nullptr;
     if (!snapshots)
         return false;
     g_autoptr(GByteArray) present = names_of(snapshots);
@@ -199,7 +199,7 @@ static bool audit_snapshots(struct replica *replica, struct tt_error *error)
     g_autoptr(GHashTable) census = census_new();
     for (guint i = 0; i < snapshots->len; i++)
         snapshot_read(replica->snapshots, &g_array_index(snapshots, struct snapshot, i), census_add,
-                      census, NULL);
+                      census, nullptr);
     return store_write(replica->store, record_audit, &(struct audit){census, present, gone}, error);
 }
 
@@ -255,7 +255,7 @@ static void adopt(struct replica *replica, GArray *snapshots)
     struct recipient recipient = {replica->store, UNPACK_ADOPTED, 0};
     for (guint i = snapshots->len; i-- > 0;) {
         if (!snapshot_read(replica->snapshots, &g_array_index(snapshots, struct snapshot, i),
-                           parcel_unpack, &recipient, NULL))
+                           parcel_unpack, &recipient, nullptr))
             g_array_remove_index(snapshots, i);
     }
 }
@@ -301,7 +301,8 @@ static bool read_interval(struct replica *replica, struct tt_error *error)
 {
     const char *text = g_getenv("TILETUNE_DB_PUBLISH");
     gint64 seconds = DEFAULT_INTERVAL_S;
-    if (text && *text && !g_ascii_string_to_signed(text, 10, 0, LONGEST_INTERVAL_S, &seconds, NULL))
+    if (text && *text &&
+        !g_ascii_string_to_signed(text, 10, 0, LONGEST_INTERVAL_S, &seconds, nullptr))
         return tt_fail(error, TT_BAD_INPUT,
                        "TILETUNE_DB_PUBLISH is '%s': give whole seconds, from 0 to %d", text,
                        LONGEST_INTERVAL_S);
@@ -322,13 +323,13 @@ static bool prepare_folder(const struct replica *replica, struct tt_error *error
  */
 static char *replica_name(const struct replica *replica, bool writable)
 {
-    g_autofree char *path = g_build_filename(replica->snapshots, "id", NULL);
-    g_autofree char *id = NULL;
-    if (!g_file_get_contents(path, &id, NULL, NULL) && writable) {
+    g_autofree char *path = g_build_filename(replica->snapshots, "id", nullptr);
+    g_autofree char *id = nullptr;
+    if (!g_file_get_contents(path, &id, nullptr, nullptr) && writable) {
         id = g_uuid_string_random();
-        g_file_set_contents(path, id, -1, NULL);
+        g_file_set_contents(path, id, -1, nullptr);
     }
-    g_autofree char *place = realpath(replica->folder, NULL);
+    g_autofree char *place = realpath(replica->folder, nullptr);
     g_autofree char *all =
         g_strdup_printf("%d %s %s", STORE_FORMAT, id ? id : "", place ? place : replica->folder);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, all, -1);
@@ -376,5 +377,5 @@ bool replica_measure(const struct replica *replica, int *count, int64_t *bytes,
     g_autoptr(GArray) snapshots = snapshots_list(replica->snapshots, error);
     for (guint i = 0; snapshots && i < snapshots->len; i++, ++*count)
         *bytes += g_array_index(snapshots, struct snapshot, i).bytes;
-    return snapshots != NULL;
+    return snapshots != nullptr;
 }

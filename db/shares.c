@@ -4,7 +4,7 @@
 
 bool share_decode(struct span run_id, struct span value, struct share *share)
 {
-    *share = (struct share){0};
+    *share = (struct share){};
     const bool understood = record_take(&run_id, RECORD_RUN_ID, &share->run) &&
                             record_take(&value, RECORD_SHARE, &share->state);
     share->claim = value;
@@ -58,7 +58,7 @@ static GArray *read_shares(struct txn *txn, struct span problem)
 static void demote(struct txn *txn, struct span problem, const struct share *share,
                    enum share_standing standing)
 {
-    struct share demoted = {share->run, share->state, {0}};
+    struct share demoted = {share->run, share->state, {}};
     demoted.state.standing = standing;
     put_share(txn, problem, &demoted);
 }
@@ -163,7 +163,7 @@ static int count_configs(struct txn *txn, struct span problem)
     g_autoptr(GByteArray) prefix = key_of_trials(problem);
     struct scan scan = scan_begin(txn, TREE_TRIALS, span_of(prefix));
     int count = 0;
-    for (struct span last = {0}; scan_next(&scan);) {
+    for (struct span last = {}; scan_next(&scan);) {
         const struct span config = record_skip(&scan.key);
         count += !span_equal(config, last);
         last = config;
@@ -179,7 +179,7 @@ void shares_settle(struct txn *txn, struct span problem)
     bool remembered = false;
     for (guint i = 0; i < shares->len; i++) {
         const struct share *share = &g_array_index(shares, struct share, i);
-        struct stored_winner stored = {0};
+        struct stored_winner stored = {};
         remembered |= share->state.standing != STANDING_FORGOTTEN;
         if (!share_winner(share, &stored))
             continue;
@@ -187,7 +187,7 @@ void shares_settle(struct txn *txn, struct span problem)
                                           share->claim};
         g_array_append_val(claimants, claimant);
     }
-    put_winner(txn, problem, claimants->len ? elect(claimants)->claim : (struct span){0});
+    put_winner(txn, problem, claimants->len ? elect(claimants)->claim : (struct span){});
 
     if (remembered)
         tree_set_totals(txn, problem, count_configs(txn, problem));

@@ -25,22 +25,22 @@ static gint most_bytes_first(gconstpointer first, gconstpointer second)
 /* Zeros if the file is gone. */
 static struct stat status_of(const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, nullptr);
     struct stat status;
-    return stat(path, &status) == 0 ? status : (struct stat){0};
+    return stat(path, &status) == 0 ? status : (struct stat){};
 }
 
 GArray *snapshots_list(const char *folder, struct tt_error *error)
 {
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
     if (!listing) {
         tt_fail(error, TT_ENVIRONMENT, "cannot read the database: %s", failure->message);
-        return NULL;
+        return nullptr;
     }
     GArray *snapshots = g_array_new(FALSE, FALSE, sizeof(struct snapshot));
     for (const char *name; (name = g_dir_read_name(listing));) {
-        struct snapshot snapshot = {0};
+        struct snapshot snapshot = {};
         if (!g_str_has_suffix(name, SUFFIX) || name[0] == '.' ||
             g_strlcpy(snapshot.name, name, sizeof snapshot.name) >= sizeof snapshot.name)
             continue;
@@ -84,8 +84,8 @@ bool snapshot_write(const char *folder, struct store *store, uint64_t *since,
 
     name_afresh(written);
     written->bytes = file->len;
-    g_autofree char *path = g_build_filename(folder, written->name, NULL);
-    g_autoptr(GError) failure = NULL;
+    g_autofree char *path = g_build_filename(folder, written->name, nullptr);
+    g_autoptr(GError) failure = nullptr;
     return g_file_set_contents_full(path, (const char *)file->data, file->len,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0666, &failure) ||
@@ -137,9 +137,9 @@ bool snapshot_read(const char *folder, const struct snapshot *snapshot, parcel_s
                    void *context, struct tt_error *error)
 {
     /* Not mapped: if another host deleted it meanwhile, reading would raise SIGBUS. */
-    g_autofree char *path = g_build_filename(folder, snapshot->name, NULL);
-    g_autofree char *data = NULL;
-    g_autoptr(GError) failure = NULL;
+    g_autofree char *path = g_build_filename(folder, snapshot->name, nullptr);
+    g_autofree char *data = nullptr;
+    g_autoptr(GError) failure = nullptr;
     gsize size = 0;
     if (!g_file_get_contents(path, &data, &size, &failure)) {
         const bool gone = access(path, F_OK) != 0 && (errno == ENOENT || errno == ESTALE);
@@ -152,7 +152,7 @@ bool snapshot_read(const char *folder, const struct snapshot *snapshot, parcel_s
 
 static void delete_file(const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, nullptr);
     unlink(path);
 }
 
@@ -163,7 +163,7 @@ void snapshot_delete(const char *folder, const struct snapshot *snapshot)
 
 void snapshots_sweep(const char *folder)
 {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, nullptr);
     const int64_t limit = g_get_real_time() / G_USEC_PER_SEC - ABANDONED_AFTER_S;
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         /* GLib writes to the final name with a dot and six characters more. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -38,11 +37,11 @@ static inline GByteArray *span_append(GByteArray *bytes, struct span span)
     return span.size ? g_byte_array_append(bytes, span.data, (guint)span.size) : bytes;
 }
 
-/* Removes `count` bytes from the front and returns them; NULL if there are fewer. */
+/* Removes `count` bytes from the front and returns them; null if there are fewer. */
 static inline const uint8_t *span_take(struct span *span, size_t count)
 {
     if (span->size < count)
-        return NULL;
+        return nullptr;
     const uint8_t *front = span->data;
     *span = (struct span){front + count, span->size - count};
     return front;

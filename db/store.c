@@ -22,11 +22,11 @@ struct store {
     struct tt_error on_crash; /* made beforehand, since a signal handler cannot format it */
 };
 
-static _Thread_local const struct store *store_in_use;
+static thread_local const struct store *store_in_use;
 
 const char *store_crash_cause(void)
 {
-    return store_in_use ? store_in_use->on_crash.message : NULL;
+    return store_in_use ? store_in_use->on_crash.message : nullptr;
 }
 
 static MDB_val value_of(struct span span)
@@ -52,7 +52,7 @@ static struct txn begin(struct store *store, unsigned flags)
         g_rw_lock_reader_lock(&store->map_lock);
         txn.failure = store->map_failure;
         if (!txn.failure)
-            txn.failure = mdb_txn_begin(store->env, NULL, flags, &txn.handle);
+            txn.failure = mdb_txn_begin(store->env, nullptr, flags, &txn.handle);
         if (txn.failure != MDB_MAP_RESIZED)
             return txn;
         g_rw_lock_reader_unlock(&store->map_lock);
@@ -92,13 +92,13 @@ bool store_write(struct store *store, txn_body *body, const void *context, struc
             txn.failure = environment_cover_map(store->env);
             body(&txn, context);
         }
-        if (end(&txn, NULL))
+        if (end(&txn, nullptr))
             return true;
         if (txn.failure != MDB_MAP_FULL)
             return environment_fail(error, store->folder, txn.failure);
 
         /* A reader that was killed pins old pages, and may be why the map is full. */
-        mdb_reader_check(store->env, NULL);
+        mdb_reader_check(store->env, nullptr);
         const size_t steps = map_bytes / MAP_STEP_BYTES;
         resize_map(store, (steps + steps / 8 + 1) * MAP_STEP_BYTES);
     }
@@ -133,7 +133,7 @@ bool txn_get(struct txn *txn, enum tree tree, struct span key, struct span *valu
 {
     if (txn->failure)
         return false;
-    MDB_val wanted = value_of(key), stored = {0};
+    MDB_val wanted = value_of(key), stored = {};
     const int code = mdb_get(txn->handle, txn->store->trees[tree], &wanted, &stored);
     return unwrap(txn, code, key, stored, value);
 }
@@ -155,7 +155,7 @@ void txn_delete(struct txn *txn, enum tree tree, struct span key)
     struct span old;
     MDB_val name = value_of(key);
     if (txn_get(txn, tree, key, &old))
-        txn->failure = mdb_del(txn->handle, txn->store->trees[tree], &name, NULL);
+        txn->failure = mdb_del(txn->handle, txn->store->trees[tree], &name, nullptr);
 }
 
 uint64_t txn_number(const struct txn *txn)
@@ -165,7 +165,7 @@ uint64_t txn_number(const struct txn *txn)
 
 size_t txn_count(struct txn *txn, enum tree tree)
 {
-    MDB_stat contents = {0};
+    MDB_stat contents = {};
     if (!txn->failure)
         txn->failure = mdb_stat(txn->handle, txn->store->trees[tree], &contents);
     return contents.ms_entries;
@@ -190,7 +190,7 @@ bool scan_next(struct scan *scan)
     if (scan->txn->failure)
         return false;
     const MDB_cursor_op first = scan->prefix.size ? MDB_SET_RANGE : MDB_FIRST;
-    MDB_val key = value_of(scan->prefix), stored = {0};
+    MDB_val key = value_of(scan->prefix), stored = {};
     const int code = mdb_cursor_get(scan->cursor, &key, &stored, scan->started ? MDB_NEXT : first);
     scan->started = true;
     scan->key = (struct span){key.mv_data, key.mv_size};
@@ -227,9 +227,9 @@ static void open_trees(struct txn *txn, unsigned flags)
 static uint32_t settle_format(struct txn *txn, bool claim)
 {
     MDB_dbi root = 0;
-    MDB_stat contents = {0};
+    MDB_stat contents = {};
     if (!txn->failure)
-        txn->failure = mdb_dbi_open(txn->handle, NULL, 0, &root);
+        txn->failure = mdb_dbi_open(txn->handle, nullptr, 0, &root);
     if (!txn->failure)
         txn->failure = mdb_stat(txn->handle, root, &contents);
     if (txn->failure || (contents.ms_entries == 0 && !claim))
@@ -248,7 +248,7 @@ static uint32_t settle_format(struct txn *txn, bool claim)
 }
 
 /* Another process, of any version, may have got here first. */
-static void create_trees(struct txn *txn, G_GNUC_UNUSED const void *context)
+static void create_trees(struct txn *txn, [[maybe_unused]] const void *context)
 {
     if (settle_format(txn, true) == STORE_FORMAT)
         open_trees(txn, MDB_CREATE);
@@ -284,7 +284,7 @@ static bool attach(struct store *store, enum store_access access, struct tt_erro
     if (format == 0 && access != STORE_WRITE)
         return environment_fail(error, store->folder, ENVIRONMENT_ABSENT);
     if (format == 0 &&
-        !(store_write(store, create_trees, NULL, error) && read_format(store, &format, error)))
+        !(store_write(store, create_trees, nullptr, error) && read_format(store, &format, error)))
         return false;
     return store_accepts_format(format, store->folder, error);
 }

@@ -48,7 +48,7 @@ bool tree_get_run(struct txn *txn, uint64_t id, struct stored_run *stored)
 
 struct stored_run tree_named_run(struct txn *txn, uint64_t id)
 {
-    struct stored_run stored = {0};
+    struct stored_run stored = {};
     if (!tree_get_run(txn, id, &stored))
         txn_report_damage(txn);
     return stored;
@@ -64,7 +64,7 @@ int tree_compare_runs(struct txn *txn, uint64_t a, uint64_t b)
 
 void tree_update_device(struct txn *txn, struct span identity, struct span device)
 {
-    struct db_device stored = {0}, offered = {0};
+    struct db_device stored = {}, offered = {};
     record_take(&(struct span){device.data, device.size}, RECORD_DEVICE, &offered);
     if (!tree_get(txn, TREE_DEVICES, identity, RECORD_DEVICE, &stored) ||
         tree_compare_runs(txn, stored.latest.id, offered.latest.id) <= 0)
@@ -73,14 +73,14 @@ void tree_update_device(struct txn *txn, struct span identity, struct span devic
 
 int tree_config_count(struct txn *txn, struct span problem)
 {
-    struct totals totals = {0};
+    struct totals totals = {};
     tree_get(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
     return totals.configs;
 }
 
 void tree_set_totals(struct txn *txn, struct span problem, int configs)
 {
-    const struct totals totals = {configs, txn_get(txn, TREE_WINNERS, problem, &(struct span){0})};
+    const struct totals totals = {configs, txn_get(txn, TREE_WINNERS, problem, &(struct span){})};
     tree_put(txn, TREE_PROBLEMS, problem, RECORD_TOTALS, &totals);
 }
 

@@ -31,13 +31,13 @@ struct library {
 
 static bool open_library(struct library *library)
 {
-    static const char *const files[] = {"libnvidia-ptxjitcompiler.so.1", NULL};
+    static const char *const files[] = {"libnvidia-ptxjitcompiler.so.1", nullptr};
     static const struct tt_symbol symbols[] = {
 #define X(name, result, parameters) {#name, offsetof(struct library, name)},
         LIBRARY_FUNCTIONS(X)
 #undef X
     };
-    return tt_library_open(files, symbols, G_N_ELEMENTS(symbols), library, NULL);
+    return tt_library_open(files, symbols, G_N_ELEMENTS(symbols), library, nullptr);
 }
 
 /* One of the compiler's outputs, followed by a NUL. */
@@ -45,7 +45,7 @@ static GString *fetch(void *compiler, int (*measure)(void *, size_t *), int (*co
 {
     size_t size = 0;
     measure(compiler, &size);
-    GString *output = g_string_set_size(g_string_new(NULL), size);
+    GString *output = g_string_set_size(g_string_new(nullptr), size);
     if (size)
         copy(compiler, output->str);
     return output;
@@ -54,10 +54,10 @@ static GString *fetch(void *compiler, int (*measure)(void *, size_t *), int (*co
 static GBytes *run_library(const struct library *library, const struct target *target,
                            const char *ptx, struct tt_error *error)
 {
-    void *compiler = NULL;
+    void *compiler = nullptr;
     if (library->nvPTXCompilerCreate(&compiler, strlen(ptx), ptx)) {
         tt_fail(error, TT_ENVIRONMENT, "the driver's assembler did not start");
-        return NULL;
+        return nullptr;
     }
     const char *const options[] = {"--verbose", "--gpu-name", target->cpu};
     const int result = library->nvPTXCompilerCompile(compiler, G_N_ELEMENTS(options), options);
@@ -65,7 +65,7 @@ static GBytes *run_library(const struct library *library, const struct target *t
         fetch(compiler, library->nvPTXCompilerGetInfoLogSize, library->nvPTXCompilerGetInfoLog);
     g_autoptr(GString) errors =
         fetch(compiler, library->nvPTXCompilerGetErrorLogSize, library->nvPTXCompilerGetErrorLog);
-    GBytes *binary = NULL;
+    GBytes *binary = nullptr;
     if (result) /* without a complaint about the code, it was memory or the like */
         tt_fail(error, errors->len ? TT_KERNEL : TT_ENVIRONMENT,
                 "the assembler failed with status %d: %s", result, errors->str);
@@ -85,18 +85,18 @@ static bool is_from_outside(int signal_number)
 static GBytes *run_ptxas_into(const struct target *target, const char *ptx, const char *output,
                               struct tt_error *error)
 {
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     g_autoptr(GSubprocess) ptxas = g_subprocess_new(
         G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &failure, "ptxas",
-        "--verbose", "--gpu-name", target->cpu, "--output-file", output, "-", NULL);
+        "--verbose", "--gpu-name", target->cpu, "--output-file", output, "-", nullptr);
 
-    g_autofree char *notes = NULL;
-    if (!ptxas || !g_subprocess_communicate_utf8(ptxas, ptx, NULL, NULL, &notes, &failure)) {
+    g_autofree char *notes = nullptr;
+    if (!ptxas || !g_subprocess_communicate_utf8(ptxas, ptx, nullptr, nullptr, &notes, &failure)) {
         tt_fail(error, TT_ENVIRONMENT, "assembling needs an NVIDIA driver, or ptxas on PATH: %s",
                 failure->message);
-        return NULL;
+        return nullptr;
     }
-    char *binary = NULL;
+    char *binary = nullptr;
     gsize size = 0;
     if (g_subprocess_get_if_signaled(ptxas) && is_from_outside(g_subprocess_get_term_sig(ptxas)))
         tt_fail(error, TT_HALTED, "ptxas was killed");
@@ -105,19 +105,19 @@ static GBytes *run_ptxas_into(const struct target *target, const char *ptx, cons
     else if (assembler_check_notes(notes, error) &&
              !g_file_get_contents(output, &binary, &size, &failure))
         tt_fail(error, TT_ENVIRONMENT, "%s", failure->message);
-    return binary ? g_bytes_new_take(binary, size) : NULL;
+    return binary ? g_bytes_new_take(binary, size) : nullptr;
 }
 
 static GBytes *run_ptxas(const struct target *target, const char *ptx, struct tt_error *error)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autofree char *output = NULL;
+    g_autoptr(GError) failure = nullptr;
+    g_autofree char *output = nullptr;
     const int file = g_file_open_tmp("tiletune-XXXXXX.cubin", &output, &failure);
     if (file < 0) {
         tt_fail(error, TT_ENVIRONMENT, "%s", failure->message);
-        return NULL;
+        return nullptr;
     }
-    g_close(file, NULL);
+    g_close(file, nullptr);
     GBytes *binary = run_ptxas_into(target, ptx, output, error);
     g_unlink(output);
     return binary;
@@ -127,7 +127,7 @@ GBytes *assembler_run(const struct target *target, GBytes *object, struct tt_err
 {
     if (target_is(target, ISA_AMD))
         return code_object_link(object, error);
-    g_autofree char *text = g_strndup(g_bytes_get_data(object, NULL), g_bytes_get_size(object));
+    g_autofree char *text = g_strndup(g_bytes_get_data(object, nullptr), g_bytes_get_size(object));
     struct library library;
     return open_library(&library) ? run_library(&library, target, text, error)
                                   : run_ptxas(target, text, error);

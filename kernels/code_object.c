@@ -27,9 +27,9 @@ static uint32_t scratch_bytes(LLVMBinaryRef file, LLVMSymbolIteratorRef symbol)
 bool code_object_check_spills(GBytes *object, struct tt_error *error)
 {
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
-        g_bytes_get_data(object, NULL), g_bytes_get_size(object), "object", false);
-    char *message = NULL;
-    LLVMBinaryRef file = LLVMCreateBinary(buffer, NULL, &message);
+        g_bytes_get_data(object, nullptr), g_bytes_get_size(object), "object", false);
+    char *message = nullptr;
+    LLVMBinaryRef file = LLVMCreateBinary(buffer, nullptr, &message);
     if (!file)
         g_error("%s", message);
     uint32_t most = 0;
@@ -52,7 +52,7 @@ static char *find_lld(void)
     const char *named = g_getenv("TILETUNE_LLD");
     if (named && *named)
         return g_strdup(named);
-    g_autofree char *rocms_own = g_build_filename(tt_rocm_folder(), "llvm/bin/ld.lld", NULL);
+    g_autofree char *rocms_own = g_build_filename(tt_rocm_folder(), "llvm/bin/ld.lld", nullptr);
     char *found = g_find_program_in_path(rocms_own);
     if (!found)
         found = g_find_program_in_path("ld.lld-22");
@@ -65,7 +65,7 @@ static GBytes *fail_linking(const char *cause, struct tt_error *error)
             "AMD kernels need lld 15 or later: install ROCm's rocm-llvm or your system's lld, or "
             "name an ld.lld in TILETUNE_LLD (%.*s)",
             (int)strcspn(cause, "\n"), cause);
-    return NULL;
+    return nullptr;
 }
 
 GBytes *code_object_link(GBytes *object, struct tt_error *error)
@@ -73,21 +73,21 @@ GBytes *code_object_link(GBytes *object, struct tt_error *error)
     const GSubprocessFlags pipes = G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
                                    G_SUBPROCESS_FLAGS_STDERR_PIPE;
     g_autofree char *program = find_lld();
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     g_autoptr(GSubprocess) lld =
         g_subprocess_new(pipes, &failure, program, "--shared", "--no-undefined", "--threads=1",
-                         "/dev/stdin", "-o", "/dev/stdout", NULL);
-    g_autoptr(GBytes) linked = NULL, notes = NULL;
-    if (!lld || !g_subprocess_communicate(lld, object, NULL, &linked, &notes, &failure))
+                         "/dev/stdin", "-o", "/dev/stdout", nullptr);
+    g_autoptr(GBytes) linked = nullptr, notes = nullptr;
+    if (!lld || !g_subprocess_communicate(lld, object, nullptr, &linked, &notes, &failure))
         return fail_linking(failure->message, error);
     if (g_subprocess_get_successful(lld))
         return g_steal_pointer(&linked);
     if (g_subprocess_get_if_signaled(lld) && g_subprocess_get_term_sig(lld) == SIGKILL) {
         tt_fail(error, TT_HALTED, "%s was killed", program);
-        return NULL;
+        return nullptr;
     }
-    g_autofree char *cause =
-        g_strdup_printf("%s failed: %.*s", program, (int)g_bytes_get_size(notes),
-                        g_bytes_get_size(notes) ? (const char *)g_bytes_get_data(notes, NULL) : "");
+    g_autofree char *cause = g_strdup_printf(
+        "%s failed: %.*s", program, (int)g_bytes_get_size(notes),
+        g_bytes_get_size(notes) ? (const char *)g_bytes_get_data(notes, nullptr) : "");
     return fail_linking(cause, error);
 }

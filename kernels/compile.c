@@ -43,15 +43,15 @@ static LLVMTargetMachineRef machine_for(const struct target *target)
         LLVMInitializeAMDGPUAsmPrinter();
         LLVMInitializeAMDGPUAsmParser(); /* for inline assembly */
         static GOnce once = G_ONCE_INIT;
-        g_once(&once, set_amd_options, NULL);
+        g_once(&once, set_amd_options, nullptr);
     } else {
         LLVMInitializeNVPTXTargetInfo();
         LLVMInitializeNVPTXTarget();
         LLVMInitializeNVPTXTargetMC();
         LLVMInitializeNVPTXAsmPrinter();
     }
-    LLVMTargetRef backend = NULL;
-    char *message = NULL;
+    LLVMTargetRef backend = nullptr;
+    char *message = nullptr;
     if (LLVMGetTargetFromTriple(target->triple, &backend, &message))
         g_error("%s", message);
     return LLVMCreateTargetMachine(backend, target->triple, target->cpu, target->features,
@@ -108,22 +108,22 @@ static void simplify(const struct unit *unit)
 static GBytes *lower(const struct unit *unit, enum code_form form, struct tt_error *error)
 {
     LLVMModuleRef module = unit->ir.module;
-    char *message = NULL;
+    char *message = nullptr;
     if (!succeeded(LLVMVerifyModule(module, LLVMReturnStatusAction, &message), &message, error))
-        return NULL;
+        return nullptr;
     simplify(unit);
     if (form == CODE_IR) {
         char *text = LLVMPrintModuleToString(module);
         return g_bytes_new_with_free_func(text, strlen(text), (GDestroyNotify)LLVMDisposeMessage,
                                           text);
     }
-    LLVMMemoryBufferRef buffer = NULL;
+    LLVMMemoryBufferRef buffer = nullptr;
     const LLVMCodeGenFileType type =
         makes_elf(unit->target, form) ? LLVMObjectFile : LLVMAssemblyFile;
     if (!succeeded(
             LLVMTargetMachineEmitToMemoryBuffer(unit->machine, module, type, &message, &buffer),
             &message, error))
-        return NULL;
+        return nullptr;
     return g_bytes_new_with_free_func(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer),
                                       (GDestroyNotify)LLVMDisposeMemoryBuffer, buffer);
 }

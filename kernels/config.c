@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-static const char *const family_names[] = {"wgmma", "mma", "tcgen05", "mfma", "wmma", "simt", NULL};
-static const char *const loader_names[] = {"tma", "async", "registers", NULL};
-static const char *const flag_names[] = {"false", "true", NULL};
+static const char *const family_names[] = {"wgmma", "mma",  "tcgen05", "mfma",
+                                           "wmma",  "simt", nullptr};
+static const char *const loader_names[] = {"tma", "async", "registers", nullptr};
+static const char *const flag_names[] = {"false", "true", nullptr};
 
-#define WORDS_OF_NUMBERS(key) NULL
-#define WORDS_OF_FLAG(key) NULL
+#define WORDS_OF_NUMBERS(key) nullptr
+#define WORDS_OF_FLAG(key) nullptr
 #define WORDS_OF_WORD(key) key##_names
 
 static const struct knob_info knobs[] = {
@@ -34,7 +35,7 @@ const char *family_name(enum family family)
     return family_names[family];
 }
 
-/* The words for a knob's values, or NULL if it has numbers. */
+/* The words for a knob's values, or null if it has numbers. */
 static const char *const *value_names(const struct knob_info *info)
 {
     return info->kind == KNOB_KIND_FLAG ? flag_names : info->words;
@@ -91,12 +92,12 @@ uint32_t config_telling_knobs(const struct config *config)
                             KNOB_BIT(KNOB_CHIPLETS) | KNOB_BIT(KNOB_INTERLEAVE);
     if (config->family != FAMILY_WGMMA && config->family != FAMILY_MMA)
         return KNOBS_ALL;
-    return (KNOBS_ALL & ~of_amd) | config_differences(config, &(struct config){0});
+    return (KNOBS_ALL & ~of_amd) | config_differences(config, &(struct config){});
 }
 
 char *config_to_text(const struct config *config, uint32_t shown)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
         if (!(shown & KNOB_BIT(knob)))
             continue;
@@ -137,7 +138,7 @@ static bool parse_numbers(const struct knob_info *info, const char *text, int *v
         return false;
     for (int i = 0; i < info->length; i++) {
         gint64 value = 0;
-        if (!g_ascii_string_to_signed(parts[i], 10, info->least, info->most, &value, NULL))
+        if (!g_ascii_string_to_signed(parts[i], 10, info->least, info->most, &value, nullptr))
             return false;
         values[i] = (int)value;
     }
@@ -169,7 +170,7 @@ bool knob_parse(const struct knob_info *info, const char *text, int *values, str
 
 static bool fail_unknown_key(const char *key, struct tt_error *error)
 {
-    g_autoptr(GString) keys = g_string_new(NULL);
+    g_autoptr(GString) keys = g_string_new(nullptr);
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
         g_string_append_printf(keys, "%s%s", knob ? ", " : "", knobs[knob].key);
     return tt_fail(error, TT_BAD_INPUT, "unknown key '%s'; the keys are %s", key, keys->str);
@@ -178,9 +179,9 @@ static bool fail_unknown_key(const char *key, struct tt_error *error)
 /* Reads "[[0,1],[0,2],[1,0]]": steps that double along N, and then along M. 0 is no first step. */
 static bool read_bases(const char *text, int first[2], int count[2])
 {
-    json_auto_t *bases = json_loads(text, 0, NULL);
+    json_auto_t *bases = json_loads(text, 0, nullptr);
     for (size_t i = 0; i < json_array_size(bases); i++) {
-        int step[2] = {0};
+        int step[2] = {};
         if (json_unpack(json_array_get(bases, i), "[ii!]", &step[AXIS_M], &step[AXIS_N]) != 0)
             return false;
         const enum axis axis = step[AXIS_M] ? AXIS_M : AXIS_N;
@@ -198,7 +199,7 @@ static bool read_bases(const char *text, int first[2], int count[2])
 static bool parse_bases(struct pins *pins, const char *key, const char *text,
                         struct tt_error *error)
 {
-    int first[2] = {0}, count[2] = {1, 1}, *tiles = pins->values.tiles_per_warp;
+    int first[2] = {}, count[2] = {1, 1}, *tiles = pins->values.tiles_per_warp;
     const bool of_warps = g_ascii_strcasecmp(key, "warp_bases") == 0;
     bool regular = read_bases(text, first, count);
     for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++) {
@@ -230,7 +231,7 @@ static bool parse_word(struct pins *pins, const char *word, struct tt_error *err
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
         if (g_ascii_strcasecmp(parts[0], knobs[knob].key) != 0)
             continue;
-        int values[KNOB_MAX_LENGTH] = {0};
+        int values[KNOB_MAX_LENGTH] = {};
         if (!knob_parse(&knobs[knob], parts[1], values, error))
             return false;
         config_set(&pins->values, knob, values);

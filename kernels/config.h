@@ -97,7 +97,7 @@ struct config {
 };
 
 #define KNOB_BIT(knob) (UINT32_C(1) << (knob))
-#define KNOBS_ALL (KNOB_BIT(KNOB_COUNT) - 1)
+constexpr uint32_t KNOBS_ALL = KNOB_BIT(KNOB_COUNT) - 1;
 
 /* Some of a config: the knobs that the user named. The others are free. */
 struct pins {
@@ -110,7 +110,7 @@ struct knob_info {
     enum knob_kind kind;
     int length, least, most;
     size_t offset;
-    const char *const *words; /* the values of a KNOB_KIND_WORD, ending with NULL */
+    const char *const *words; /* the values of a KNOB_KIND_WORD, ending with null */
 };
 
 const struct knob_info *knob_info(enum knob knob);

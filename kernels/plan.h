@@ -30,7 +30,7 @@ enum {
 };
 
 /* A K tile of an operand spans less than this, if AMD's threads reach it through a window. */
-#define PLAN_WINDOW_BYTES (INT64_C(1) << 31)
+constexpr int64_t PLAN_WINDOW_BYTES = INT64_C(1) << 31;
 
 struct side_plan {
     enum axis axis; /* M or N; the operand is A for M and B for N */

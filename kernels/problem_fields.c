@@ -98,7 +98,7 @@ static const char *word_of(const struct tt_problem *problem, enum field field,
 static bool parse_number(const char *text, int64_t *number, struct tt_error *error)
 {
     gint64 value = 0;
-    if (!g_ascii_string_to_signed(text, 10, 1, TT_MAX_DIMENSION, &value, NULL))
+    if (!g_ascii_string_to_signed(text, 10, 1, TT_MAX_DIMENSION, &value, nullptr))
         return tt_fail(error, TT_BAD_INPUT, "give a whole number from 1 to %d", TT_MAX_DIMENSION);
     *number = value;
     return true;
@@ -167,7 +167,7 @@ static bool parse_flag(const char *text, bool *flag, struct tt_error *error)
     static const struct knob_info info = {
         .key = "", .kind = KNOB_KIND_FLAG, .length = 1, .most = 1};
     int value = 0;
-    if (!knob_parse(&info, text, &value, NULL))
+    if (!knob_parse(&info, text, &value, nullptr))
         return tt_fail(error, TT_BAD_INPUT, "give true or false");
     *flag = value;
     return true;
@@ -324,7 +324,7 @@ gboolean problem_equal(gconstpointer a, gconstpointer b)
 
 char *problem_fields_to_text(const struct tt_problem *problem, uint32_t fields)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (enum field field = 0; field < FIELD_COUNT; field++) {
         if (!(fields & FIELD_BIT(field)))
             continue;

@@ -38,7 +38,7 @@ enum field {
 #define FIELD_BIT(field) (UINT32_C(1) << (field))
 #define FIELDS_SHAPE (FIELD_BIT(FIELD_M) | FIELD_BIT(FIELD_N) | FIELD_BIT(FIELD_K))
 
-/* Some of a problem: the fields that the user named. The others take defaults. Start from {0}. */
+/* Some of a problem: the fields that the user named. The others take defaults. Start from {}. */
 struct problem_draft {
     struct tt_problem values;
     uint32_t given; /* FIELD_BITs */

@@ -128,7 +128,7 @@ static void print_banks(const struct banks *banks, const struct access *access, 
     const int words = (int)tt_ceil_div(access->bytes, BANK_BYTES);
     const struct linear_map group = banks_group(banks, access->bytes);
     struct grid grid = grid_make(access->ways, banks->count / words, 1, words);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     g_autofree int *cycles = g_new0(int, banks->count);
     for (int i = 0; i < 1 << linear_rank(&group); i++) {
         const uint32_t lane = linear_apply(&group, i);

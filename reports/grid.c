@@ -69,7 +69,7 @@ static int grid_width(const struct grid *grid)
     int largest = (grid->count[DIM_COLUMNS] - 1) * grid->step[DIM_COLUMNS];
     for (int i = 0; i < GRID_SIDE * GRID_SIDE; i++)
         largest = MAX(largest, grid->cells[i / GRID_SIDE][i % GRID_SIDE]);
-    return 1 + MAX(snprintf(NULL, 0, "%d", largest), 2);
+    return 1 + MAX(snprintf(nullptr, 0, "%d", largest), 2);
 }
 
 void grid_print(const struct grid *grid, const char *corner, FILE *out)

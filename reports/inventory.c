@@ -19,7 +19,7 @@ static bool count_entry(struct db *db, const struct db_entry *entry, struct hold
         entry->has_winner && run_is_stale(&entry->run, holdings->device.latest.driver);
     for (guint i = 0; trials && i < trials->len; i++, holdings->trials++)
         holdings->outcomes[g_array_index(trials, struct trial, i).outcome]++;
-    return trials != NULL;
+    return trials != nullptr;
 }
 
 static bool count_device(struct db *db, struct holdings *holdings, struct tt_error *error)
@@ -29,7 +29,7 @@ static bool count_device(struct db *db, struct holdings *holdings, struct tt_err
         if (!count_entry(db, &g_array_index(entries, struct db_entry, i), holdings, error))
             return false;
     }
-    return entries != NULL;
+    return entries != nullptr;
 }
 
 /* A GArray of struct holdings. */
@@ -40,10 +40,10 @@ static GArray *count_all(struct db *db, struct tt_error *error)
     for (guint i = 0; devices && i < devices->len; i++) {
         struct holdings holdings = {.device = g_array_index(devices, struct db_device, i)};
         if (!count_device(db, &holdings, error))
-            return NULL;
+            return nullptr;
         g_array_append_val(all, holdings);
     }
-    return devices ? g_steal_pointer(&all) : NULL;
+    return devices ? g_steal_pointer(&all) : nullptr;
 }
 
 /* "2025-03-01", in UTC. The caller frees it. */
@@ -92,7 +92,7 @@ static void print_json(const GArray *all, const char *folder, struct db_footprin
 /* "3 wrong, 1 timeout". The caller frees it. */
 static char *failures_to_text(const struct holdings *holdings)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (enum outcome outcome = OUTCOME_OK + 1; outcome < OUTCOME_COUNT; outcome++) {
         if (holdings->outcomes[outcome])
             g_string_append_printf(text, "%s%d %s", text->len ? ", " : "",
@@ -145,8 +145,8 @@ bool inventory_print(struct db *db, const char *folder, bool as_json, FILE *out,
                      struct tt_error *error)
 {
     struct db_footprint footprint;
-    g_autoptr(GArray) all = db_footprint(db, &footprint, error) ? count_all(db, error) : NULL;
+    g_autoptr(GArray) all = db_footprint(db, &footprint, error) ? count_all(db, error) : nullptr;
     if (all)
         (as_json ? print_json : print_table)(all, folder, footprint, out);
-    return all != NULL;
+    return all != nullptr;
 }

@@ -66,5 +66,5 @@ json_t *device_to_json(const struct db_device *device)
 char *run_date_text(const struct run *run)
 {
     g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(run->date);
-    return date ? g_date_time_format_iso8601(date) : NULL;
+    return date ? g_date_time_format_iso8601(date) : nullptr;
 }

@@ -32,5 +32,5 @@ json_t *json_integers(const int *numbers, int count);
 /* How exports and the report describe the GPU. The caller owns the reference. */
 json_t *device_to_json(const struct db_device *device);
 
-/* "2026-01-31T12:00:00Z", or NULL if the run's date is out of range. The caller frees it. */
+/* "2026-01-31T12:00:00Z", or null if the run's date is out of range. The caller frees it. */
 char *run_date_text(const struct run *run);

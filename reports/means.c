@@ -31,7 +31,7 @@ GArray *means_by_group(const GArray *rows)
 {
     GArray *means = g_array_new(FALSE, FALSE, sizeof(struct group_mean));
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    struct group_mean all = {0};
+    struct group_mean all = {};
     for (guint i = 0; i < rows->len; i++) {
         const struct row *row = &g_array_index(rows, struct row, i);
         if (row_speedup(row) <= 0)

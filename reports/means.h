@@ -4,7 +4,7 @@
 #include "reports/row.h"
 
 struct group_mean {
-    const char *group; /* borrowed from a row; NULL for all rows together */
+    const char *group; /* borrowed from a row; null for all rows together */
     int problems;      /* rows that have a speed-up; the others are not counted */
     int losses;        /* those where the vendor is faster */
     double speedup;    /* the geometric mean */

@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static const int bar_width = 20;
-static const double most_silent_s = 30;
+constexpr int bar_width = 20;
+constexpr double most_silent_s = 30;
 
 static double seconds_since(gint64 moment)
 {
@@ -51,7 +51,7 @@ static void draw_bar(const struct progress *progress)
     append_outlook(line, progress);
 
     /* A line that wraps cannot be erased. */
-    struct winsize window = {0};
+    struct winsize window = {};
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
         g_string_truncate(line, window.ws_col - 1);
     print_over_bar(line->str);
@@ -93,7 +93,7 @@ void progress_status(struct progress *progress, const char *status)
         progress->done_unworked = progress->done;
     g_strlcpy(progress->status, status, sizeof progress->status);
     if (!progress->on_terminal && seconds_since(progress->last_line) > most_silent_s) {
-        g_autoptr(GString) line = g_string_new(NULL);
+        g_autoptr(GString) line = g_string_new(nullptr);
         append_outlook(line, progress);
         print_line(progress, g_strchug(line->str));
     }

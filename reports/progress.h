@@ -5,7 +5,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 struct progress {
     size_t done, total;
@@ -18,7 +17,7 @@ struct progress {
 
 struct progress progress_begin(size_t total);
 
-/* Counts one more item. Its line goes above the bar, or into the log; NULL prints no line. */
+/* Counts one more item. Its line goes above the bar, or into the log; null prints no line. */
 void progress_step(struct progress *progress, const char *line);
 
 /* Says what is going on: beside the bar, or in a log that has been silent for a while. */

@@ -34,7 +34,7 @@ struct row row_of_winner(const struct db_key *key, const struct winner *winner)
 struct row row_of_trial(const struct db_key *key, const struct trial *trial)
 {
     /* A wrong kernel's time means nothing. */
-    const struct duration time = trial->outcome == OUTCOME_OK ? trial->time : (struct duration){0};
+    const struct duration time = trial->outcome == OUTCOME_OK ? trial->time : (struct duration){};
     struct row row = row_of_config(key, &trial->config, time);
     row.heat_us = trial->heat_us;
     row.outcome = trial->outcome;
@@ -82,7 +82,7 @@ static void add_remark(GString *note, const char *remark)
 /* In words, all that a reader of the numbers must not miss. The caller frees it. */
 static char *row_note(const struct row *row)
 {
-    GString *note = g_string_new(NULL);
+    GString *note = g_string_new(nullptr);
     if (row->outcome != OUTCOME_OK)
         g_string_printf(note, "%s%s", outcome_name(row->outcome), *row->reason ? ": " : "");
     g_string_append(note, row->reason);

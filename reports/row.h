@@ -15,7 +15,7 @@ enum source {
 /* Plain data. What is zero does not apply, and is not shown. */
 struct row {
     struct tt_problem problem;
-    const char *group;  /* borrowed; may be NULL */
+    const char *group;  /* borrowed; may be null */
     const char *device; /* borrowed; set only where rows of several kinds of GPU are mixed */
     enum timing timing;
     enum source source;

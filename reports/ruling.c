@@ -4,7 +4,7 @@
 #include "kernels/check/nearest.h"
 #include "reports/json.h"
 
-/* Takes over `text`, which may be NULL. */
+/* Takes over `text`, which may be null. */
 static void set_text(json_t *object, const char *key, char *text)
 {
     if (text)
@@ -86,7 +86,7 @@ json_t *ruling_to_json(const struct ruling *ruling)
 static void print_items(json_t *array, FILE *out)
 {
     size_t i = 0;
-    json_t *item = NULL;
+    json_t *item = nullptr;
     json_array_foreach (array, i, item) {
         if (json_is_string(item))
             fprintf(out, "%s%s", i ? "," : "", json_string_value(item));
@@ -98,8 +98,8 @@ static void print_items(json_t *array, FILE *out)
 /* As they would be typed. */
 static void print_changes(json_t *changes, FILE *out)
 {
-    const char *name = NULL, *space = "";
-    json_t *value = NULL;
+    const char *name = nullptr, *space = "";
+    json_t *value = nullptr;
     json_object_foreach (changes, name, value) {
         const bool option = key_is_option(key_find(name));
         if (json_is_null(value))
@@ -126,11 +126,11 @@ static void print_value(json_t *value, FILE *out)
 
 void ruling_print(const struct ruling *ruling, FILE *out)
 {
-    json_t *object = ruling_to_json(ruling), *value = NULL;
-    const char *name = NULL;
+    json_t *object = ruling_to_json(ruling), *value = nullptr;
+    const char *name = nullptr;
     fprintf(out, "%s on %s\n", ruling->legal ? "legal" : "illegal", ruling->reading.target->name);
     json_object_foreach (object, name, value) {
-        if (g_strv_contains((const char *[]){"target", "legal", "limits", NULL}, name))
+        if (g_strv_contains((const char *[]){"target", "legal", "limits", nullptr}, name))
             continue;
         fprintf(out, "  %-*s", ruling->legal ? 21 : 9, name);
         print_value(value, out);

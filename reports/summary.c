@@ -22,13 +22,13 @@ static void print_problems(const struct summary *summary, FILE *out)
 
 static void print_worst_loss(const GArray *rows, FILE *out)
 {
-    const struct row *worst = NULL;
+    const struct row *worst = nullptr;
     for (guint i = 0; i < rows->len; i++) {
         const struct row *row = &g_array_index(rows, struct row, i);
         if (row_vendor_is_faster(row) && (!worst || row_speedup(row) < row_speedup(worst)))
             worst = row;
     }
-    g_autofree char *problem = worst ? problem_to_text(&worst->problem) : NULL;
+    g_autofree char *problem = worst ? problem_to_text(&worst->problem) : nullptr;
     if (problem)
         fprintf(out, ", most on %s", problem);
 }

@@ -7,7 +7,7 @@ enum { GAP = 2 };
 struct table {
     const struct column *columns;
     size_t column_count;
-    GPtrArray *cells; /* row after row; NULL where a cell is empty */
+    GPtrArray *cells; /* row after row; null where a cell is empty */
     int *widths;      /* of each column's widest cell */
 };
 
@@ -58,7 +58,7 @@ void table_set(struct table *table, size_t column, const char *format, ...)
     table->widths[column] = MAX(table->widths[column], width);
 }
 
-/* Prints the headings if `cells` is NULL. */
+/* Prints the headings if `cells` is null. */
 static void print_line(const struct table *table, const gpointer *cells, FILE *out)
 {
     int owed = 0; /* spaces are written only before text, so that no line ends in them */
@@ -84,7 +84,7 @@ static void print_line(const struct table *table, const gpointer *cells, FILE *o
 void table_print(const struct table *table, FILE *out)
 {
     if (table->cells->len > 0)
-        print_line(table, NULL, out);
+        print_line(table, nullptr, out);
     for (size_t first = 0; first < table->cells->len; first += table->column_count)
         print_line(table, &table->cells->pdata[first], out);
 }

@@ -21,7 +21,8 @@ void table_free(struct table *table);
 void table_add_row(struct table *table);
 
 /* Sets a cell of the last row. The text passes through text_printable(). */
-void table_set(struct table *table, size_t column, const char *format, ...) G_GNUC_PRINTF(3, 4);
+[[gnu::format(printf, 3, 4)]]
+void table_set(struct table *table, size_t column, const char *format, ...);
 
 /* Leaves out the columns in which every cell is empty, and prints nothing if there is no row. */
 void table_print(const struct table *table, FILE *out);

@@ -25,18 +25,18 @@ GArray *trial_rows(struct db *db, const struct db_device *device, const struct d
 {
     g_autoptr(GArray) trials = db_trials(db, &entry->key, error);
     if (!trials)
-        return NULL;
+        return nullptr;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
     g_autoptr(GHashTable) seen = g_hash_table_new(config_hash, config_equal);
     g_hash_table_add(seen, (gpointer)&entry->winner.config);
-    struct run run = {0};
+    struct run run = {};
     for (guint i = trials->len; i-- > 0;) {
         struct trial *trial = &g_array_index(trials, struct trial, i);
         const bool is_latest = g_hash_table_add(seen, &trial->config);
         if (all ? is_winning_trial(entry, trial) : !is_latest || trial->outcome != OUTCOME_OK)
             continue;
         if (run.id != trial->run && !db_run(db, trial->run, &run, error))
-            return NULL;
+            return nullptr;
         struct row row = row_of_trial(&entry->key, trial);
         row.stale = run_is_stale(&run, device->latest.driver);
         g_array_append_val(rows, row);

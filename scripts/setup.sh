@@ -16,8 +16,9 @@ conda_prefix=$DEPS/conda
 # Group | name | the test that finds it | Debian's packages | conda-forge's
 needs() {
     cat <<TABLE
-build|a C compiler|has_header stdio.h|gcc libc6-dev|gcc=14 sysroot_$(conda_platform)=2.28
-build|static libstdc++|has_archive libstdc++.a|g++|gxx=14
+build|GCC 16|has_gcc_16|gcc-16|gcc=16
+build|the C library|has_header stdio.h|libc6-dev|sysroot_$(conda_platform)=2.28
+build|static libstdc++|has_archive libstdc++.a|g++-16|gxx=16
 build|pkg-config|has_program $PKG_CONFIG|pkg-config|pkg-config
 build|LLVM 22|has_llvm|llvm-22-dev lld|llvmdev=22 lld=22
 build|GLib|has_package gio-2.0|libglib2.0-dev|glib
@@ -57,6 +58,7 @@ has_daemon() { PATH=$PATH:/usr/sbin command -v "$1"; }
 has_package() { $PKG_CONFIG --exists "$1"; }
 has_module() { $PYTHON -c "import $1"; }
 has_archive() { [[ -f $($CC -print-file-name="$1") ]]; }
+has_gcc_16() { [[ $($CC -dM -E -x c /dev/null) =~ __GNUC__\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 16)); }
 has_version_22() { [[ $("$1" --version) =~ (version|LLD)\ 22\. ]]; }
 has_llvm_tool() { has_version_22 "$1-22" || has_version_22 "$1"; }
 has_llvm() { [[ $($LLVM_CONFIG --version) == 22.* ]] && $LLVM_CONFIG --link-static --libs core; }

@@ -21,6 +21,9 @@ PYTHON := $(CONDA)/bin/python3
 CLANG_FORMAT := $(CONDA)/bin/clang-format
 CLANG_TIDY := $(CONDA)/bin/clang-tidy
 else
+ifeq ($(origin CC),default)
+CC := $(call program,gcc-16 gcc)
+endif
 STRIP ?= strip
 # lld links LLVM several times faster than GNU ld.
 LINKER ?= $(if $(shell command -v ld.lld),-fuse-ld=lld)

@@ -9,17 +9,18 @@ enum {
 };
 
 /* Once the GPUs are busy, a task waits while one with this many times its priority is searched. */
-static const double outranked = 16;
+constexpr double outranked = 16;
 
 /* These come from an H100, and err on the slow side: time left over is not lost. */
-static const double builds_a_second = 5; /* of one core, until the run's own rate is known */
-static const double settling_s = 3.2, shortest_stint_s = 0.3;
+constexpr double builds_a_second = 5; /* of one core, until the run's own rate is known */
+constexpr double settling_s = 3.2;
+constexpr double shortest_stint_s = 0.3;
 
 /* Only the end of a stint stores an answer. On a GPU, one this long holds a default search. */
-static const double longest_stint_s = 30;
+constexpr double longest_stint_s = 30;
 
 /* Finals get at most half of the time after the first answers, or this if it is more. */
-static const double ample_finals_s = 8;
+constexpr double ample_finals_s = 8;
 
 static struct task *task_at(const struct agenda *agenda, guint i)
 {
@@ -75,7 +76,7 @@ static double final_s(const struct agenda *agenda, const struct task *task, doub
            (fixed_s + 1e-6 * samples * sample_us) / agenda->gpus;
 }
 
-/* Finals that run back to back, and so settle the clocks only once. Start from {0}. */
+/* Finals that run back to back, and so settle the clocks only once. Start from {}. */
 struct series {
     double seconds;
     bool heavy;
@@ -119,7 +120,7 @@ static bool is_owed_final(const struct agenda *agenda, const struct task *task, 
     const bool wanted =
         task->state == TASK_SEARCHING || (task->state == TASK_WAITING && wants_final(task));
     return task->state == TASK_DECIDING ||
-           (wanted && fits_after((struct series){0}, agenda, task, now));
+           (wanted && fits_after((struct series){}, agenda, task, now));
 }
 
 static struct survey take_survey(const struct agenda *agenda, double now)
@@ -153,14 +154,13 @@ static double claim(const struct agenda *agenda, const struct survey *survey,
         return wants_final(task) && fits_after(survey->promised, agenda, task, now) ? stake(task)
                                                                                     : 0;
     /* Only a final can replace the winner of a final. */
-    const bool futile =
-        task->standing.decided && !fits_after((struct series){0}, agenda, task, now);
+    const bool futile = task->standing.decided && !fits_after((struct series){}, agenda, task, now);
     return futile ? 0 : priority(task);
 }
 
 static struct task *strongest(const struct agenda *agenda, const struct survey *survey)
 {
-    struct task *best = NULL;
+    struct task *best = nullptr;
     double best_claim = 0;
     for (guint i = 0; i < agenda->tasks->len; i++) {
         struct task *task = task_at(agenda, i);
@@ -195,11 +195,11 @@ static struct task *take_gain(struct agenda *agenda, const struct survey *survey
     const double until = agenda->deadline - fmin(owed.seconds, most_s);
     if (survey->now + shortest_stint_s > until) {
         agenda->phase = PHASE_FINALS;
-        return NULL;
+        return nullptr;
     }
     if (!task || (survey->searching >= BUSY_SEARCHES * agenda->gpus &&
                   outranked * priority(task) < survey->top_priority))
-        return NULL;
+        return nullptr;
     const int candidates = (GROWTH - 1) * MAX(task->standing.trials, FIRST_CANDIDATES);
     *stint = (struct stint){candidates, until, false};
     return task;
@@ -220,7 +220,7 @@ static struct task *take_in_time(struct agenda *agenda, double now, struct stint
     if (agenda->phase == PHASE_ANSWERS ||
         (agenda->phase == PHASE_FINALS && at_rest && !strongest(agenda, &survey)))
         begin_gains(agenda, now);
-    struct task *task = agenda->phase == PHASE_GAINS ? take_gain(agenda, &survey, stint) : NULL;
+    struct task *task = agenda->phase == PHASE_GAINS ? take_gain(agenda, &survey, stint) : nullptr;
     if (agenda->phase == PHASE_GAINS)
         return task;
     *stint = (struct stint){0, now, true};
@@ -234,12 +234,12 @@ static struct task *first_waiting(const struct agenda *agenda, bool only_unanswe
         if (task->state == TASK_WAITING && (!only_unanswered || lacks_answer(task)))
             return task;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct task *take_in_order(const struct agenda *agenda, double now, struct stint *stint)
 {
-    struct task *unanswered = agenda->answers_first ? first_waiting(agenda, true) : NULL;
+    struct task *unanswered = agenda->answers_first ? first_waiting(agenda, true) : nullptr;
     *stint = (struct stint){unanswered ? FIRST_CANDIDATES : INT_MAX, now + longest_stint_s, false};
     return unanswered ? unanswered : first_waiting(agenda, false);
 }
@@ -247,7 +247,7 @@ static struct task *take_in_order(const struct agenda *agenda, double now, struc
 struct task *agenda_take(struct agenda *agenda, double now, struct stint *stint)
 {
     if (now >= agenda->deadline)
-        return NULL;
+        return nullptr;
     struct task *task = isinf(agenda->deadline) ? take_in_order(agenda, now, stint)
                                                 : take_in_time(agenda, now, stint);
     if (task)

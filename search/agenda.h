@@ -48,10 +48,10 @@ struct agenda {
 /* Reorders the tasks. */
 void agenda_begin(struct agenda *agenda, double now);
 
-/* The next task and its stint, or NULL. */
+/* The next task and its stint, or null. */
 struct task *agenda_take(struct agenda *agenda, double now, struct stint *stint);
 
-/* After NULL: whether it is worth asking again when a search under way has ended. */
+/* After null: whether it is worth asking again when a search under way has ended. */
 bool agenda_expects_more(const struct agenda *agenda);
 
 /* Takes a task back after its search, and again after its final if `deciding` said there is one. */

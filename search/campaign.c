@@ -96,12 +96,12 @@ static void note_failure(struct station *station, struct task *task, const struc
 static void decide(struct station *station, struct visit visit)
 {
     struct running *running = station->running;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     if (tuning_decide(visit.tuning, &error)) {
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
         agenda_note_final(visit.task, tuning_standing(visit.tuning));
         if (visit.task->state == TASK_CLOSED)
-            report(station, visit.task->index, NULL);
+            report(station, visit.task->index, nullptr);
         g_cond_broadcast(&running->changed);
     } else {
         note_failure(station, visit.task, &error);
@@ -113,7 +113,7 @@ static void search(struct station *station, struct task *task, struct stint stin
 {
     struct running *running = station->running;
     const struct tt_problem *problem = &running->campaign->goals[task->index].problem;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     const struct visit visit = {task, tuning_search(&station->tuner, problem, stint, &error)};
     if (!visit.tuning) {
         note_failure(station, task, &error);
@@ -132,22 +132,22 @@ static void search(struct station *station, struct task *task, struct stint stin
         decide(station, visit);
 }
 
-/* NULL when the wave is over. A search that is under way may yet bring its task back. */
+/* Null when the wave is over. A search that is under way may yet bring its task back. */
 static struct task *take(struct station *station, struct stint *stint)
 {
     struct running *running = station->running;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&running->mutex);
-    while (!station->lost && station->postponed->len < FINAL_WAVE && halt_check(NULL)) {
+    while (!station->lost && station->postponed->len < FINAL_WAVE && halt_check(nullptr)) {
         struct task *task = agenda_take(&running->agenda, clock_seconds(), stint);
-        station->visits += task != NULL;
+        station->visits += task != nullptr;
         if (task || !agenda_expects_more(&running->agenda))
             return task;
         g_cond_wait(&running->changed, &running->mutex);
     }
-    return NULL;
+    return nullptr;
 }
 
-static void run_searcher(G_GNUC_UNUSED size_t number, void *station)
+static void run_searcher([[maybe_unused]] size_t number, void *station)
 {
     struct stint stint;
     for (struct task *task; (task = take(station, &stint));)
@@ -198,13 +198,13 @@ static void list_tasks(const struct station *station, GArray *tasks)
     for (size_t i = 0; i < campaign->count; i++) {
         const struct tt_problem *problem = &campaign->goals[i].problem;
         struct task task = {.index = i, .weight = campaign->goals[i].weight};
-        struct tt_error error = {0};
+        struct tt_error error = {};
         if (!tuning_look_up(&station->tuner, problem, &task.standing, &error)) {
             abandon(campaign, &error);
             return;
         }
         if (task.standing.finished || !can_tune(&station->tuner, problem, &error)) {
-            report(station, i, task.standing.finished ? NULL : &error);
+            report(station, i, task.standing.finished ? nullptr : &error);
             continue;
         }
         task.floor_us = model_floor_us(gpu, problem);

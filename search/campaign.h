@@ -23,7 +23,7 @@ struct campaign {
     double deadline; /* see halt.h */
 
     /*
-     * Called once for each goal, from any thread, with `tuner.data`. `failure` is NULL if the goal
+     * Called once for each goal, from any thread, with `tuner.data`. `failure` is null if the goal
      * is finished, and TT_HALTED if the run ended before that.
      */
     void (*report)(void *data, const struct tuner *tuner, size_t index,

@@ -10,7 +10,7 @@ struct tt_problem cases_draw_problem(GRand *random);
 bool cases_is_small(const struct tt_problem *problem);
 
 /*
- * Draws a config that has the pins, for `problem` or, if that is NULL, for a random one. The same
+ * Draws a config that has the pins, for `problem` or, if that is null, for a random one. The same
  * seed gives the same cases on every device of a target. Fails with TT_NEGATIVE.
  */
 bool cases_draw(GRand *random, const struct target *target, const struct tt_problem *problem,

@@ -61,7 +61,7 @@ static void list_shapes(struct choices *choices, struct situation at)
                 lanes / 8, 8, lanes / 8, 1, 8);
         return;
     }
-    for (const struct instruction *row = NULL;
+    for (const struct instruction *row = nullptr;
          (row = instruction_next(at.target, at.config->family, types_of(at.problem), row));) {
         for (int n = row->n_least; row->result && n <= row->n_most; n += row->n_step)
             add(choices, row->m, n, row->k);

@@ -39,7 +39,7 @@ static struct db_key key_with_m(const struct db_entry *entry, int64_t m)
 static void append(GArray *stretches, struct stretch next)
 {
     struct stretch *last =
-        stretches->len ? &g_array_index(stretches, struct stretch, stretches->len - 1) : NULL;
+        stretches->len ? &g_array_index(stretches, struct stretch, stretches->len - 1) : nullptr;
     if (last && last->entry == next.entry && last->last_m + 1 == next.first_m &&
         last->vendor_is_faster == next.vendor_is_faster)
         last->last_m = next.last_m;
@@ -78,7 +78,7 @@ static void cover_gap(GArray *stretches, struct ladder ladder, int above)
         }
         const struct db_entry *closest = closest_rung(ladder, above, last);
         const struct db_key wanted = key_with_m(closest, last);
-        struct loan loan = {0};
+        struct loan loan = {};
         for (int i = from; i < to; i++) {
             if (ladder.rungs[i]->winner.verified_m >= last)
                 loan_consider(&loan, ladder.rungs[i], &wanted);
@@ -105,7 +105,7 @@ static void cover_ladder(GArray *stretches, struct ladder ladder)
 
 GArray *coverage_of(const GPtrArray *entries)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_copy((GPtrArray *)entries, NULL, NULL);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_copy((GPtrArray *)entries, nullptr, nullptr);
     g_ptr_array_sort(sorted, compare_entries);
     GArray *stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
     g_autofree const struct db_entry **rungs = g_new(const struct db_entry *, sorted->len);

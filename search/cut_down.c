@@ -41,7 +41,7 @@ struct plan cut_down(const struct plan *plan)
             tt_problem_matrix(&small, operand).columns + shorten(padding, KEPT_PADDING, 1);
     }
     struct plan result;
-    if (!plan_make_or_fail(&result, plan->target, &small, config, NULL))
+    if (!plan_make_or_fail(&result, plan->target, &small, config, nullptr))
         g_error("a config that suits a problem does not suit its cut-down form");
     return result;
 }

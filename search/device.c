@@ -13,7 +13,7 @@ const struct maker *maker_of(const char *device_id)
         if (g_str_has_prefix(device_id, makers[i]->prefix))
             return makers[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Adds to the message of `all` why one maker's driver is of no use. */
@@ -30,9 +30,9 @@ static void note_absence(struct tt_error *all, const struct tt_error *one)
 static struct device *open_first(const struct maker *const *choices, size_t count, int ordinal,
                                  struct tt_error *error)
 {
-    struct tt_error absences = {0};
+    struct tt_error absences = {};
     for (size_t i = 0; i < count; i++) {
-        struct tt_error failure = {0};
+        struct tt_error failure = {};
         struct device *device = gpu_device_open(choices[i], ordinal, &failure);
         *error = failure;
         if (failure.status != TT_NEGATIVE)
@@ -40,7 +40,7 @@ static struct device *open_first(const struct maker *const *choices, size_t coun
         note_absence(&absences, &failure);
     }
     *error = absences;
-    return NULL;
+    return nullptr;
 }
 
 struct device *device_open(const char *id, struct tt_error *error)
@@ -56,19 +56,19 @@ struct device *device_open(const char *id, struct tt_error *error)
     const struct maker *maker = maker_of(id);
     guint64 ordinal = 0;
     if (maker &&
-        g_ascii_string_to_unsigned(id + strlen(maker->prefix), 10, 0, INT32_MAX, &ordinal, NULL))
+        g_ascii_string_to_unsigned(id + strlen(maker->prefix), 10, 0, INT32_MAX, &ordinal, nullptr))
         return open_first(&maker, 1, (int)ordinal, error);
     tt_fail(error, TT_BAD_INPUT,
             "--device %s: give a device that 'tiletune devices' lists, such as cuda:0 or hip:0",
             id);
-    return NULL;
+    return nullptr;
 }
 
 bool device_list(GArray *infos, struct tt_error *error)
 {
-    struct tt_error absences = {0};
+    struct tt_error absences = {};
     for (size_t i = 0; i < G_N_ELEMENTS(makers); i++) {
-        struct tt_error failure = {0};
+        struct tt_error failure = {};
         if (gpu_device_list(makers[i], infos, &failure))
             continue;
         if (failure.status != TT_NEGATIVE)
@@ -112,5 +112,5 @@ void buffer_release(struct device *device, struct buffer *buffer)
     if (buffer->address)
         device->ops->release(device, buffer->address);
     device->reserved_bytes -= buffer->bytes;
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }

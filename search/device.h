@@ -77,7 +77,7 @@ struct device {
 };
 
 /*
- * Opens "cuda:N", "hip:N" or "sim:TARGET", or the first GPU for NULL. It stays open until the
+ * Opens "cuda:N", "hip:N" or "sim:TARGET", or the first GPU for null. It stays open until the
  * process ends. Fails with TT_BAD_INPUT for a malformed id, and TT_ENVIRONMENT if there is no such
  * GPU.
  */
@@ -89,7 +89,7 @@ bool device_list(GArray *infos, struct tt_error *error);
 /* Waits for queued work, and reports the first failure. */
 bool device_finish(struct device *device, struct tt_error *error);
 
-/* Device memory that is kept for reuse. Start from {0}. */
+/* Device memory that is kept for reuse. Start from {}. */
 struct buffer {
     uint64_t address, bytes;
 };

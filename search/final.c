@@ -35,8 +35,8 @@ static GPtrArray *rank_vendor(struct lab *lab, const struct tt_problem *problem,
         add_vendor_contender(all, problem, (struct entrant){.vendor_candidate = i});
     for (guint first = 0; first < all->len; first += RACE_MAX_ENTRANTS) {
         if (!lab_race(lab, RACE_HEAT, (struct contender **)&all->pdata[first],
-                      MIN(all->len - first, RACE_MAX_ENTRANTS), NULL, error))
-            return NULL;
+                      MIN(all->len - first, RACE_MAX_ENTRANTS), nullptr, error))
+            return nullptr;
     }
     contenders_sort(all);
     return g_steal_pointer(&all);
@@ -75,8 +75,8 @@ bool final_run(struct final *final, struct lab *lab, struct tt_error *error)
                   &final->rotation_bytes, error))
         return false;
     contenders_sort(contenders);
-    final->best = NULL;
-    final->vendor = (struct duration){0};
+    final->best = nullptr;
+    final->vendor = (struct duration){};
     for (guint i = contenders->len; i-- > 0;) {
         const struct contender *contender = contenders->pdata[i];
         if (!contender_is_good(contender))

@@ -15,7 +15,7 @@ struct final {
     struct vendor_offer offer;
 
     /* final_run() fills these in. */
-    const struct contender *best; /* of ours; NULL if none is good */
+    const struct contender *best; /* of ours; null if none is good */
     struct duration vendor;       /* 0 without a vendor's library */
     int64_t rotation_bytes;
 };

@@ -9,7 +9,7 @@ struct opening {
     struct tt_error error;
 };
 
-/* NULL if no lab has such a GPU. */
+/* Null if no lab has such a GPU. */
 static GPtrArray *find_kind(const struct fleet *fleet, const struct gpu *gpu)
 {
     g_autofree char *wanted = gpu_label(gpu);
@@ -19,7 +19,7 @@ static GPtrArray *find_kind(const struct fleet *fleet, const struct gpu *gpu)
         if (g_str_equal(label, wanted))
             return kind;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool enlist(struct fleet *fleet, struct lab *lab)
@@ -65,7 +65,7 @@ static bool open_all(struct fleet *fleet, struct lab_options options, struct tt_
             continue;
         g_printerr("Leaving out %s\n", openings[i].error.message);
         /* A GPU that can never be tuned, such as a processor's own, is no gap. */
-        if (!find_kind(fleet, &infos[i].gpu) && target_find(infos[i].gpu.target, NULL))
+        if (!find_kind(fleet, &infos[i].gpu) && target_find(infos[i].gpu.target, nullptr))
             tt_fail(&fleet->gap, TT_ENVIRONMENT, "nothing was tuned for the %s: %s", infos[i].name,
                     openings[i].error.message);
     }

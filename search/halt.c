@@ -43,9 +43,9 @@ bool halt_arm(double deadline, struct tt_error *error)
         const int once = numbers[i] == SIGINT ? (int)SA_RESETHAND : 0;
         const struct sigaction catch = {.sa_handler = on_signal, .sa_flags = SA_RESTART | once};
         struct sigaction inherited;
-        sigaction(numbers[i], NULL, &inherited);
+        sigaction(numbers[i], nullptr, &inherited);
         if (inherited.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(numbers[i], &catch, NULL);
+            sigaction(numbers[i], &catch, nullptr);
     }
     return true;
 }
@@ -59,7 +59,7 @@ bool halt_check(struct tt_error *error)
 bool halt_await(int file, short events, double deadline)
 {
     struct pollfd files[] = {{.fd = file, .events = events}, {.fd = bell, .events = POLLIN}};
-    while (halt_check(NULL)) {
+    while (halt_check(nullptr)) {
         const double left_ms = 1e3 * (fmin(deadline, halting_time) - clock_seconds());
         const int ready = poll(files, G_N_ELEMENTS(files), (int)CLAMP(ceil(left_ms), 0, INT_MAX));
         if (ready > 0 && files[0].revents)

@@ -19,7 +19,7 @@ bool halt_arm(double deadline, struct tt_error *error);
 
 void halt_now(void);
 
-/* False, with TT_HALTED, once the process has halted. `error` may be NULL. */
+/* False, with TT_HALTED, once the process has halted. `error` may be null. */
 bool halt_check(struct tt_error *error);
 
 /* Whether `file` gets ready for poll()'s `events` before the deadline and any halt. */

@@ -29,13 +29,13 @@ struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
 {
     struct remote *remote = remote_open(&options->gpu, error);
     if (!remote)
-        return NULL;
+        return nullptr;
     const struct target *target = target_find(remote_info(remote)->gpu.target, error);
     if (!target || !maker_check_paths(maker_of(remote_info(remote)->id), error)) {
         error->status = TT_ENVIRONMENT;
         tt_error_prefix(error, "%s", remote_info(remote)->name);
         remote_close(remote);
-        return NULL;
+        return nullptr;
     }
     struct lab *lab = g_new0(struct lab, 1);
     lab->options = *options;
@@ -48,7 +48,7 @@ struct lab *lab_open(const struct lab_options *options, struct tt_error *error)
     lab->options.jobs = builder_jobs(lab->builder);
     g_mutex_init(&lab->checks_mutex);
     g_mutex_init(&lab->standards_mutex);
-    lab->standards = g_hash_table_new_full(problem_hash, problem_equal, g_free, NULL);
+    lab->standards = g_hash_table_new_full(problem_hash, problem_equal, g_free, nullptr);
     return lab;
 }
 
@@ -102,10 +102,10 @@ bool lab_cuts_down(const struct lab *lab, const struct tt_problem *problem)
 
 static void free_contender(gpointer data)
 {
-    for (struct contender *contender = data, *next = NULL; contender; contender = next) {
+    for (struct contender *contender = data, *next = nullptr; contender; contender = next) {
         next = contender->stand_in;
         if (contender->build)
-            contender->binary = builder_wait(contender->build, NULL);
+            contender->binary = builder_wait(contender->build, nullptr);
         g_clear_pointer(&contender->binary, g_bytes_unref);
         g_free(contender);
     }
@@ -165,7 +165,7 @@ static bool await_binary(struct contender *contender, struct tt_error *error)
 {
     if (!contender->build)
         return true;
-    struct tt_error failure = {0};
+    struct tt_error failure = {};
     contender->binary = builder_wait(g_steal_pointer(&contender->build), &failure);
     if (contender->binary)
         return true;
@@ -185,7 +185,7 @@ static GBytes *check_kernels(struct lab *lab, const struct tt_problem *problem,
     GBytes **checks = &lab->checks[triple];
     if (!*checks)
         *checks =
-            builder_wait(builder_start(lab->builder, lab->target, problem, NULL, goal), error);
+            builder_wait(builder_start(lab->builder, lab->target, problem, nullptr, goal), error);
     if (!*checks && error->status != TT_HALTED) {
         error->status = TT_ENVIRONMENT;
         tt_error_prefix(error, "building the check kernels");
@@ -290,7 +290,7 @@ static bool judge_order(struct lab *lab, struct contender *contender, struct tt_
             .outcome = OUTCOME_OTHER_ORDER,
             .reason = "a row's bits are not those of the standard kernel for M = 1",
         };
-    return standard != NULL;
+    return standard != nullptr;
 }
 
 bool lab_verify(struct lab *lab, struct contender *contender, enum scrutiny scrutiny,
@@ -376,10 +376,10 @@ bool lab_ask_vendor(struct lab *lab, const struct tt_problem *problem, struct ve
                     struct tt_error *error)
 {
     struct exchange exchange = {.request.job = JOB_OFFER};
-    *offer = (struct vendor_offer){0};
+    *offer = (struct vendor_offer){};
     if (is_simulated(lab))
         return true;
-    if (!ask(lab, &exchange, problem, NULL, 0, error))
+    if (!ask(lab, &exchange, problem, nullptr, 0, error))
         return false;
     *offer = exchange.reply.offer;
     return exchange.reply.verdict.outcome != OUTCOME_OK ||

@@ -13,7 +13,7 @@
 
 struct lab_options {
     struct remote_options gpu;
-    struct builder *builder; /* one that several labs share; NULL for its own */
+    struct builder *builder; /* one that several labs share; null for its own */
     int jobs;                /* builds at a time; 0 for all cores that the process may use */
     double timeout_s;        /* for one launch; 0 for the default */
     enum timing timing;
@@ -87,7 +87,7 @@ bool lab_certify(struct lab *lab, struct contender *contender, struct tt_error *
 
 /*
  * Times the good ones among at most RACE_MAX_ENTRANTS verified contenders for one problem.
- * `rotation_bytes` may be NULL.
+ * `rotation_bytes` may be null.
  */
 bool lab_race(struct lab *lab, enum race_kind kind, struct contender *const *contenders,
               size_t count, int64_t *rotation_bytes, struct tt_error *error);

@@ -11,10 +11,11 @@ const struct model model_fitted = {
 #undef X
 };
 
-static const double line_bytes = TT_LINE_BYTES;
+constexpr double line_bytes = TT_LINE_BYTES;
 
 /* An H100 under lasting load runs this much slower than in a burst. Its memory does not. */
-static const double throttling = 1.15, throttled_sharpness = 5;
+constexpr double throttling = 1.15;
+constexpr double throttled_sharpness = 5;
 
 struct workshare model_workshare(const struct gpu *gpu, const struct plan *plan)
 {
@@ -189,7 +190,7 @@ static double memory_floor_us(const struct gpu *gpu, const struct tt_problem *pr
 
 static double arithmetic_floor_us(const struct gpu *gpu, const struct tt_problem *problem)
 {
-    const struct target *target = target_find(gpu->target, NULL);
+    const struct target *target = target_find(gpu->target, nullptr);
     int rate = 1;
     for (enum family family = 0; family < FAMILY_COUNT; family++) {
         const struct instruction *row = instruction_find(target, family, problem);

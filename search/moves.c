@@ -97,7 +97,7 @@ static int draw(GRand *random, enum knob knob, int count)
 bool moves_sample(const struct space *space, GRand *random, struct plan *plan)
 {
     enum { KINDS = 40, DRAWS_A_KIND = 2500, KIND_KNOBS = 2 };
-    struct config config = {0};
+    struct config config = {};
     for (int attempt = 0; attempt < KINDS * DRAWS_A_KIND; attempt++) {
         struct choices choices = {.count = 1};
         for (int depth = attempt % DRAWS_A_KIND ? KIND_KNOBS : 0;

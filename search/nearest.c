@@ -5,11 +5,14 @@
 #include <math.h>
 
 /* Distances count doublings of the sizes. The model errs more the further it has to scale. */
-static const double nearby = 4, doubt_per_distance = 0.01;
-static const double doubt_of_other_n_or_k = 0.05, doubt_of_refitting = 0.02;
+constexpr double nearby = 4;
+constexpr double doubt_per_distance = 0.01;
+constexpr double doubt_of_other_n_or_k = 0.05;
+constexpr double doubt_of_refitting = 0.02;
 
 /* Only a loan that wastes more is refitted, and only from lenders this close. */
-static const double tolerable_waste = 1.03, refitting_distance = 1.5;
+constexpr double tolerable_waste = 1.03;
+constexpr double refitting_distance = 1.5;
 
 double octaves_apart(int64_t a, int64_t b)
 {
@@ -48,10 +51,10 @@ static double final_us(const struct gpu *gpu, const struct plan *plan)
 /* 0 if the config is not valid for the problem. */
 static double config_us(const struct db_key *key, const struct config *config)
 {
-    const struct target *target = target_find(key->gpu.target, NULL);
+    const struct target *target = target_find(key->gpu.target, nullptr);
     struct plan plan;
-    const bool valid = target && plan_supports(target, &key->problem, NULL) &&
-                       plan_make(&plan, target, &key->problem, config, &(struct rejection){0});
+    const bool valid = target && plan_supports(target, &key->problem, nullptr) &&
+                       plan_make(&plan, target, &key->problem, config, &(struct rejection){});
     return valid ? final_us(&key->gpu, &plan) : 0;
 }
 
@@ -96,7 +99,7 @@ static void refit(struct loan *loan, const struct db_entry *lender, const struct
     enum { STEP = 8, MOST = 256 };
     const uint32_t following = KNOB_BIT(KNOB_INSTR_SHAPE) | KNOB_BIT(KNOB_TILES_PER_WARP) |
                                KNOB_BIT(KNOB_STAGES) | KNOB_BIT(KNOB_STORE_SLOTS);
-    struct space space = {.target = target_find(wanted->gpu.target, NULL),
+    struct space space = {.target = target_find(wanted->gpu.target, nullptr),
                           .gpu = &wanted->gpu,
                           .problem = wanted->problem,
                           .pins = {lender->winner.config, KNOBS_ALL & ~following}};
@@ -114,10 +117,10 @@ static bool lends_within(const struct db_entry *entry, const struct db_key *want
 /* The winner of the same problem in another timing regime, which needs no guessing. */
 static struct loan own_winner(const GArray *entries, const struct db_key *wanted)
 {
-    struct loan loan = {0};
+    struct loan loan = {};
     for (guint i = 0; i < entries->len; i++) {
         const struct db_entry *entry = &g_array_index(entries, struct db_entry, i);
-        struct loan own = {0};
+        struct loan own = {};
         if (entry->has_winner && tt_problem_equal(&entry->key.problem, &wanted->problem))
             loan_consider(&own, entry, wanted);
         if (own.lender &&

@@ -3,9 +3,9 @@
 
 #include "db/records.h"
 
-/* A winner's config, lent to another problem. Start from {0}. */
+/* A winner's config, lent to another problem. Start from {}. */
 struct loan {
-    const struct db_entry *lender; /* NULL if there is none */
+    const struct db_entry *lender; /* Null if there is none */
     struct config config;
     double us;    /* the lender's time, scaled as the cost model's changes between the problems */
     double waste; /* how much more the time has grown than the work; at least 1 */

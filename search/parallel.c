@@ -9,7 +9,7 @@ struct loop {
     atomic_size_t next;
 };
 
-static void run_turn(gpointer job, G_GNUC_UNUSED gpointer unused)
+static void run_turn(gpointer job, gpointer)
 {
     struct loop *loop = job;
     loop->turn(loop->next++, loop->data);
@@ -18,8 +18,8 @@ static void run_turn(gpointer job, G_GNUC_UNUSED gpointer unused)
 void parallel_for(size_t count, void (*turn)(size_t number, void *data), void *data)
 {
     struct loop loop = {turn, data, 0};
-    GThreadPool *pool = g_thread_pool_new(run_turn, NULL, (int)MAX(count, 1), TRUE, NULL);
+    GThreadPool *pool = g_thread_pool_new(run_turn, nullptr, (int)MAX(count, 1), TRUE, nullptr);
     for (size_t i = 0; i < count; i++)
-        g_thread_pool_push(pool, &loop, NULL);
+        g_thread_pool_push(pool, &loop, nullptr);
     g_thread_pool_free(pool, FALSE, TRUE);
 }

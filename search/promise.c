@@ -65,7 +65,7 @@ static bool shape_is_promising(const struct space *space, const struct config *c
     if (config->family == FAMILY_MFMA && shape[AXIS_M] != shape[AXIS_N])
         return (shape[AXIS_M] < shape[AXIS_N] ? space->problem.m : space->problem.n) <= FEW_ROWS;
     /* Of the instructions with one tile, a shallower does the same in more steps. */
-    const struct instruction *row = NULL;
+    const struct instruction *row = nullptr;
     do
         row = instruction_next(space->target, config->family, types_of(&space->problem), row);
     while (row->m != shape[AXIS_M] || row->n_least != shape[AXIS_N]);
@@ -117,7 +117,7 @@ static bool swizzle_is_promising(const struct space *space, const struct config 
     wider.swizzle = 2 * swizzle_row_bytes(config->swizzle);
     wider.cluster[AXIS_M] = wider.cluster[AXIS_N] = wider.split_k = 1;
     wider.reduce_pass = false;
-    return !plan_make(&plan, space->target, &space->problem, &wider, &(struct rejection){0});
+    return !plan_make(&plan, space->target, &space->problem, &wider, &(struct rejection){});
 }
 
 /* The knobs that are chosen once the block is known. */

@@ -4,10 +4,11 @@
 #include "kernels/runtime/integers.h"
 
 /* A narrower tile often suits an M that the next larger winner's tiles cover badly. */
-static const double reach = 8;
+constexpr double reach = 8;
 
 /* Each M needs a reference of its own. These keep one under about 10 ms and 1 GB. */
-static const double most_flops = 0x1p37, most_elements = 0x1p26;
+constexpr double most_flops = 0x1p37;
+constexpr double most_elements = 0x1p26;
 
 /* The last edge of a tile that is verified. */
 static int64_t last_edge(const struct tt_problem *problem, int tile_m)
@@ -25,7 +26,7 @@ static bool is_valid_at(const struct lab *lab, const struct contender *contender
     struct tt_problem problem = contender->problem;
     problem.m = m;
     struct plan plan;
-    return plan_make_or_fail(&plan, lab_target(lab), &problem, &contender->config, NULL);
+    return plan_make_or_fail(&plan, lab_target(lab), &problem, &contender->config, nullptr);
 }
 
 /* Sets `passed`. A lack of memory is no failure of the run, and no fault of the kernel. */
@@ -34,7 +35,7 @@ static bool verify_at(struct lab *lab, const struct contender *contender, int64_
 {
     struct contender other = *contender;
     other.problem.m = m;
-    struct tt_error failure = {0};
+    struct tt_error failure = {};
     const bool answered = lab_verify(lab, &other, SCRUTINY_EXACT, &failure);
     *passed = answered && contender_is_good(&other);
     if (answered && !*passed) {

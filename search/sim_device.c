@@ -67,11 +67,11 @@ static void wait(struct device *device)
 static struct device_kernel *load(struct device *device, GBytes *binary, const char *name)
 {
     if (!healthy(device))
-        return NULL;
+        return nullptr;
     return (struct device_kernel *)sim_load(sim_of(device), binary, name, &device->failure);
 }
 
-static void unload(G_GNUC_UNUSED struct device *device, struct device_kernel *kernel)
+static void unload(struct device *, struct device_kernel *kernel)
 {
     sim_unload((struct sim_kernel *)kernel);
 }
@@ -109,7 +109,7 @@ static void replay(struct device *device, struct device_graph *graph)
         run(device, &g_array_index(launches, struct recorded_launch, i));
 }
 
-static void free_graph(G_GNUC_UNUSED struct device *device, struct device_graph *graph)
+static void free_graph(struct device *, struct device_graph *graph)
 {
     g_array_unref((GArray *)graph);
 }
@@ -142,7 +142,7 @@ struct device *sim_device_open(const char *target_name, struct tt_error *error)
 {
     const struct target *target = target_find(target_name, error);
     if (!target)
-        return NULL;
+        return nullptr;
     struct sim_device *device = g_new(struct sim_device, 1);
     *device = (struct sim_device){
         .base = {.ops = &sim_ops, .info = describe(target), .slowness = SLOWNESS},
@@ -154,9 +154,9 @@ struct device *sim_device_open(const char *target_name, struct tt_error *error)
 void sim_device_list(GArray *infos)
 {
     const struct tt_problem plain = tt_problem_dense(64, 64, 64, TT_F16, "nt");
-    for (const struct target *target = target_next(NULL); target; target = target_next(target)) {
+    for (const struct target *target = target_next(nullptr); target; target = target_next(target)) {
         const struct device_info info = describe(target);
-        if (plan_supports(target, &plain, NULL))
+        if (plan_supports(target, &plain, nullptr))
             g_array_append_val(infos, info);
     }
 }

@@ -4,7 +4,7 @@
 #include "search/promise.h"
 
 /* Problems below this size are over so soon that starting early beats a deep pipeline. */
-static const double brief_bytes = 20e6;
+constexpr double brief_bytes = 20e6;
 
 static bool suits_consumer(const struct space *space, const struct config *config,
                            struct rejection *why)
@@ -27,7 +27,7 @@ static bool make_or_reject(const struct space *space, const struct config *confi
 
 bool space_plan(const struct space *space, const struct config *config, struct plan *plan)
 {
-    return make_or_reject(space, config, plan, &(struct rejection){0});
+    return make_or_reject(space, config, plan, &(struct rejection){});
 }
 
 bool space_holds(const struct space *space, const struct config *config, struct plan *plan)
@@ -74,7 +74,7 @@ static void visit_layout(struct walk *walk)
     const struct space *space = walk->space;
     const struct target *target = space->target;
     struct plan layout, deep, shallow;
-    struct rejection why = {0};
+    struct rejection why = {};
     if (!make_or_reject(space, &walk->config, &layout, &why)) {
         walk->census.removed[why.rule]++;
         if (why.passed >= walk->rules_passed) {
@@ -171,7 +171,7 @@ static bool has_pinned_family(const struct space *space, struct tt_error *error)
     const struct types types = types_of(&space->problem);
     if (!pins_have(&space->pins, KNOB_FAMILY) || plan_has_family(space->target, family, types))
         return true;
-    if (instruction_next(space->target, family, types, NULL))
+    if (instruction_next(space->target, family, types, nullptr))
         return tt_fail(error, TT_NEGATIVE,
                        "%s kernels are not generated yet; 'tiletune check' validates their configs",
                        family_name(family));
@@ -183,7 +183,7 @@ static bool has_pinned_family(const struct space *space, struct tt_error *error)
 GArray *space_rank(const struct space *space, struct tt_error *error)
 {
     if (!has_pinned_family(space, error))
-        return NULL;
+        return nullptr;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     struct ranking ranking = {space->gpu, all};
     /* Where nothing is promising, it asks less of one knob after another. */
@@ -204,7 +204,7 @@ GArray *space_rank(const struct space *space, struct tt_error *error)
         tt_fail(error, TT_NEGATIVE, "%s (rule %s)", why.message, rule_name(why.rule));
     tt_error_prefix(error, space->pins.knobs ? "no valid config has the given keys"
                                              : "no config is valid");
-    return NULL;
+    return nullptr;
 }
 
 bool space_first_choice(const struct space *space, struct plan *plan, struct tt_error *error)

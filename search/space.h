@@ -39,7 +39,7 @@ struct space_census {
     uint64_t removed[RULE_COUNT]; /* the others, by the first rule that each breaks */
 };
 
-/* Visits every valid layout; `visit` may be NULL. */
+/* Visits every valid layout; `visit` may be null. */
 struct space_census space_enumerate(const struct space *space, space_visitor *visit, void *data);
 
 struct ranked {

@@ -25,7 +25,8 @@ static const int simulated_trials[EFFORT_COUNT] = {
 
 /* In log time: a gain that is not worth a trial, and a surprise too large to say much about other
  * configs. */
-static const double negligible = 0.003, hopeless = 0.2;
+constexpr double negligible = 0.003;
+constexpr double hopeless = 0.2;
 
 struct candidate {
     struct config config;
@@ -60,11 +61,11 @@ static struct candidate *add_plan(struct strategy *strategy, const struct plan *
     return candidate;
 }
 
-/* NULL if the config lies outside the space. */
+/* Null if the config lies outside the space. */
 static struct candidate *add_config(struct strategy *strategy, const struct config *config)
 {
     struct plan plan;
-    return space_holds(strategy->space, config, &plan) ? add_plan(strategy, &plan) : NULL;
+    return space_holds(strategy->space, config, &plan) ? add_plan(strategy, &plan) : nullptr;
 }
 
 static bool same_tile(const struct config *a, const struct config *b)
@@ -108,7 +109,7 @@ static void choose_thrifty(const struct strategy *strategy, double limit_us, GPt
     if (!model_draws_full_power(strategy->space->gpu, &strategy->space->problem))
         return;
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, strategy->candidates, NULL, NULL);
+    g_ptr_array_extend(sorted, strategy->candidates, nullptr, nullptr);
     g_ptr_array_sort(sorted, compare_throttled);
     for (guint i = 0, added = 0; i < sorted->len && added < THRIFTY; i++) {
         struct candidate *each = sorted->pdata[i];
@@ -152,7 +153,7 @@ struct strategy *strategy_new(const struct space *space, enum effort effort, int
 {
     g_autoptr(GArray) ranking = space_rank(space, error);
     if (!ranking)
-        return NULL;
+        return nullptr;
     struct strategy *strategy = g_new(struct strategy, 1);
     *strategy = (struct strategy){
         .space = space,
@@ -292,7 +293,7 @@ static void widen(struct strategy *strategy, const GArray *leaders)
 
 static struct candidate *most_hopeful(const struct strategy *strategy)
 {
-    struct candidate *best = NULL;
+    struct candidate *best = nullptr;
     for (guint i = 0; i < strategy->candidates->len; i++) {
         struct candidate *each = strategy->candidates->pdata[i];
         if (!each->place && (!best || belief_hope(&each->belief) < belief_hope(&best->belief)))

@@ -10,11 +10,15 @@ enum { LAYOUT_FEATURES = 15 };
  * Standard deviations of the parts of the model's error, and of a measurement. These and the scales
  * below are roughly those that make races on an H100 most likely.
  */
-static const double common_error = 0.3, layout_error = 0.02, own_layout_error = 0.015,
-                    schedule_error = 0.015, joint_error = 0.035, noise = 0.005;
+constexpr double common_error = 0.3;
+constexpr double layout_error = 0.02;
+constexpr double own_layout_error = 0.015;
+constexpr double schedule_error = 0.015;
+constexpr double joint_error = 0.035;
+constexpr double noise = 0.005;
 
 /* How many standard deviations of luck a config is given. */
-static const double optimism = 1.75;
+constexpr double optimism = 1.75;
 
 /* A difference of 1 in a feature means "hardly alike"; in a trend it is one standard deviation. */
 void belief_init(struct belief *belief, const struct gpu *gpu, const struct plan *plan)

@@ -92,7 +92,7 @@ static bool recall_trials(struct tuning *tuning, struct tt_error *error)
     const struct tuner *tuner = tuning->tuner;
     g_autoptr(GArray) trials = db_trials(tuner->db, &tuning->key, error);
     g_autoptr(GArray) outdated = g_array_new(FALSE, FALSE, sizeof(struct ranked));
-    struct run run = {0};
+    struct run run = {};
     for (guint i = 0; trials && i < trials->len; i++) {
         const struct trial *trial = &g_array_index(trials, struct trial, i);
         if (trial->run != run.id && !db_run(tuner->db, trial->run, &run, error))
@@ -109,7 +109,7 @@ static bool recall_trials(struct tuning *tuning, struct tt_error *error)
     ranked_sort(outdated);
     for (guint i = 0; i < MIN(outdated->len, STALE_RETRIES); i++)
         strategy_suggest(tuning->strategy, &g_array_index(outdated, struct ranked, i).config);
-    return trials != NULL;
+    return trials != nullptr;
 }
 
 static bool is_stored_winner(const struct tuning *tuning, const struct config *config)
@@ -133,7 +133,7 @@ static bool apply(struct tuning *tuning, struct db_update update, struct tt_erro
         tuning->stored.run = tuner->run;
     }
     if (update.winner || update.drop_winner)
-        tuning->stored.has_winner = update.winner != NULL;
+        tuning->stored.has_winner = update.winner != nullptr;
     return db_commit(tuner->db, &tuning->key, &update, error);
 }
 
@@ -170,13 +170,13 @@ static bool commit(struct tuning *tuning, struct contender *const *contenders, s
     return apply(tuning, update, error);
 }
 
-/* NULL if the config, which may come from an older version, is no longer valid. */
+/* Null if the config, which may come from an older version, is no longer valid. */
 static struct contender *enter(const struct tuning *tuning, GPtrArray *contenders,
                                const struct config *config)
 {
     struct plan plan;
-    if (!plan_make_or_fail(&plan, tuning->space.target, &tuning->space.problem, config, NULL))
-        return NULL;
+    if (!plan_make_or_fail(&plan, tuning->space.target, &tuning->space.problem, config, nullptr))
+        return nullptr;
     struct contender *contender = lab_enter(tuning->tuner->lab, contenders, &plan);
     contender->place = strategy_place(tuning->strategy, config);
     return contender;
@@ -199,7 +199,7 @@ static bool vet(struct tuning *tuning, struct contender *contender, bool certify
     if (contender_is_good(contender))
         return true;
     strategy_observe(tuning->strategy, &contender->config, 0);
-    return commit(tuning, &contender, 1, (struct db_update){0}, error);
+    return commit(tuning, &contender, 1, (struct db_update){}, error);
 }
 
 /*
@@ -210,7 +210,7 @@ static bool run_heat(struct tuning *tuning, GPtrArray *heat, double leader_us,
                      struct tt_error *error)
 {
     struct contender **contenders = (struct contender **)heat->pdata;
-    if (!lab_race(tuning->tuner->lab, RACE_HEAT, contenders, heat->len, NULL, error))
+    if (!lab_race(tuning->tuner->lab, RACE_HEAT, contenders, heat->len, nullptr, error))
         return false;
     const bool paced = leader_us > 0 && contender_is_good(contenders[0]);
     const double scale = paced ? leader_us / contenders[0]->time.us : 1;
@@ -219,14 +219,14 @@ static bool run_heat(struct tuning *tuning, GPtrArray *heat, double leader_us,
         contenders[i]->heat_us = contender_is_good(contenders[i]) ? contenders[i]->time.us : 0;
         strategy_observe(tuning->strategy, &contenders[i]->config, contenders[i]->heat_us);
     }
-    return commit(tuning, contenders, heat->len, (struct db_update){0}, error);
+    return commit(tuning, contenders, heat->len, (struct db_update){}, error);
 }
 
 /* The fastest config so far; its time is 0 if there is none. */
 static struct ranked leader_of(const struct tuning *tuning)
 {
     g_autoptr(GArray) leaders = strategy_leaders(tuning->strategy);
-    return leaders->len ? g_array_index(leaders, struct ranked, 0) : (struct ranked){0};
+    return leaders->len ? g_array_index(leaders, struct ranked, 0) : (struct ranked){};
 }
 
 static void take_stock(struct tuning *tuning)
@@ -243,7 +243,7 @@ static bool try_batch(struct tuning *tuning, GPtrArray *heat, const struct confi
     const struct ranked recalled = leader_of(tuning);
     if (heat->len == 0 && recalled.us > 0)
         enter(tuning, heat, &recalled.config);
-    const struct contender *leader = heat->len ? heat->pdata[0] : NULL;
+    const struct contender *leader = heat->len ? heat->pdata[0] : nullptr;
     const double leader_us = leader ? strategy_time(tuning->strategy, &leader->config) : 0;
     for (int i = 0; i < count; i++)
         enter(tuning, heat, &batch[i]);
@@ -366,7 +366,7 @@ static bool fail_without_winner(struct tuning *tuning, struct tt_error *error)
 {
     const GPtrArray *finalists = tuning->final.contenders;
     return commit(tuning, (struct contender **)finalists->pdata, finalists->len,
-                  (struct db_update){0}, error) &&
+                  (struct db_update){}, error) &&
            tt_fail(error, TT_NEGATIVE,
                    "no candidate passed; 'tiletune query --trials' gives the reasons");
 }

@@ -31,7 +31,7 @@ struct tuner {
         *own_runs; /* the ids, as uint64_t, of this invocation's runs on GPUs of this kind */
     enum effort effort;
     struct pins pins;
-    const struct consumer *consumer; /* of --for, or NULL */
+    const struct consumer *consumer; /* of --for, or null */
     int max_candidates;              /* 0 for no limit */
     bool retune;                     /* disregards the times of other invocations */
     int batch;                       /* candidates that are built and timed together */

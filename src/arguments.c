@@ -7,7 +7,8 @@
 static bool read_shape(struct intake *intake, const char *word, struct tt_error *error)
 {
     struct problem_draft draft = *intake->options;
-    if (problem_draft_set_shape(&draft, word, error) && intake_add(intake, &draft, NULL, 1, error))
+    if (problem_draft_set_shape(&draft, word, error) &&
+        intake_add(intake, &draft, nullptr, 1, error))
         return true;
     return tt_error_prefix(error, "'%.100s'", word);
 }
@@ -68,7 +69,7 @@ static bool conclude(const struct intake *intake, struct tt_error *error)
 
 bool arguments_read(struct invocation *call, unsigned takes, char **words, struct tt_error *error)
 {
-    __attribute__((cleanup(intake_end))) struct intake intake =
+    [[gnu::cleanup(intake_end)]] struct intake intake =
         intake_begin(call->workload, &call->problem_options, &call->serving);
     for (; *words; words++) {
         if (!read_word(call, &intake, takes, *words, error))

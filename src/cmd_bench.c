@@ -21,7 +21,7 @@ static const struct usage usage = {
 
 struct bench {
     const struct invocation *call;
-    struct db *db; /* NULL if the config is given */
+    struct db *db; /* Null if the config is given */
     struct lab *lab;
     struct results results;
 };
@@ -160,12 +160,12 @@ static bool run(struct bench *bench, struct tt_error *error)
 bool cmd_bench(struct invocation *call, struct tt_error *error)
 {
     struct bench bench = {.call = call};
-    if (!invocation_parse(call, &usage, NULL, error))
+    if (!invocation_parse(call, &usage, nullptr, error))
         return false;
     bench.lab = lab_open_for(call, error);
     if (!bench.lab)
         return false;
-    bench.db = call->pins.knobs ? NULL : db_open(call->db, DB_READ, error);
+    bench.db = call->pins.knobs ? nullptr : db_open(call->db, DB_READ, error);
     const bool done = (bench.db || call->pins.knobs) && run(&bench, error);
     g_clear_pointer(&bench.db, db_close);
     lab_close(bench.lab);

@@ -73,8 +73,9 @@ static bool merge(struct invocation *call, struct tt_error *error)
 {
     if (!*call->words)
         return tt_fail(error, TT_BAD_INPUT, "db merge needs the folders of other databases");
-    struct db *db = check_sources(call->words, error) ? db_open(call->db, DB_WRITE, error) : NULL;
-    bool done = db != NULL;
+    struct db *db =
+        check_sources(call->words, error) ? db_open(call->db, DB_WRITE, error) : nullptr;
+    bool done = db != nullptr;
     for (char **folder = call->words; done && *folder; folder++)
         done = is_same_folder(*folder, call->db) || merge_one(db, *folder, error);
     done = done && db_publish(db, error);
@@ -114,7 +115,7 @@ static bool list_stored(const struct invocation *call, GArray *keys, struct tt_e
 static bool forget(struct invocation *call, struct tt_error *error)
 {
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(struct db_key));
-    struct db *db = list_stored(call, keys, error) ? db_open(call->db, DB_WRITE, error) : NULL;
+    struct db *db = list_stored(call, keys, error) ? db_open(call->db, DB_WRITE, error) : nullptr;
     const bool done = db && db_forget(db, keys, error) && db_publish(db, error);
     db_close(db);
     if (done) {
@@ -150,15 +151,16 @@ static const struct {
 
 bool cmd_db(struct invocation *call, struct tt_error *error)
 {
-    g_autofree char *name = g_strconcat("db ", call->argv[1], NULL);
+    g_autofree char *name = g_strconcat("db ", call->argv[1], nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
         if (strcmp(name, actions[i].name) != 0)
             continue;
         call->argc--;
         *++call->argv = (char *)actions[i].name; /* help and messages name both words */
-        return invocation_parse(call, actions[i].usage, NULL, error) && actions[i].run(call, error);
+        return invocation_parse(call, actions[i].usage, nullptr, error) &&
+               actions[i].run(call, error);
     }
-    return invocation_parse(call, &usage, NULL, error) &&
+    return invocation_parse(call, &usage, nullptr, error) &&
            tt_fail(error, TT_BAD_INPUT,
                    "db must be followed by info, merge or forget; see 'tiletune db --help'");
 }

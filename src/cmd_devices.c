@@ -58,9 +58,9 @@ static void print_table(const GArray *devices)
 
 bool cmd_devices(struct invocation *call, struct tt_error *error)
 {
-    if (!invocation_parse(call, &usage, NULL, error))
+    if (!invocation_parse(call, &usage, nullptr, error))
         return false;
-    struct tt_error absence = {0};
+    struct tt_error absence = {};
     g_autoptr(GArray) devices = remote_list_devices(&absence);
     if (!devices) {
         fprintf(stderr, "%s\n", absence.message);

@@ -5,7 +5,7 @@
 #include "src/output.h"
 #include "src/space_setup.h"
 
-static bool parse_form(void *setting, G_GNUC_UNUSED int key, const char *text,
+static bool parse_form(void *setting, [[maybe_unused]] int key, const char *text,
                        struct tt_error *error)
 {
     static const char *const names[] = {"ir", "asm", "binary"};
@@ -32,7 +32,7 @@ static const struct usage usage = {
              "ir for LLVM IR, asm for PTX or AMD's assembly (default), or binary, which needs "
              "ptxas or lld",
              0},
-            {0},
+            {},
         },
     .parse = parse_form,
 };
@@ -56,7 +56,7 @@ bool cmd_emit(struct invocation *call, struct tt_error *error)
         return false;
     g_autoptr(GBytes) code = generate(&plan, form, error);
     if (!code ||
-        !output_write(call->output, g_bytes_get_data(code, NULL), g_bytes_get_size(code), error))
+        !output_write(call->output, g_bytes_get_data(code, nullptr), g_bytes_get_size(code), error))
         return false;
     g_autofree char *config = config_to_text(&plan.config, config_telling_knobs(&plan.config));
     fprintf(

@@ -5,12 +5,12 @@
 #include "src/output.h"
 #include "src/selection.h"
 
-static bool parse_format(void *setting, G_GNUC_UNUSED int key, const char *name,
+static bool parse_format(void *setting, [[maybe_unused]] int key, const char *name,
                          struct tt_error *error)
 {
     const struct export_format **format = (const struct export_format **)setting;
     *format = export_format_named(name, error);
-    return *format != NULL;
+    return *format != nullptr;
 }
 
 #define SPACED(id, name) " " name
@@ -28,7 +28,7 @@ static const struct usage usage = {
         (const struct argp_option[]){
             {"format", OPTION_FIRST_OWN, "FORMAT", 0,
              "One of:" EXPORT_FORMATS(SPACED) " (default: table). For AITER, -o names a folder", 0},
-            {0},
+            {},
         },
     .parse = parse_format,
 };
@@ -36,7 +36,7 @@ static const struct usage usage = {
 static bool write_export(const struct selection *selection, const struct export_format *format,
                          struct tt_error *error)
 {
-    g_autoptr(GString) content = g_string_new(NULL), notes = g_string_new(NULL);
+    g_autoptr(GString) content = g_string_new(nullptr), notes = g_string_new(nullptr);
     const struct export_request request = {.format = format,
                                            .db = selection->db,
                                            .device = &selection->device,
@@ -58,7 +58,7 @@ static bool write_export(const struct selection *selection, const struct export_
 bool cmd_export(struct invocation *call, struct tt_error *error)
 {
     const struct export_format *format = &export_table;
-    struct selection selection = {0};
+    struct selection selection = {};
     const bool done = invocation_parse(call, &usage, (void *)&format, error) &&
                       selection_open(&selection, call, error) &&
                       selection_require_winners(&selection, error) &&

@@ -38,11 +38,11 @@ static const struct usage usage = {
     .options =
         (const struct argp_option[]){
             {"top", OPTION_TOP, "N", 0, "Show the N best configs of each problem", 0},
-            {"trials", OPTION_TRIALS, NULL, 0, "Show every trial, with the reasons for failures",
+            {"trials", OPTION_TRIALS, nullptr, 0, "Show every trial, with the reasons for failures",
              0},
-            {"nearest", OPTION_NEAREST, NULL, 0,
+            {"nearest", OPTION_NEAREST, nullptr, 0,
              "Answer an untuned problem from nearby winners, or else from the cost model", 0},
-            {0},
+            {},
         },
     .parse = parse_option,
 };
@@ -72,7 +72,7 @@ static struct row guess(const GArray *all, const struct db_device *device, const
 {
     struct row row = {.problem = key->problem, .timing = key->timing};
     const struct loan loan = nearest_winner(all, key);
-    struct tt_error refusal = {0};
+    struct tt_error refusal = {};
     if (loan.lender) {
         row.source = SOURCE_NEAREST;
         row.origin = &loan.lender->key;
@@ -114,7 +114,7 @@ static bool show(const struct selection *selection, const struct settings *setti
                  struct tt_error *error)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
-    g_autoptr(GArray) all = NULL;
+    g_autoptr(GArray) all = nullptr;
     if (settings->nearest && selection->is_named) {
         all = db_entries(selection->db, &selection->device.gpu, error);
         if (!all)
@@ -140,8 +140,8 @@ static bool show(const struct selection *selection, const struct settings *setti
 
 bool cmd_query(struct invocation *call, struct tt_error *error)
 {
-    struct settings settings = {0};
-    struct selection selection = {0};
+    struct settings settings = {};
+    struct selection selection = {};
     const bool done = invocation_parse(call, &usage, &settings, error) &&
                       selection_open(&selection, call, error) && show(&selection, &settings, error);
     selection_clear(&selection);

@@ -21,8 +21,8 @@ static const struct usage usage = {
 /* With memory that takes no time, the floor is that of arithmetic alone. */
 static double peak_flops(struct gpu gpu, const struct tt_problem *problem)
 {
-    const struct target *target = target_find(gpu.target, NULL);
-    if (!target || gpu.clock_hz <= 0 || !plan_supports(target, problem, NULL))
+    const struct target *target = target_find(gpu.target, nullptr);
+    if (!target || gpu.clock_hz <= 0 || !plan_supports(target, problem, nullptr))
         return 0;
     gpu.bytes_per_second = INFINITY;
     return 1e6 * tt_problem_flops(problem) / model_floor_us(&gpu, problem);
@@ -51,10 +51,10 @@ static bool write_report(const struct selection *selection, struct tt_error *err
 
 bool cmd_report(struct invocation *call, struct tt_error *error)
 {
-    if (!invocation_parse(call, &usage, NULL, error) ||
+    if (!invocation_parse(call, &usage, nullptr, error) ||
         !output_avoids_terminal(call->output, "the page", error))
         return false;
-    struct selection selection = {0};
+    struct selection selection = {};
     const bool done = selection_open(&selection, call, error) && write_report(&selection, error);
     selection_clear(&selection);
     return done;

@@ -41,7 +41,7 @@ static const struct usage usage = {
             {"count", OPTION_COUNT, "N", 0,
              "Verify N kernels (default: 200; on a simulator, 20 small ones)", 0},
             {"seed", OPTION_SEED, "N", 0, "Choose another sample (default: 1)", 0},
-            {0},
+            {},
         },
     .parse = parse_option,
 };
@@ -62,7 +62,7 @@ static bool draw_case(struct selftest *test, struct tt_error *error)
     const struct workload *given = test->call->workload;
     const struct tt_problem *problem =
         workload_count(given) ? &workload_item(given, test->drawn % workload_count(given))->problem
-                              : NULL;
+                              : nullptr;
     struct plan plan;
     test->drawn++;
     do {
@@ -118,7 +118,7 @@ static bool verify_cases(struct selftest *test, struct tt_error *error)
         } else {
             progress_end(&progress);
             healthy = verify_oldest(test, error);
-            progress_step(&progress, NULL);
+            progress_step(&progress, nullptr);
         }
     }
     progress_end(&progress);

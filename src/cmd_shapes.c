@@ -54,7 +54,7 @@ static void print_table(const struct workload *workload)
 
 bool cmd_shapes(struct invocation *call, struct tt_error *error)
 {
-    if (!invocation_parse(call, &usage, NULL, error))
+    if (!invocation_parse(call, &usage, nullptr, error))
         return false;
     if (call->json)
         print_json(call->workload);

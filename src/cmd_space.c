@@ -24,12 +24,12 @@ static bool parse_option(void *context, int key, const char *value, struct tt_er
 }
 
 #define X(id, key, kind, length, least, most, help) \
-    {#key, 0, NULL, OPTION_DOC | OPTION_NO_USAGE, help, 2},
+    {#key, 0, nullptr, OPTION_DOC | OPTION_NO_USAGE, help, 2},
 static const struct argp_option options[] = {
     {"top", OPTION_TOP, "N", 0, "Show the cost model's first N (default: 20)", 0},
-    {"all", OPTION_ALL, NULL, 0, "List every valid config instead, one a line", 0},
-    {NULL, 0, NULL, 0, "The keys of a config:", 2},
-    KNOBS(X){0},
+    {"all", OPTION_ALL, nullptr, 0, "List every valid config instead, one a line", 0},
+    {nullptr, 0, nullptr, 0, "The keys of a config:", 2},
+    KNOBS(X){},
 };
 #undef X
 
@@ -46,7 +46,7 @@ static const struct usage usage = {
     .parse = parse_option,
 };
 
-static void print_line(const struct plan *plan, G_GNUC_UNUSED void *data)
+static void print_line(const struct plan *plan, [[maybe_unused]] void *data)
 {
     g_autofree char *text = config_to_text(&plan->config, config_telling_knobs(&plan->config));
     puts(text);
@@ -109,7 +109,8 @@ bool cmd_space(struct invocation *call, struct tt_error *error)
         return false;
     struct json_list list = {.out = stdout};
     space_visitor *print = call->json ? print_element : print_line;
-    const struct space_census census = space_enumerate(&space, settings.all ? print : NULL, &list);
+    const struct space_census census =
+        space_enumerate(&space, settings.all ? print : nullptr, &list);
     if (!settings.all)
         print_top(&space, ranking, settings.top, call->json);
     else if (call->json)

@@ -9,7 +9,7 @@
 #include <math.h>
 
 /* What is in flight at the end of the budget gets this long. The rest of 2 s is for closing. */
-static const double grace_s = 0.5;
+constexpr double grace_s = 0.5;
 
 struct settings {
     struct tuner tuner;
@@ -89,9 +89,9 @@ static const struct usage usage = {
              "Search only the configs that 'tiletune export --format FORMAT' can pass on", 0},
             {"shard", OPTION_SHARD, "I/N", 0,
              "Tune only part I, from 0, of N parts of the problems", 0},
-            {"retune", OPTION_RETUNE, NULL, 0,
+            {"retune", OPTION_RETUNE, nullptr, 0,
              "Search again, disregarding stored times and time-outs. Repeating it starts anew", 0},
-            {0},
+            {},
         },
     .parse = parse_option,
 };

@@ -6,18 +6,18 @@
 #include <string.h>
 
 /*
- * The label of the GPU that `name` ("cuda:0"; NULL for the default) denotes on this machine, or
- * NULL if there is none. The caller frees it.
+ * The label of the GPU that `name` ("cuda:0"; null for the default) denotes on this machine, or
+ * null if there is none. The caller frees it.
  */
 static char *attached_label(const char *name)
 {
-    g_autoptr(GArray) devices = remote_list_devices(NULL);
+    g_autoptr(GArray) devices = remote_list_devices(nullptr);
     for (guint i = 0; devices && i < devices->len; i++) {
         const struct device_info *info = &g_array_index(devices, struct device_info, i);
         if (!name || strcmp(name, info->id) == 0)
             return gpu_label(&info->gpu);
     }
-    return NULL;
+    return nullptr;
 }
 
 enum fit { FIT_NONE, FIT_PARTLY, FIT_EXACTLY };
@@ -81,8 +81,8 @@ bool device_choose(struct db *db, const char *name, struct db_device *device,
         return true;
 
     /* Starting a driver takes far longer than a query, so the machine is asked last. */
-    const bool means_attached = name ? maker_of(name) != NULL : fits > 1;
-    g_autofree char *attached = means_attached ? attached_label(name) : NULL;
+    const bool means_attached = name ? maker_of(name) != nullptr : fits > 1;
+    g_autofree char *attached = means_attached ? attached_label(name) : nullptr;
     if (attached && count_best_fits(devices, attached, device) == 1)
         return true;
     return fail_choice(devices, name, fits, error);

@@ -8,10 +8,10 @@
 
 enum { OPTION_HELP = 'h', SECTION_LAST = -1 };
 
-/* A GArray of struct argp_option that ends with {0}. */
+/* A GArray of struct argp_option that ends with {}. */
 static GArray *collect_options(const struct usage *usage)
 {
-    static const struct argp_option help = {"help", OPTION_HELP,      NULL,
+    static const struct argp_option help = {"help", OPTION_HELP,      nullptr,
                                             0,      "Show this help", SECTION_LAST};
     GArray *options = g_array_new(TRUE, TRUE, sizeof(struct argp_option));
     for (const struct argp_option *own = usage->options; own && (own->name || own->doc); own++)
@@ -43,7 +43,7 @@ static error_t on_key(int key, char *value, struct argp_state *state)
 {
     struct parser *parser = state->input;
     if (key == ARGP_KEY_INIT)
-        state->err_stream = NULL; /* silences argp's own "Try --help" */
+        state->err_stream = nullptr; /* silences argp's own "Try --help" */
     if (key == ARGP_KEY_ARG || key >= ARGP_KEY_END)
         return ARGP_ERR_UNKNOWN;
     parser->refused = !parse_option(parser, key, value);
@@ -81,7 +81,7 @@ static char *default_db(void)
 {
     const char *named = g_getenv("TILETUNE_DB");
     return named && *named ? g_strdup(named)
-                           : g_build_filename(g_get_user_data_dir(), "tiletune", NULL);
+                           : g_build_filename(g_get_user_data_dir(), "tiletune", nullptr);
 }
 
 bool invocation_parse(struct invocation *call, const struct usage *usage, void *settings,
@@ -98,7 +98,7 @@ bool invocation_parse(struct invocation *call, const struct usage *usage, void *
     int first_argument = 0;
     const bool parsed = parse_options(&argp, &parser, &first_argument);
     if (parser.wants_help) {
-        g_autofree char *name = g_strconcat("tiletune ", call->argv[0], NULL);
+        g_autofree char *name = g_strconcat("tiletune ", call->argv[0], nullptr);
         argp_help(&argp, stdout, ARGP_HELP_STD_HELP, name);
         exit(EXIT_SUCCESS);
     }

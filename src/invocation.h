@@ -28,11 +28,11 @@ enum takes {
 enum { OPTION_FIRST_OWN = 0x200 };
 
 struct usage {
-    const char *arguments; /* "PROBLEMS [key=value...]"; may be NULL */
+    const char *arguments; /* "PROBLEMS [key=value...]"; may be null */
     const char *doc;       /* what it does, then "\v" and the examples */
     unsigned takes;
-    const struct argp_option *options; /* its own, ending with {0}; may be NULL */
-    /* Called for each use of one of `options`. `value` is NULL for a flag, and stays valid. */
+    const struct argp_option *options; /* its own, ending with {}; may be null */
+    /* Called for each use of one of `options`. `value` is null for a flag, and stays valid. */
     bool (*parse)(void *settings, int key, const char *value, struct tt_error *error);
 };
 
@@ -45,9 +45,9 @@ struct invocation {
     struct problem_draft problem_options;
     struct serving serving;
     struct pins pins;
-    char **words;       /* the arguments that are not options, ending with NULL */
+    char **words;       /* the arguments that are not options, ending with null */
     char *db;           /* --db, else $TILETUNE_DB, else $XDG_DATA_HOME/tiletune */
-    const char *device; /* NULL if it was not given */
+    const char *device; /* Null if it was not given */
     const char *output; /* likewise */
     const struct target *target;
     struct lab_options lab; /* without the device and the timing */

@@ -52,11 +52,11 @@ static bool dispatch(struct invocation *call, struct tt_error *error)
         call->argv[1] = (char *)"--help";
     }
     const char *name = call->argv[0];
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, name)) {
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", nullptr}, name)) {
         print_help();
         return true;
     }
-    if (g_strv_contains((const char *[]){"--version", "-V", NULL}, name)) {
+    if (g_strv_contains((const char *[]){"--version", "-V", nullptr}, name)) {
         printf("tiletune %s (generator %s, LLVM %s)\n", TILETUNE_VERSION, version_generator(),
                version_llvm());
         return true;
@@ -113,9 +113,9 @@ static void on_crash(int signal_number)
 static void catch_crashes(void)
 {
     const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_RESETHAND};
-    sigaction(SIGSEGV, &action, NULL);
-    sigaction(SIGBUS, &action, NULL);
-    sigaction(SIGABRT, &action, NULL);
+    sigaction(SIGSEGV, &action, nullptr);
+    sigaction(SIGBUS, &action, nullptr);
+    sigaction(SIGABRT, &action, nullptr);
 }
 
 int main(int argc, char **argv)
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
     atexit(check_output);
     catch_crashes();
     struct invocation call = {.argc = argc - 1, .argv = argv + 1};
-    struct tt_error error = {0};
+    struct tt_error error = {};
     const bool done = dispatch(&call, &error);
     invocation_clear(&call);
     const int status = done ? EXIT_SUCCESS : report(error);

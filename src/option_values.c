@@ -33,7 +33,7 @@ static double take_number(const char **text)
 {
     const size_t length = strspn(*text, "0123456789.");
     g_autofree char *digits = g_strndup(*text, length);
-    char *end = NULL;
+    char *end = nullptr;
     const double number = g_ascii_strtod(digits, &end);
     *text += length;
     return length && !*end ? number : NAN;
@@ -70,8 +70,8 @@ bool option_bytes(const char *option, const char *text, int64_t *bytes, struct t
     g_autofree char *lower = g_ascii_strdown(text, -1);
     const char *rest = lower;
     const double number = take_number(&rest);
-    const char *unit = *rest ? strchr(units, *rest) : NULL;
-    const bool known = unit && g_strv_contains((const char *[]){"", "b", "ib", NULL}, rest + 1);
+    const char *unit = *rest ? strchr(units, *rest) : nullptr;
+    const bool known = unit && g_strv_contains((const char *[]){"", "b", "ib", nullptr}, rest + 1);
     const double size = known ? ldexp(number, 10 * (int)(unit - units + 1)) : NAN;
     if (!(size >= 1 && size < 0x1p60))
         return tt_fail(error, TT_BAD_INPUT, "%s is '%s': give a size such as 4G or 1500M", option,

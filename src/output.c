@@ -27,29 +27,29 @@ static const char *cause_of(const GError *failure)
 static int descriptor_of(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    g_autofree char *real = realpath(folder, NULL), *ours = realpath("/proc/self/fd", NULL);
+    g_autofree char *real = realpath(folder, nullptr), *ours = realpath("/proc/self/fd", nullptr);
     gint64 number = -1;
     if (real && g_strcmp0(real, ours) == 0)
-        g_ascii_string_to_signed(name, 10, 0, INT_MAX, &number, NULL);
+        g_ascii_string_to_signed(name, 10, 0, INT_MAX, &number, nullptr);
     return (int)number;
 }
 
-/* Where symbolic links lead: to a descriptor, or a file that need not exist. NULL for a loop. */
+/* Where symbolic links lead: to a descriptor, or a file that need not exist. Null for a loop. */
 static char *follow_links(const char *path)
 {
     g_autofree char *end = g_strdup(path);
     for (int i = 0; i <= MOST_LINKS; i++) {
-        g_autofree char *link = descriptor_of(end) < 0 ? g_file_read_link(end, NULL) : NULL;
+        g_autofree char *link = descriptor_of(end) < 0 ? g_file_read_link(end, nullptr) : nullptr;
         if (!link)
             return g_steal_pointer(&end);
         g_autofree char *folder = g_path_get_dirname(end);
         g_free(end);
-        end = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
+        end = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, nullptr);
     }
-    return NULL;
+    return nullptr;
 }
 
-/* Closes the file, which may be NULL. A failure sets errno. */
+/* Closes the file, which may be null. A failure sets errno. */
 static bool write_and_close(FILE *file, const void *data, size_t size)
 {
     if (!file)
@@ -89,7 +89,7 @@ bool output_write(const char *path, const void *data, size_t size, struct tt_err
     }
 
     const mode_t mode = exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     if (!g_file_set_contents_full(target, data, (gssize)size,
                                   G_FILE_SET_CONTENTS_CONSISTENT |
                                       G_FILE_SET_CONTENTS_ONLY_EXISTING,
@@ -106,13 +106,13 @@ bool output_write_folder(const char *path, const void *data, size_t size, struct
         return output_write(path, data, size, error);
     if (g_mkdir_with_parents(path, ACCESSPERMS) != 0)
         return fail_to_write(path, g_strerror(errno), error);
-    json_auto_t *files = json_loadb(data, size, 0, NULL);
-    const char *name = NULL;
-    json_t *content = NULL;
+    json_auto_t *files = json_loadb(data, size, 0, nullptr);
+    const char *name = nullptr;
+    json_t *content = nullptr;
     json_object_foreach (files, name, content) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
+        g_autofree char *file = g_build_filename(path, name, nullptr);
         g_autofree char *dump = json_dumps(content, JSON_INDENT(4));
-        g_autofree char *text = g_strconcat(dump, "\n", NULL);
+        g_autofree char *text = g_strconcat(dump, "\n", nullptr);
         if (!output_write(file, text, strlen(text), error))
             return false;
     }

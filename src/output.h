@@ -12,7 +12,7 @@
 bool output_avoids_terminal(const char *path, const char *what, struct tt_error *error);
 
 /*
- * Writes to standard output if `path` is NULL or "-". A file is replaced atomically, so that its
+ * Writes to standard output if `path` is null or "-". A file is replaced atomically, so that its
  * readers see all of the old content or all of the new. Fails with TT_ENVIRONMENT.
  */
 bool output_write(const char *path, const void *data, size_t size, struct tt_error *error);

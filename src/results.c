@@ -40,14 +40,14 @@ void results_set(struct results *results, size_t index, struct row row)
 
 void results_set_failure(struct results *results, size_t index, const char *reason)
 {
-    struct row row = {0};
+    struct row row = {};
     g_strlcpy(row.reason, reason, sizeof row.reason);
     results_set(results, index, row);
 }
 
 static bool require_times(const GArray *rows, struct tt_error *error)
 {
-    const struct row *first = NULL;
+    const struct row *first = nullptr;
     guint missing = 0;
     for (guint i = rows->len; i-- > 0;) {
         if (g_array_index(rows, struct row, i).time.us == 0) {

@@ -17,11 +17,10 @@ static const struct argp_option options[] = {
      "Type of the accumulator (default: f32; f64 for f64, s32 for integers)", 0},
     {"layout", OPTION_LAYOUT, "XY", 0,
      "How A and B are stored: n as written, t transposed (default: nt)", 0},
-    {0},
+    {},
 };
 
-static bool keep_option(void *settings, int key, const char *value,
-                        G_GNUC_UNUSED struct tt_error *error)
+static bool keep_option(void *settings, int key, const char *value, struct tt_error *)
 {
     const char **values = settings;
     values[key - OPTION_FIRST_OWN] = value;
@@ -31,14 +30,14 @@ static bool keep_option(void *settings, int key, const char *value,
 static void append_keys(GString *doc)
 {
     /* argp would go on with a long line at the left margin. */
-    g_autoptr(GRegex) line = g_regex_new("(?=.{59})(.{1,58}) ", 0, 0, NULL);
+    g_autoptr(GRegex) line = g_regex_new("(?=.{59})(.{1,58}) ", 0, 0, nullptr);
     g_string_append(doc, "\n\nKeys:\n");
     for (enum key key = 0; key < KEY_COUNT; key++) {
         const struct knob_info info = key_info(key).knob;
         if (key_is_option(key))
             continue;
         g_autofree char *help =
-            g_regex_replace(line, info.help, -1, 0, "\\1\n                   ", 0, NULL);
+            g_regex_replace(line, info.help, -1, 0, "\\1\n                   ", 0, nullptr);
         g_string_append_printf(doc, "  %-17s%s\n", info.key, help);
         if (info.words) {
             g_autofree char *words = g_strjoinv(", ", (char **)info.words);
@@ -75,7 +74,7 @@ bool ruling_for(struct invocation *call, const char *doc, struct question *quest
         .options = options,
         .parse = keep_option,
     };
-    const char *values[OPTION_COUNT] = {0};
+    const char *values[OPTION_COUNT] = {};
     if (!invocation_parse(call, &usage, values, error) ||
         !read_question(call, values, question, error))
         return false;

@@ -51,7 +51,7 @@ bool selection_open(struct selection *selection, const struct invocation *call,
                                     .db = db_open(call->db, DB_READ, error)};
     if (!selection->db || !device_choose(selection->db, call->device, &selection->device, error))
         return false;
-    const struct target *target = target_find(selection->device.gpu.target, NULL);
+    const struct target *target = target_find(selection->device.gpu.target, nullptr);
     if (target)
         workload_settle_fp8(call->workload, target);
     return selection->is_named ? select_named(selection, error) : select_all(selection, error);
@@ -65,7 +65,7 @@ void selection_clear(struct selection *selection)
 
 const char *selection_group(const struct selection *selection, guint index)
 {
-    return selection->is_named ? workload_item(selection->call->workload, index)->group : NULL;
+    return selection->is_named ? workload_item(selection->call->workload, index)->group : nullptr;
 }
 
 static bool fail_without_winner(const struct selection *selection, const struct db_entry *entry,
@@ -84,7 +84,7 @@ static bool fail_without_winner(const struct selection *selection, const struct 
 
 bool selection_require_winners(const struct selection *selection, struct tt_error *error)
 {
-    const struct db_entry *first_missing = NULL;
+    const struct db_entry *first_missing = nullptr;
     guint missing = 0;
     for (guint i = 0; i < selection->entries->len; i++) {
         const struct db_entry *entry = &g_array_index(selection->entries, struct db_entry, i);

@@ -21,7 +21,7 @@ bool selection_open(struct selection *selection, const struct invocation *call,
                     struct tt_error *error);
 void selection_clear(struct selection *selection);
 
-/* The group that the workload gives to the entry at `index`, or NULL. */
+/* The group that the workload gives to the entry at `index`, or null. */
 const char *selection_group(const struct selection *selection, guint index);
 
 /*

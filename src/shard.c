@@ -9,8 +9,8 @@ bool shard_parse(const char *text, struct shard *shard, struct tt_error *error)
     g_auto(GStrv) parts = g_strsplit(text, "/", 2);
     gint64 index = 0, count = 0;
     if (g_strv_length(parts) != 2 ||
-        !g_ascii_string_to_signed(parts[1], 10, 1, MOST_SHARDS, &count, NULL) ||
-        !g_ascii_string_to_signed(parts[0], 10, 0, count - 1, &index, NULL)) {
+        !g_ascii_string_to_signed(parts[1], 10, 1, MOST_SHARDS, &count, nullptr) ||
+        !g_ascii_string_to_signed(parts[0], 10, 0, count - 1, &index, nullptr)) {
         return tt_fail(error, TT_BAD_INPUT,
                        "--shard is '%s': give I/N, with I from 0 to N-1 and N up to %d", text,
                        MOST_SHARDS);
@@ -41,10 +41,10 @@ static gint most_problems_first(gconstpointer first, gconstpointer second)
 /* A table from names to the families that it owns. */
 static GHashTable *find_families(const struct workload *workload)
 {
-    GHashTable *families = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, family_free);
+    GHashTable *families = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, family_free);
     for (size_t i = 0; i < workload_count(workload); i++) {
         const struct tt_problem *problem = &workload_item(workload, i)->problem;
-        struct family own = {0};
+        struct family own = {};
         g_snprintf(own.name, sizeof own.name, "%jd %jd %d %d %d %d", (intmax_t)problem->n,
                    (intmax_t)problem->k, problem->dtype[TT_A], problem->dtype[TT_B],
                    problem->dtype[TT_C], problem->accumulator);

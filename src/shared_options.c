@@ -16,7 +16,7 @@ enum {
     OPTION_UNFUSED,
     OPTION_FIRST_FIELD,
 };
-G_STATIC_ASSERT(OPTION_FIRST_FIELD + FIELD_COUNT <= OPTION_FIRST_OWN);
+static_assert(OPTION_FIRST_FIELD + FIELD_COUNT <= OPTION_FIRST_OWN);
 
 /* The sections of --help, after the command's own options. */
 enum { SECTION_SHARED = 100, SECTION_LAB, SECTION_PROBLEM, SECTION_MODEL };
@@ -38,7 +38,8 @@ static const struct {
       "How timed launches follow each other: chained (default), separated by another kernel as "
       "in a model, or hot, on operands that stay in cache",
       SECTION_SHARED}},
-    {TAKES_JSON, {"json", OPTION_JSON, NULL, 0, "Print JSON instead of a table", SECTION_SHARED}},
+    {TAKES_JSON,
+     {"json", OPTION_JSON, nullptr, 0, "Print JSON instead of a table", SECTION_SHARED}},
     {TAKES_OUTPUT,
      {"output", OPTION_OUTPUT, "PATH", 0, "Where to write (default: standard output)",
       SECTION_SHARED}},
@@ -56,21 +57,21 @@ static const struct {
      {"memory", OPTION_MEMORY, "SIZE", 0, "Allocate at most this much on a GPU, such as 4G",
       SECTION_LAB}},
     {TAKES_LAB,
-     {"allow-busy", OPTION_ALLOW_BUSY, NULL, 0, "Go on even if another job seems to use the GPU",
+     {"allow-busy", OPTION_ALLOW_BUSY, nullptr, 0, "Go on even if another job seems to use the GPU",
       SECTION_LAB}},
     {TAKES_PROBLEMS,
-     {NULL, 0, NULL, 0,
+     {nullptr, 0, nullptr, 0,
       "A problem is MxNxK, for row-major C[M,N] = A[M,K] * B[K,N], or comes from a file: CSV, a "
       "model's config.json, or a log of TunableOp, cuBLASLt, hipBLASLt or rocBLAS. These options "
       "apply to all problems, except where a CSV file or a log has a value of its own:",
       SECTION_PROBLEM}},
-    {TAKES_PROBLEMS, {NULL, 0, NULL, 0, "For a model's config.json:", SECTION_MODEL}},
+    {TAKES_PROBLEMS, {nullptr, 0, nullptr, 0, "For a model's config.json:", SECTION_MODEL}},
     {TAKES_PROBLEMS,
      {"tokens", OPTION_TOKENS, "M,...", 0, "The numbers of tokens in a step", SECTION_MODEL}},
     {TAKES_PROBLEMS,
      {"tp", OPTION_TP, "N", 0, "GPUs that share each layer (default: 1)", SECTION_MODEL}},
     {TAKES_PROBLEMS,
-     {"unfused", OPTION_UNFUSED, NULL, 0,
+     {"unfused", OPTION_UNFUSED, nullptr, 0,
       "The projections as Transformers runs them, not as servers fuse them", SECTION_MODEL}},
 };
 
@@ -128,7 +129,7 @@ bool shared_option_parse(struct invocation *call, int key, const char *value,
         return true;
     case OPTION_TARGET:
         call->target = target_find(value, error);
-        return call->target != NULL;
+        return call->target != nullptr;
     case OPTION_JOBS:
         return option_integer("--jobs", value, 1, BUILDER_MAX_JOBS, &call->lab.jobs, error);
     case OPTION_TIMEOUT:

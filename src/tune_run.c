@@ -10,18 +10,18 @@ struct reporter {
     struct results *results;
     GMutex *mutex; /* guards the results, which all kinds share */
     size_t first_row;
-    char *device; /* NULL if there is only one kind */
+    char *device; /* Null if there is only one kind */
 };
 
 static struct row find_row(const struct tuner *tuner, const struct tt_problem *problem,
                            const struct tt_error *failure)
 {
     const struct db_key key = tuning_key(tuner->lab, problem);
-    struct db_entry entry = {0};
-    struct tt_error error = {0};
+    struct db_entry entry = {};
+    struct tt_error error = {};
     if ((!failure || failure->status == TT_HALTED) && !db_entry(tuner->db, &key, &entry, &error))
         failure = &error;
-    struct row row = {0};
+    struct row row = {};
     if (entry.has_winner)
         row = row_of_entry(&entry, &(struct db_device){key.gpu, tuner->run});
     if (failure)
@@ -130,9 +130,9 @@ bool tune_run(const struct tune_run *run, struct tt_error *error)
         const GPtrArray *labs = kinds->pdata[i];
         g_ptr_array_add(labels, gpu_label(&lab_device(labs->pdata[0])->gpu));
         reporters[i] = (struct reporter){&results, &mutex, i * workload_count(run->call->workload),
-                                         kinds->len > 1 ? labels->pdata[i] : NULL};
+                                         kinds->len > 1 ? labels->pdata[i] : nullptr};
     }
-    struct trial_counts counts = {0};
+    struct trial_counts counts = {};
     const bool complete =
         run_campaigns(run, reporters, &counts, error) && require_builds(&counts, error);
     const bool answered = results_end(&results, complete, error);

@@ -21,10 +21,10 @@ static double size_distance(const struct tt_problem *a, const struct tt_problem 
     return (a->m != b->m) + (a->n != b->n) + (a->k != b->k) + octaves / (1 + octaves);
 }
 
-/* The key that differs from `wanted` in the fewest fields, and then by the least; or NULL. */
+/* The key that differs from `wanted` in the fewest fields, and then by the least; or null. */
 static const struct db_key *closest_key(const GArray *keys, const struct db_key *wanted)
 {
-    const struct db_key *closest = NULL;
+    const struct db_key *closest = nullptr;
     double least = INFINITY;
     for (guint i = 0; i < keys->len; i++) {
         const struct db_key *key = &g_array_index(keys, struct db_key, i);

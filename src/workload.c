@@ -74,7 +74,7 @@ void workload_settle_fp8(struct workload *workload, const struct target *target)
         struct workload_item *item = items->pdata[i];
         if (item->any_fp8)
             problem_make_fnuz(&item->problem);
-        workload_add(workload, item, NULL);
+        workload_add(workload, item, nullptr);
     }
 }
 
@@ -83,6 +83,6 @@ void workload_retain(struct workload *workload, const bool *keep)
     g_autoptr(GPtrArray) items = take_items(workload);
     for (guint i = 0; i < items->len; i++) {
         if (keep[i])
-            workload_add(workload, items->pdata[i], NULL);
+            workload_add(workload, items->pdata[i], nullptr);
     }
 }

@@ -8,7 +8,7 @@ enum { WORKLOAD_MAX_PROBLEMS = 100000 };
 
 struct workload_item {
     struct tt_problem problem;
-    const char *group; /* the first that was given for the problem, or NULL */
+    const char *group; /* the first that was given for the problem, or null */
     int64_t weight;    /* how often the problem was named or called */
     bool any_fp8;      /* it said just "fp8", so the target's encoding is meant */
 };

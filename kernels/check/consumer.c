@@ -2,8 +2,8 @@
 
 bool instance_plan(struct instance instance, struct plan *plan)
 {
-    return plan_supports(instance.target, instance.problem, NULL) &&
-           plan_make_or_fail(plan, instance.target, instance.problem, instance.config, NULL);
+    return plan_supports(instance.target, instance.problem, nullptr) &&
+           plan_make_or_fail(plan, instance.target, instance.problem, instance.config, nullptr);
 }
 
 bool consumer_takes(const struct consumer *consumer, const struct target *target,

@@ -11,6 +11,6 @@
  */
 bool gluon_parse(struct question *question, const char *text, struct tt_error *error);
 
-/* The layout of a legal reading's sums; NULL unless it is AMD's MFMA or WMMA. The caller frees. */
+/* The layout of a legal reading's sums; null unless it is AMD's MFMA or WMMA. The caller frees. */
 char *gluon_constructor(const struct reading *reading);
 char *gluon_mangled_name(const struct reading *reading);

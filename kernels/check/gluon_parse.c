@@ -15,9 +15,9 @@ struct call {
 
 struct constructor {
     const char *name, *family;
-    const char *parameters[MAX_PARAMETERS]; /* in Python's order, ending with NULL */
+    const char *parameters[MAX_PARAMETERS]; /* in Python's order, ending with null */
     int required;
-    /* Takes the arguments that are not keys under their own names. May be NULL. */
+    /* Takes the arguments that are not keys under their own names. May be null. */
     bool (*translate)(struct question *question, const struct call *call, struct tt_error *error);
 };
 
@@ -51,15 +51,13 @@ static bool fixed_argument(const struct call *call, const char *name, const char
            tt_fail(error, TT_BAD_INPUT, "only layouts with %s=%s are understood", name, only);
 }
 
-static bool translate_mfma(G_GNUC_UNUSED struct question *question, const struct call *call,
-                           G_GNUC_UNUSED struct tt_error *error)
+static bool translate_mfma(struct question *, const struct call *call, struct tt_error *)
 {
     default_argument(call, "element_bitwidth", "32");
     return true;
 }
 
-static bool translate_wmma(G_GNUC_UNUSED struct question *question, const struct call *call,
-                           struct tt_error *error)
+static bool translate_wmma(struct question *, const struct call *call, struct tt_error *error)
 {
     default_argument(call, "instr_shape", "16,16,16");
     return fixed_argument(call, "rank", "2", error);
@@ -71,8 +69,8 @@ static bool translate_nvidia(struct question *question, const struct call *call,
 {
     /* These two keys take lists of any length, so a scratch question can parse the arguments. */
     struct question lists = {.target = question->target};
-    if (!question_set(&lists, "permutation", argument(call, "version"), NULL) ||
-        !question_set(&lists, "shape", argument(call, "instr_shape"), NULL))
+    if (!question_set(&lists, "permutation", argument(call, "version"), nullptr) ||
+        !question_set(&lists, "shape", argument(call, "instr_shape"), nullptr))
         return tt_fail(error, TT_BAD_INPUT, "version and instr_shape must be lists of numbers");
     const int version = lists.values[KEY_PERMUTATION].numbers[0];
     struct value shape = lists.values[KEY_SHAPE];
@@ -141,23 +139,23 @@ static const struct constructor constructors[] = {
      3,
      translate_wmma},
     {"NVMMADistributedLayout",
-     NULL,
+     nullptr,
      {"version", "warps_per_cta", "instr_shape", "cga_layout"},
      3,
      translate_nvidia},
-    {"DotOperandLayout", NULL, {"operand_index", "parent", "k_width"}, 3, translate_operand},
+    {"DotOperandLayout", nullptr, {"operand_index", "parent", "k_width"}, 3, translate_operand},
     {"BlockedLayout",
      "simt",
      {"size_per_thread", "threads_per_warp", "warps_per_cta", "order", "cga_layout"},
      4,
-     NULL},
+     nullptr},
     {"SwizzledSharedLayout",
-     NULL,
+     nullptr,
      {"vec", "per_phase", "max_phase", "order", "cga_layout"},
      4,
-     NULL},
+     nullptr},
     {"NVMMASharedLayout",
-     NULL,
+     nullptr,
      {"swizzle_byte_width", "element_bitwidth", "rank", "transposed", "fp4_padded", "cga_layout"},
      2,
      translate_nvidia_shared},
@@ -221,7 +219,7 @@ static bool apply(struct question *question, const struct constructor *construct
 
 static bool fail_unknown(const char *name, struct tt_error *error)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
+    g_autoptr(GString) known = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(constructors); i++) {
         if (!strstr(known->str, constructors[i].name))
             g_string_append_printf(known, "%s%s", i ? ", " : "", constructors[i].name);
@@ -245,21 +243,21 @@ static bool parse_call(struct question *question, const char *text, struct tt_er
     for (size_t i = 0; i < G_N_ELEMENTS(constructors); i++) {
         if (strcmp(name, constructors[i].name) != 0)
             continue;
-        if (apply(question, &constructors[i], texts, known ? NULL : error))
+        if (apply(question, &constructors[i], texts, known ? nullptr : error))
             return true;
         known = true;
     }
     return known ? tt_error_prefix(error, "%s", name) : fail_unknown(name, error);
 }
 
-/* The call that the text starts with, after "name =" or "name: type =" if it has one; or NULL. */
+/* The call that the text starts with, after "name =" or "name: type =" if it has one; or null. */
 static const char *find_call(const char *text)
 {
     const char *end = text + strspn(text, NAME_CHARACTERS SPACES ":");
     if (*end == '=')
         text = end + 1;
     text += strspn(text, SPACES);
-    return starts_call(text) ? text : NULL;
+    return starts_call(text) ? text : nullptr;
 }
 
 /* Up to its closing parenthesis, or all of the text if that is missing. */
@@ -286,7 +284,8 @@ bool gluon_parse(struct question *question, const char *text, struct tt_error *e
     if (!find_call(code))
         return question_parse(question, text, error);
     const char *rest = code;
-    for (const char *start = NULL; (start = find_call(rest)); rest += strspn(rest, SPACES ",;")) {
+    for (const char *start = nullptr; (start = find_call(rest));
+         rest += strspn(rest, SPACES ",;")) {
         g_autofree char *call = g_strndup(start, call_length(start));
         if (!parse_call(question, call, error))
             return false;

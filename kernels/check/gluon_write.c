@@ -99,10 +99,10 @@ static char *spell(const struct reading *reading, const struct spelling *spellin
     struct distribution pattern;
     if (!target_is(reading->target, ISA_AMD) || reading_is_scanline(reading) ||
         !reading_pattern(reading, &pattern))
-        return NULL;
+        return nullptr;
     const bool is_mfma = reading->row->family == FAMILY_MFMA;
     const char *kind = is_mfma ? "MFMA" : "WMMA";
-    struct writer writer = {g_string_new(NULL), spelling, 0};
+    struct writer writer = {g_string_new(nullptr), spelling, 0};
     g_string_printf(writer.text, spelling == &python ? "AMD%sLayout(" : "%s", kind);
     write_number(&writer, "version", reading->target->gluon_version);
     if (is_mfma)

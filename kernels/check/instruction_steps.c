@@ -100,5 +100,5 @@ const struct step instruction_steps[] = {
     {bit_op, SUSPECTS(KEY_BIT_OP)},
     {cta_group, SUSPECTS(KEY_CTA_GROUP, KEY_CLUSTER)},
     {warpgroup, SUSPECTS(KEY_WARPS_PER_CTA)},
-    {0},
+    {},
 };

@@ -13,7 +13,7 @@ enum { MAX_NUMBER = 1024, MAX_BASIS = 512, ANY_ISA = ISA_NVIDIA | ISA_AMD };
     RANGE(1, 0, G_N_ELEMENTS(((const char *[]){__VA_ARGS__})) - 1),      \
         .knob.kind = KNOB_KIND_WORD, .knob.words = (const char *const[]) \
     {                                                                    \
-        __VA_ARGS__, NULL                                                \
+        __VA_ARGS__, nullptr                                             \
     }
 #define TYPES(count) RANGE(count, 0, TT_DTYPE_COUNT - 1), .form = FORM_TYPES
 #define LIST(low) RANGE(1, low, MAX_NUMBER), .form = FORM_LIST

@@ -242,5 +242,5 @@ const struct step layout_steps[] = {
     {tile_transform, SUSPECTS(KEY_SHAPE, KEY_TILING)},
     {transpose_transform, SUSPECTS(KEY_PERMUTATION)},
     {tiling_suits_swizzle, SUSPECTS(KEY_TILING, KEY_SWIZZLE)},
-    {0},
+    {},
 };

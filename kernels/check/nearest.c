@@ -87,7 +87,7 @@ static int compare_shapes(gconstpointer a, gconstpointer b, gpointer own)
 static void add_shapes(GArray *values, struct value own, const struct ruling *ruling)
 {
     const struct reading *reading = &ruling->reading;
-    for (const struct instruction *row = NULL;
+    for (const struct instruction *row = nullptr;
          (row = instruction_next(reading->target, ruling->family, reading->types, row));) {
         for (int n = row->n_least; n <= row->n_most; n += row->n_step) {
             const struct value value = {.given = true, .count = 3, .numbers = {row->m, n, row->k}};

@@ -81,7 +81,7 @@ static bool mat_shape(const struct reading *reading, struct rejection *why)
 
 static bool wrong_copy_size(const struct target *target, struct rejection *why)
 {
-    g_autoptr(GString) sizes = g_string_new(NULL);
+    g_autoptr(GString) sizes = g_string_new(nullptr);
     for (int bytes = 1; why->explain && bytes <= BANK_WIDEST_ACCESS; bytes++) {
         if (target->async_copy_sizes >> bytes & 1)
             g_string_append_printf(sizes, "%s%d", sizes->len ? ", " : "", bytes);
@@ -234,5 +234,5 @@ const struct step operation_steps[] = {
     {tmem_copy, SUSPECTS(KEY_TMEM_MULTICAST)},
     {tmem_registers, SUSPECTS(KEY_TMEM_REGISTERS)},
     {tmem_offset, SUSPECTS(KEY_TMEM_OFFSET)},
-    {0},
+    {},
 };

@@ -5,7 +5,7 @@
 GStrv split_outside_brackets(const char *text, const char *separators)
 {
     g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
-    g_autoptr(GString) part = g_string_new(NULL);
+    g_autoptr(GString) part = g_string_new(nullptr);
     for (int depth = 0;; text++) {
         depth += (*text == '[' || *text == '(') - (*text == ']' || *text == ')');
         if (*text && (depth > 0 || !strchr(separators, *text))) {
@@ -57,9 +57,9 @@ static bool parse_bases(const struct knob_info *info, const char *text, struct v
 {
     g_auto(GStrv) bases = split_list(text);
     for (char **each = bases; *each; each++) {
-        struct value basis = {0};
+        struct value basis = {};
         if (value->count == VALUE_MAX_NUMBERS || !strchr("[(", **each) ||
-            !parse_list(info, *each, &basis, NULL))
+            !parse_list(info, *each, &basis, nullptr))
             return tt_fail(error, TT_BAD_INPUT,
                            "%s=%.60s: give up to %d bases, such as [[0,1],[1,0]], with numbers up "
                            "to %d",
@@ -171,7 +171,7 @@ char *question_value_text(const struct question *question, enum key key)
     const struct value *value = &question->values[key];
     const int *numbers = value->numbers;
     struct key_info info = key_info(key);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     if (info.form == FORM_BASES) {
         for (int i = 0; i < value->count; i += 2)
             g_string_append_printf(text, "%s[%d,%d]", i ? "," : "", numbers[i], numbers[i + 1]);

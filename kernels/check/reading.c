@@ -209,7 +209,7 @@ static int fragment_extent(const struct reading *reading, enum axis axis)
 
 static bool has_largest_k(const struct reading *reading, const struct instruction *row)
 {
-    for (const struct instruction *other = NULL;
+    for (const struct instruction *other = nullptr;
          (other = instruction_next(reading->target, row->family, reading->types, other));) {
         if (other->m == row->m && other->n_least == row->n_least && other->k > row->k)
             return false;
@@ -219,7 +219,7 @@ static bool has_largest_k(const struct reading *reading, const struct instructio
 
 bool reading_default_shape(const struct reading *reading, int shape[3])
 {
-    for (const struct instruction *row = NULL;
+    for (const struct instruction *row = nullptr;
          (row = instruction_next(reading->target, reading->row->family, reading->types, row));) {
         if (!has_largest_k(reading, row) || fragment_extent(reading, AXIS_M) % row->m ||
             fragment_extent(reading, AXIS_K) % row->k)

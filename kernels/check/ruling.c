@@ -110,7 +110,7 @@ static void note_miss(struct search *search, const struct reading *reading)
     search->distance = distance;
     search->best =
         (struct ruling){.reading = *reading, .family = row->family, .progress = PROGRESS_NO_SHAPE};
-    search->best.reading.row = NULL;
+    search->best.reading.row = nullptr;
 }
 
 static void try_row(struct search *search, struct reading reading)
@@ -122,7 +122,7 @@ static void try_row(struct search *search, struct reading reading)
         if (!reading.shape[AXIS_K])
             reading.shape[AXIS_K] = row->k;
         if (limit_instruction(reading.target, row->family, reading.types, reading.shape,
-                              &(struct rejection){0}) == row)
+                              &(struct rejection){}) == row)
             try_reading(search, &reading);
         else
             note_miss(search, &reading);
@@ -148,7 +148,7 @@ static void try_family(struct search *search, enum family family)
     const int inputs = question_has(question, KEY_DTYPE) ? 1 : TT_DTYPE_COUNT;
     for (int input = 0; input < inputs; input++) {
         struct reading reading = {
-            question, question->target, NULL, types_with(question, input), {0}};
+            question, question->target, nullptr, types_with(question, input), {}};
         while (!search->best.legal &&
                (reading.row = instruction_next(reading.target, family, reading.types, reading.row)))
             try_row(search, reading);
@@ -206,7 +206,7 @@ struct ruling ruling_reach(const struct question *question, unsigned families, b
 {
     struct search search = {
         .question = question,
-        .best = {.reading = {question, question->target, NULL, types_with(question, TT_F16), {0}},
+        .best = {.reading = {question, question->target, nullptr, types_with(question, TT_F16), {}},
                  .family = question_get(question, KEY_FAMILY, 0, FAMILY_COUNT),
                  .progress = PROGRESS_NO_TYPES},
         .distance = INFINITY,

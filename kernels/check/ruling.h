@@ -7,7 +7,7 @@ struct ruling {
     bool legal;
     /*
      * The legal reading, else the one that got furthest. It points to the question. If no
-     * instruction fits at all, `row` is NULL and the rest is what was asked for.
+     * instruction fits at all, `row` is null and the rest is what was asked for.
      */
     struct reading reading;
     enum family family;

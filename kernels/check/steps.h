@@ -24,7 +24,7 @@ struct step {
     struct suspects suspects;
 };
 
-/* Each list ends with {0}. They are taken in this order. */
+/* Each list ends with {}. They are taken in this order. */
 extern const struct step instruction_steps[]; /* the matrix instruction's modifiers */
 extern const struct step layout_steps[];      /* Gluon's, Triton's and Mosaic GPU's layouts */
 extern const struct step operation_steps[];   /* copies, and other operations around the product */

@@ -260,5 +260,5 @@ const struct step tile_steps[] = {
     {a_multicast, SUSPECTS(KEY_CLUSTER, KEY_BLOCK)},
     {b_multicast, SUSPECTS(KEY_CLUSTER, KEY_BLOCK)},
     {shared_memory, SUSPECTS(KEY_STAGES, KEY_SHAPE, KEY_BLOCK)},
-    {0},
+    {},
 };

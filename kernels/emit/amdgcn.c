@@ -32,7 +32,7 @@ static void kernel_begin(struct ir *ir, const char *name, int map_count, int wor
     ir_attribute(ir, LLVMAttributeFunctionIndex, "amdgpu-cluster-dims", "0,0,0");
     ir_attribute(ir, LLVMAttributeFunctionIndex, "uniform-work-group-size", "true");
     for (size_t i = 0; i < G_N_ELEMENTS(unused_inputs); i++) {
-        g_autofree char *key = g_strconcat("amdgpu-no-", unused_inputs[i], NULL);
+        g_autofree char *key = g_strconcat("amdgpu-no-", unused_inputs[i], nullptr);
         ir_attribute(ir, LLVMAttributeFunctionIndex, key, "");
     }
 }
@@ -76,7 +76,7 @@ static ir_value reciprocal(struct ir *ir, ir_value x)
     return ir_intrinsic(ir, "llvm.amdgcn.rcp.f32", ir->f32, IR_ARGS(x));
 }
 
-static void skip_prefetch(struct ir *ir G_GNUC_UNUSED, ir_value address G_GNUC_UNUSED)
+static void skip_prefetch(struct ir *, [[maybe_unused]] ir_value address)
 {
 }
 
@@ -134,7 +134,7 @@ static void sync_cta(struct ir *ir)
     fence_compiler(ir);
 }
 
-static void launches_never_overlap(struct ir *ir G_GNUC_UNUSED)
+static void launches_never_overlap(struct ir *)
 {
 }
 

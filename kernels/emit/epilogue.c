@@ -7,7 +7,7 @@ static bool has(const struct kernel *kernel, unsigned steps)
     return (kernel->plan->problem.epilogue & steps) != 0;
 }
 
-/* A factor that is NULL is 1. */
+/* A factor that is null is 1. */
 static ir_value times(struct ir *ir, ir_value a, ir_value b)
 {
     if (a && b)
@@ -42,7 +42,7 @@ static ir_value for_arithmetic(const struct kernel *kernel, ir_value value)
 static ir_value load_scale(const struct kernel *kernel, enum tt_array array, ir_value index)
 {
     if (!tt_problem_array(&kernel->plan->problem, array).columns)
-        return NULL;
+        return nullptr;
     return for_arithmetic(
         kernel, ir_load(kernel->ir, kernel->ir->f32, array_address(kernel, array, index)));
 }
@@ -140,12 +140,12 @@ static ir_value load_column(const struct kernel *kernel, const struct place *pla
 {
     const struct tt_matrix shape = tt_problem_array(&kernel->plan->problem, array);
     if (!shape.columns)
-        return NULL;
+        return nullptr;
     return for_arithmetic(kernel, load_lane(kernel->ir, place, shape.dtype,
                                             array_address(kernel, array, place->at[AXIS_N])));
 }
 
-/* `a * b + c` in one instruction, where `b` and `c` may be NULL. */
+/* `a * b + c` in one instruction, where `b` and `c` may be null. */
 static ir_value times_plus(struct ir *ir, ir_value a, ir_value b, ir_value c)
 {
     if (!c)

@@ -5,7 +5,7 @@
 
 struct epilogue {
     const struct kernel *kernel;
-    /* The scalars, or NULL where the problem has none. `factor` is alpha times the scales. */
+    /* The scalars, or null where the problem has none. `factor` is alpha times the scales. */
     ir_value factor, beta, out_scale;
 };
 

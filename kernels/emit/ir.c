@@ -292,7 +292,7 @@ ir_value ir_asm(struct ir *ir, const char *text, const char *constraints, ir_typ
                 ir_value *args, size_t count)
 {
     static const char convergent[] = "convergent";
-    g_autofree char *all = g_strconcat(constraints, *constraints ? "," : "", "~{memory}", NULL);
+    g_autofree char *all = g_strconcat(constraints, *constraints ? "," : "", "~{memory}", nullptr);
     ir_type type = signature(result, args, count);
     ir_value callee = LLVMGetInlineAsm(type, text, strlen(text), all, strlen(all), true, false,
                                        LLVMInlineAsmDialectATT, false);
@@ -303,12 +303,12 @@ ir_value ir_asm(struct ir *ir, const char *text, const char *constraints, ir_typ
     return call;
 }
 
-/* What is always done gets no block of its own, and has NULL for its exit. */
+/* What is always done gets no block of its own, and has null for its exit. */
 bool ir_if_begin(struct ir *ir, ir_value condition)
 {
     g_assert(ir->depth < IR_MAX_NESTING);
     if (condition == ir_true(ir)) {
-        ir->exits[ir->depth++] = NULL;
+        ir->exits[ir->depth++] = nullptr;
         return true;
     }
     LLVMBasicBlockRef then = new_block(ir, "then"), after = new_block(ir, "after");
@@ -363,7 +363,7 @@ void ir_loop_end(struct ir *ir, struct ir_loop *loop)
     LLVMAddIncoming(loop->index, &next, &last, 1);
     forbid_unrolling(ir, LLVMBuildBr(ir->builder, loop->head));
     enter(ir, ir->exits[--ir->depth]);
-    loop->index = NULL;
+    loop->index = nullptr;
 }
 
 LLVMBasicBlockRef ir_repeat(struct ir *ir, const char *name)

@@ -118,7 +118,7 @@ ir_value ir_shared_base(struct ir *ir);
 
 /* The last two arguments of ir_intrinsic() and ir_asm(). */
 #define IR_ARGS(...) (ir_value[]){__VA_ARGS__}, sizeof((ir_value[]){__VA_ARGS__}) / sizeof(ir_value)
-#define IR_NO_ARGS NULL, 0
+#define IR_NO_ARGS nullptr, 0
 
 ir_value ir_intrinsic(struct ir *ir, const char *name, ir_type result, ir_value *args,
                       size_t count);

@@ -45,7 +45,7 @@ static uint32_t position_of(const struct operand *operand, struct seat seat)
 /* Each of eight lanes names one stored row of a matrix, and the matrices lie as the units do. */
 static struct linear_map matrix_lanes(const struct operand *operand)
 {
-    struct linear_map lanes = {0};
+    struct linear_map lanes = {};
     for (int bit = 0; bit < MATRIX_ROW_BITS; bit++)
         lanes.basis[bit] = operand->side->k_major ? LINEAR_AT(1 << bit, 0) : LINEAR_AT(0, 1 << bit);
     for (int bit = 0; 1 << bit < operand->matrices; bit++)

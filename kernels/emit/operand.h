@@ -29,7 +29,7 @@ struct operand_step {
     const struct operand *operand;
     ir_value address;
     int k;
-    ir_value *units; /* NULL until read */
+    ir_value *units; /* Null until read */
 };
 
 /* `stage` is an offset from the first. Free the result with operand_step_clear(). */

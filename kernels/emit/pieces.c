@@ -93,7 +93,7 @@ ir_value piece_bytes_within_k(const struct thread_loader *loader, const struct s
     struct ir *ir = loader->kernel->ir;
     const struct plan *plan = loader->kernel->plan;
     if (!share->side->k_major || plan->problem.k % share->piece == 0)
-        return NULL;
+        return nullptr;
     return ir_mul(ir, ir_clamp(ir, k_left, share->piece), plan->element_bytes);
 }
 

@@ -54,6 +54,6 @@ ir_value piece_source(const struct thread_loader *loader, const struct piece *pi
 struct window piece_window(const struct thread_loader *loader, const struct piece *piece);
 ir_value piece_destination(const struct thread_loader *loader, const struct piece *piece);
 
-/* The bytes before K's end of a piece that has `k_left`; NULL if that end never cuts one in two. */
+/* The bytes before K's end of a piece that has `k_left`; null if that end never cuts one in two. */
 ir_value piece_bytes_within_k(const struct thread_loader *loader, const struct share *share,
                               ir_value k_left);

@@ -82,7 +82,7 @@ static void prefetch(struct ir *ir, ir_value address)
     effect(ir, "prefetch.global.L1 [$0];", "l", IR_ARGS(address));
 }
 
-static void keep_load(struct ir *ir G_GNUC_UNUSED, ir_value load)
+static void keep_load(struct ir *, ir_value load)
 {
     LLVMSetVolatile(load, true);
 }
@@ -226,13 +226,13 @@ static void box_effect(struct ir *ir, const char *text, struct ptx_box box, cons
     memcpy(all + count, (ir_value[]){box.map, box.column, box.row, box.matrix},
            sizeof(ir_value[4]));
     const int dimensions = box.matrix ? 3 : 2;
-    g_autoptr(GString) operands = g_string_new(NULL);
+    g_autoptr(GString) operands = g_string_new(nullptr);
     g_string_printf(operands, "$%zu, ", count);
     append_operands(operands, (int)count + 1, dimensions);
     g_autoptr(GString) whole = g_string_new(text);
     g_string_replace(whole, "#", box.matrix ? "3" : "2", 1);
     g_string_replace(whole, "@", operands->str, 1);
-    g_autofree char *kinds = g_strconcat(constraints, box.matrix ? "l,r,r,r" : "l,r,r", NULL);
+    g_autofree char *kinds = g_strconcat(constraints, box.matrix ? "l,r,r,r" : "l,r,r", nullptr);
     effect(ir, whole->str, kinds, all, count + 1 + dimensions);
 }
 
@@ -318,7 +318,7 @@ static char register_kind(const struct ir *ir, ir_type type)
 static void compute(struct ir *ir, const char *text, ir_type type, ir_value *results, int count,
                     ir_value *args, int arg_count)
 {
-    g_autoptr(GString) constraints = g_string_new(NULL);
+    g_autoptr(GString) constraints = g_string_new(nullptr);
     g_autofree ir_type *types = g_new(ir_type, count);
     for (int i = 0; i < count; i++) {
         types[i] = type;
@@ -359,7 +359,7 @@ static void multiply(struct ir *ir, const struct hw_product *product)
 
 void ptx_load_matrices(struct ir *ir, ir_value address, ir_value *pairs, int count, bool transpose)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_string_printf(text, "ldmatrix.sync.aligned.m8n8.x%d%s.shared.b16 ", count,
                     transpose ? ".trans" : "");
     append_operands(text, 0, count);
@@ -370,7 +370,7 @@ void ptx_load_matrices(struct ir *ir, ir_value address, ir_value *pairs, int cou
 void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, int count,
                         bool transpose)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_string_printf(text, "stmatrix.sync.aligned.m8n8.x%d%s.shared.b16 [$0], ", count,
                     transpose ? ".trans" : "");
     append_operands(text, 1, count);
@@ -388,7 +388,7 @@ void ptx_store_matrices(struct ir *ir, ir_value address, const ir_value *pairs, 
 static void update_sums(struct ir *ir, const char *text, const ir_value *variables, int count,
                         const char *more_constraints, ir_value *more, size_t more_count)
 {
-    g_autoptr(GString) constraints = g_string_new(NULL);
+    g_autoptr(GString) constraints = g_string_new(nullptr);
     ir_type sum = LLVMGetAllocatedType(variables[0]);
     g_autofree ir_type *types = g_new(ir_type, count);
     g_autofree ir_value *args = g_new(ir_value, more_count + count);

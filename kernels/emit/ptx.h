@@ -39,13 +39,13 @@ void ptx_copy_to_peer(struct ir *ir, ir_value peer_address, ir_value address, in
 /* One box of a tensor map: the map, and the box's first column and row in the matrix. */
 struct ptx_box {
     ir_value map, column, row;
-    ir_value matrix; /* in a batch; NULL if the map has two dimensions */
+    ir_value matrix; /* in a batch; null if the map has two dimensions */
 };
 
 void ptx_tma_prefetch_map(struct ir *ir, ir_value map);
 void ptx_tma_prefetch(struct ir *ir, struct ptx_box box);
 
-/* `receivers` is an i32 mask of the cluster's CTAs to multicast to, or NULL for this CTA alone. */
+/* `receivers` is an i32 mask of the cluster's CTAs to multicast to, or null for this CTA alone. */
 void ptx_tma_load(struct ir *ir, struct ptx_box box, ir_value address, ir_value barrier,
                   ir_value receivers);
 void ptx_tma_store(struct ir *ir, struct ptx_box box, ir_value address);

@@ -41,13 +41,13 @@ static void finish_run(const struct epilogue *epilogue, ir_value number, int64_t
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     ir_type run = LLVMVectorType(element_sum_type(ir, plan->problem.accumulator), PLAN_RUN);
-    ir_value offset = ir_mul(ir, number, (int64_t)PLAN_RUN * plan->sum_bytes), sums = NULL;
+    ir_value offset = ir_mul(ir, number, (int64_t)PLAN_RUN * plan->sum_bytes), sums = nullptr;
     for (int part = 0; part < plan->config.split_k; part++) {
         ir_value terms =
             ir_load(ir, run, ir_add(ir, part_address(kernel, ir_i32(ir, part)), offset));
         sums = sums ? element_add(ir, sums, terms) : terms;
     }
-    struct tile tile = {0};
+    struct tile tile = {};
     ir_value row = ir_div(ir, number, runs_a_row), m = kernel_word(kernel, TT_WORD_M, "m");
     if (plan->problem.batch > 1) {
         tile.matrix = ir_div(ir, row, m);

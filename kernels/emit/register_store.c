@@ -27,7 +27,7 @@ void register_store_tile(const struct kernel *kernel, const struct consumer *con
     struct ir *ir = kernel->ir;
     const struct plan *plan = kernel->plan;
     const enum side down = plan_side_down(plan);
-    ir_value at[2] = {0}, room[SIDE_COUNT];
+    ir_value at[2] = {}, room[SIDE_COUNT];
     for (enum side which = SIDE_ROWS; which < SIDE_COUNT; which++) {
         const struct side_plan *side = &plan->sides[which];
         ir_value origin = tile->origin[side->axis];

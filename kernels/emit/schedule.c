@@ -74,7 +74,7 @@ struct tile schedule_tile(const struct kernel *kernel, const struct schedule *sc
 {
     struct ir *ir = kernel->ir;
     const struct config *config = &kernel->plan->config;
-    ir_value matrix = NULL;
+    ir_value matrix = nullptr;
     if (is_batched(kernel->plan)) {
         ir_value tiles = ir_mul(ir, schedule->tiles[AXIS_M], schedule->tiles[AXIS_N]);
         matrix = ir_name(ir_div(ir, number, tiles), "matrix");

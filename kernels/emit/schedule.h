@@ -22,7 +22,7 @@ struct schedule {
 struct tile {
     ir_value index[2];  /* of the cluster's tile, along M and N */
     ir_value origin[2]; /* the first row and column of this CTA's block */
-    ir_value matrix;    /* its place in the batch; NULL without one */
+    ir_value matrix;    /* its place in the batch; null without one */
 };
 
 struct schedule schedule_begin(const struct kernel *kernel);

@@ -102,7 +102,7 @@ static void finish_run(const struct epilogue *epilogue, const struct tile *tile,
     ir_value offset =
         ir_mul(ir, ir_add(ir, ir_mul(ir, read_row, plan->slices.pitch), column), plan->sum_bytes);
 
-    ir_value sums = NULL;
+    ir_value sums = nullptr;
     for (int part = 0; part < plan->config.split_k; part++) {
         ir_value address = ir_add(ir, part_address(kernel, owner, ir_i32(ir, part)), offset);
         ir_value terms = ir_load(

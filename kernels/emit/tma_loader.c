@@ -17,12 +17,12 @@ static ir_value arriving_bytes(const struct kernel *kernel)
     return ir_add(ir, ir_mul(ir, rows, of_a / box_rows), of_b);
 }
 
-/* The mask of the CTAs that receive this CTA's slice, or NULL if it is alone. */
+/* The mask of the CTAs that receive this CTA's slice, or null if it is alone. */
 static ir_value receivers(const struct kernel *kernel, const struct side_plan *side)
 {
     struct ir *ir = kernel->ir;
     if (side->sharers == 1)
-        return NULL;
+        return nullptr;
     const enum axis axis = axis_across(side->axis);
     int mask = 0;
     for (int i = 0; i < side->sharers; i++)
@@ -80,7 +80,7 @@ static void prefetch_first_tiles(const struct kernel *kernel, const struct sched
         const enum axis across = axis_across(side->axis);
         ir_value begin = ir_add(ir, schedule->k_begin, tile.index[across]);
         IR_FOR (ir, ahead, begin, end, schedule->tiles[across])
-            fetch(kernel, side, &tile, ahead.index, (struct destination){0});
+            fetch(kernel, side, &tile, ahead.index, (struct destination){});
     }
 }
 

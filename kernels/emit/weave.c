@@ -6,7 +6,7 @@
 enum { READ = 1, TRANSFER = 2, DRAIN = 4 };
 
 /* The last matrix instructions run alone, so that the reads have landed when they end. */
-static const double woven_share = 0.75;
+constexpr double woven_share = 0.75;
 
 ir_value weave_mark(struct ir *ir)
 {
@@ -90,7 +90,7 @@ static void spread_among(struct ir *ir, ir_value before_memory, ir_value after_m
                          const GPtrArray *products)
 {
     g_autoptr(GPtrArray) memory = g_ptr_array_new(), waiting = g_ptr_array_new();
-    g_autoptr(GHashTable) landings = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) landings = g_hash_table_new(nullptr, nullptr);
     struct loom loom = {ir, products, landings, waiting, 0};
     int total = 1, elapsed = 0;
     for (ir_value each = before_memory; each != after_memory; total += time_of(each))

@@ -4,7 +4,7 @@
 
 struct linear_map banks_group(const struct banks *banks, int bytes)
 {
-    struct linear_map group = {0};
+    struct linear_map group = {};
     if (bytes == BANK_WIDEST_ACCESS) {
         for (size_t bit = 0; bit < sizeof banks->wide_group; bit++)
             group.basis[bit] = banks->wide_group[bit];

@@ -49,7 +49,7 @@ void distribution_transpose(struct distribution *tile)
 
 int distribution_rank(const struct distribution *tile)
 {
-    struct linear_map all = {0};
+    struct linear_map all = {};
     int count = 0;
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
         for (int bit = 0; bit < tile->bits[level] && count < LINEAR_BITS; bit++) {

@@ -9,8 +9,6 @@
 
 #include "kernels/layout/linear.h"
 
-#include <stdbool.h>
-
 enum level { LEVEL_ELEMENT, LEVEL_LANE, LEVEL_WARP, LEVEL_COUNT };
 enum dimension { DIM_ROWS, DIM_COLUMNS };
 

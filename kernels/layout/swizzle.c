@@ -15,7 +15,7 @@ struct shared_tile swizzle_tile(int swizzle, int rows, int element_bits)
 
 struct linear_map shared_tile_map(const struct shared_tile *tile)
 {
-    struct linear_map map = {0};
+    struct linear_map map = {};
     for (int bit = 0; bit < LINEAR_ROW_SHIFT; bit++) {
         const int index = 1 << bit, width = tile->panel_columns;
         const int phase = index / tile->per_phase % tile->max_phase;

@@ -6,7 +6,7 @@ bool plan_has_family(const struct target *target, enum family family, struct typ
 {
     const bool generated =
         family != FAMILY_TCGEN05 && (family != FAMILY_WMMA || target_is(target, ISA_AMD));
-    return generated && instruction_next(target, family, types, NULL);
+    return generated && instruction_next(target, family, types, nullptr);
 }
 
 bool plan_has_loader(const struct target *target, enum family family, enum loader loader)

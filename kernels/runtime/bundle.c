@@ -25,8 +25,8 @@ enum { VERSION = 1, WORD_BYTES = 8, HEADER_BYTES = sizeof magic + 3 * (size_t)WO
         BOX(X, &(recipe)->boxes[TT_C]), X((recipe)->repack[TT_A]), X((recipe)->repack[TT_B]),   \
         X((recipe)->parts), X((recipe)->overlaps)
 
-_Static_assert(sizeof(struct tt_problem) == 88 && sizeof(struct tt_recipe) == 92,
-               "a new member belongs in the lists above");
+static_assert(sizeof(struct tt_problem) == 88 && sizeof(struct tt_recipe) == 92,
+              "a new member belongs in the lists above");
 
 /* ---- Digests */
 
@@ -104,12 +104,12 @@ struct walk {
     bool broken, foreign;
 };
 
-/* Returns where the bytes are now, which is NULL if the file lacks them. */
+/* Returns where the bytes are now, which is null if the file lacks them. */
 static const void *move_bytes(struct walk *walk, const void *data, size_t size)
 {
     walk->broken |= walk->from && size > walk->size - walk->at;
     if (walk->broken)
-        return NULL;
+        return nullptr;
     if (walk->to)
         memcpy(walk->to + walk->at, data, size);
     walk->at += size;
@@ -123,11 +123,11 @@ static uint64_t move_word(struct walk *walk, uint64_t word)
     return place ? word_at(place) : 0;
 }
 
-#define MOVE(member) ((member) = (__typeof__(member))move_word(walk, (uint64_t)(member)))
+#define MOVE(member) ((member) = (typeof(member))move_word(walk, (uint64_t)(member)))
 
 static void move_blob(struct walk *walk, struct tt_blob *blob)
 {
-    static const char zeros[WORD_BYTES] = {0};
+    static const char zeros[WORD_BYTES] = {};
     MOVE(blob->size);
     blob->data = move_bytes(walk, blob->data, blob->size);
     const char *end = move_bytes(walk, zeros, WORD_BYTES - blob->size % WORD_BYTES);
@@ -140,7 +140,7 @@ static void *move_array(struct walk *walk, void *array, size_t *count, size_t it
     MOVE(*count);
     if (!walk->from)
         return array;
-    array = *count <= walk->size / WORD_BYTES ? calloc(*count + 1, item_bytes) : NULL;
+    array = *count <= walk->size / WORD_BYTES ? calloc(*count + 1, item_bytes) : nullptr;
     walk->broken |= !array;
     *count = array ? *count : 0;
     return array;
@@ -220,9 +220,9 @@ bool tt_bundle_decode(struct tt_bundle *bundle, const void *bytes, size_t size,
     static const char other_version[] =
         "it is from another version of tiletune; use that version's library, or tune and export "
         "with this one";
-    *bundle = (struct tt_bundle){0};
+    *bundle = (struct tt_bundle){};
     struct walk walk = {.from = bytes, .size = size};
-    if (!move_bytes(&walk, NULL, sizeof magic) || memcmp(bytes, magic, sizeof magic) != 0)
+    if (!move_bytes(&walk, nullptr, sizeof magic) || memcmp(bytes, magic, sizeof magic) != 0)
         return tt_fail(error, TT_BAD_INPUT,
                        "it is not a bundle; 'tiletune export --format bundle' writes one");
     if (move_word(&walk, 0) != VERSION && !walk.broken)
@@ -240,5 +240,5 @@ void tt_bundle_clear(struct tt_bundle *bundle)
     free(bundle->binaries);
     free(bundle->kernels);
     free(bundle->stretches);
-    *bundle = (struct tt_bundle){0};
+    *bundle = (struct tt_bundle){};
 }

@@ -50,7 +50,7 @@ struct tt_bundle {
     struct tt_blob table; /* JSON, for the application */
 };
 
-/* Returns the file's size, and writes the file to `bytes` unless that is NULL. */
+/* Returns the file's size, and writes the file to `bytes` unless that is null. */
 size_t tt_bundle_encode(struct tt_bundle *bundle, void *bytes);
 
 /*

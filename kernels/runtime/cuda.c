@@ -4,7 +4,7 @@
 
 bool tt_cuda_open(struct tt_driver *driver, struct tt_error *error)
 {
-    static const char *const files[] = {"libcuda.so.1", NULL};
+    static const char *const files[] = {"libcuda.so.1", nullptr};
     static const struct tt_symbol symbols[] = {
 #define X(name, cuda, hip, parameters) {#cuda, offsetof(struct tt_driver, name)},
         TT_DRIVER_FUNCTIONS(X)
@@ -113,7 +113,7 @@ bool tt_cuda_launch(const struct tt_driver *driver, const struct tt_kernel *kern
     struct tt_cuda_launch_attribute attributes[2];
     const struct tt_cuda_launch_config config = configure(launch, stream, attributes);
     return tt_driver_check(
-        driver, driver->cuda.cuLaunchKernelEx(&config, kernel->function, parameters, NULL),
+        driver, driver->cuda.cuLaunchKernelEx(&config, kernel->function, parameters, nullptr),
         "launching a kernel", error);
 }
 
@@ -131,7 +131,7 @@ bool tt_cuda_resident_clusters(const struct tt_driver *driver, int shared_bytes,
         const struct tt_launch launch = {
             .ctas = size, .threads = 1, .shared_bytes = shared_bytes, .cluster = size};
         struct tt_cuda_launch_attribute attributes[2];
-        const struct tt_cuda_launch_config config = configure(&launch, NULL, attributes);
+        const struct tt_cuda_launch_config config = configure(&launch, nullptr, attributes);
         result =
             driver->cuda.cuOccupancyMaxActiveClusters(&clusters[size], kernel.function, &config);
     }

@@ -34,12 +34,12 @@ enum {
 };
 
 struct tt_cuda_tensor_map {
-    _Alignas(128) uint64_t opaque[16];
+    alignas(128) uint64_t opaque[16];
 };
 
 struct tt_cuda_launch_attribute {
     int id;
-    _Alignas(8) unsigned value[16];
+    alignas(8) unsigned value[16];
 };
 
 struct tt_cuda_launch_config {

@@ -22,7 +22,7 @@ bool tt_driver_check(const struct tt_driver *driver, int result, const char *act
 {
     if (result == TT_DRIVER_SUCCESS)
         return true;
-    const char *text = NULL;
+    const char *text = nullptr;
     if (driver->maker == TT_AMD)
         text = driver->hip.hipGetErrorString(result);
     else

@@ -1,8 +1,6 @@
 /* Element types. */
 #pragma once
 
-#include <stdbool.h>
-
 /*
  * X(enumerator, name, bits, bits of significand with the hidden one; 0 for integers)
  *

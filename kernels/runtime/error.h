@@ -1,8 +1,6 @@
 /* Failures that travel up to the caller: a kind, and one line for the user. */
 #pragma once
 
-#include <stdbool.h>
-
 enum tt_status {
     TT_OK,
     TT_NEGATIVE,    /* the question was fine and the answer is no */
@@ -13,16 +11,16 @@ enum tt_status {
     TT_HALTED,      /* the work was given up: for a signal, or for lack of time */
 };
 
-/* Plain data: it can be copied, and sent between processes. Start from {0}. */
+/* Plain data: it can be copied, and sent between processes. Start from {}. */
 struct tt_error {
     enum tt_status status;
     char message[508]; /* names the cause and the way out; no final stop or newline */
 };
 
-/* Sets `error`, which may be NULL, and returns false: `return tt_fail(error, ...)`. */
-bool tt_fail(struct tt_error *error, enum tt_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Sets `error`, which may be null, and returns false: `return tt_fail(error, ...)`. */
+[[gnu::format(printf, 3, 4)]]
+bool tt_fail(struct tt_error *error, enum tt_status status, const char *format, ...);
 
 /* Puts the context and ": " before the message of a set error, and returns false. */
-bool tt_error_prefix(struct tt_error *error, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+bool tt_error_prefix(struct tt_error *error, const char *format, ...);

@@ -20,7 +20,7 @@ bool tt_rocm_library_open(const char *const *names, const struct tt_symbol *symb
                           void *functions, struct tt_error *error)
 {
     enum { MOST_NAMES = 3 };
-    const char *folder = tt_rocm_folder(), *files[2 * MOST_NAMES + 1] = {0};
+    const char *folder = tt_rocm_folder(), *files[2 * MOST_NAMES + 1] = {};
     char paths[MOST_NAMES][PATH_MAX];
     int name_count = 0;
     while (names[name_count])
@@ -49,7 +49,7 @@ bool tt_hip_open(struct tt_driver *driver, struct tt_error *error)
 {
     /* PyTorch's wheels have only the last name. */
     static const char *const names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so",
-                                        NULL};
+                                        nullptr};
     static const struct tt_symbol symbols[] = {
 #define X(name, cuda, hip, parameters) {#hip, offsetof(struct tt_driver, name)},
         TT_DRIVER_FUNCTIONS(X)
@@ -68,7 +68,7 @@ bool tt_hip_open(struct tt_driver *driver, struct tt_error *error)
 
 int tt_hip_target(const struct tt_driver *driver, int device, char target[16])
 {
-    struct tt_hip_properties properties = {0};
+    struct tt_hip_properties properties = {};
     const int result = driver->hip.hipGetDevicePropertiesR0600(&properties, device);
     const size_t length = strcspn(properties.architecture, ":");
     snprintf(target, 16, "%.*s", length < 16 ? (int)length : 15, properties.architecture);
@@ -91,6 +91,6 @@ bool tt_hip_launch(const struct tt_driver *driver, const struct tt_kernel *kerne
     // NOLINTEND(performance-no-int-to-ptr)
     const int result =
         driver->hip.hipModuleLaunchKernel(kernel->function, launch->ctas, 1, 1, launch->threads, 1,
-                                          1, launch->shared_bytes, stream, NULL, extra);
+                                          1, launch->shared_bytes, stream, nullptr, extra);
     return tt_driver_check(driver, result, "launching a kernel", error);
 }

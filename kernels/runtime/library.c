@@ -6,7 +6,7 @@
 /* A second version of a library that the process has would not know the first one's handles. */
 static void *find_loaded(const char *const *files)
 {
-    void *library = NULL;
+    void *library = nullptr;
     for (; *files && !library; files++)
         library = dlopen(*files, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
     return library;
@@ -23,13 +23,13 @@ static void *load_first(const char *const *files, struct tt_error *error)
         if (file == files || strncmp(cause, *file, strlen(*file)) != 0)
             tt_fail(error, TT_ENVIRONMENT, "%s", cause);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool tt_library_open(const char *const *files, const struct tt_symbol *symbols, size_t count,
                      void *functions, struct tt_error *error)
 {
-    struct tt_error absence = {0};
+    struct tt_error absence = {};
     void *library = find_loaded(files);
     if (!library)
         library = load_first(files, &absence);

@@ -12,10 +12,10 @@ struct tt_symbol {
 };
 
 /* Expands X(name, result, parameters) to a member of such a struct. */
-#define TT_FUNCTION_MEMBER(name, result, parameters) __typeof__(result parameters) *(name);
+#define TT_FUNCTION_MEMBER(name, result, parameters) typeof(result parameters) *(name);
 
 /*
- * Opens one of `files`, which end with NULL, and fills `functions`: one that the process already
+ * Opens one of `files`, which end with null, and fills `functions`: one that the process already
  * has, or else the first that loads. It stays open. Fails with TT_ENVIRONMENT and the loader's
  * words.
  */

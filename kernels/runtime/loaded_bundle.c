@@ -87,7 +87,7 @@ static bool is_current(const struct tt_loaded_bundle *loaded)
         driver->device_current(&device);
         return device == loaded->device;
     }
-    void *context = NULL;
+    void *context = nullptr;
     driver->cuda.cuCtxGetCurrent(&context);
     return context ? context == loaded->context
                    : driver->cuda.cuCtxSetCurrent(loaded->context) == TT_DRIVER_SUCCESS;
@@ -102,7 +102,7 @@ void tt_bundle_unload(struct tt_loaded_bundle *loaded)
         }
     }
     free(loaded->kernels);
-    *loaded = (struct tt_loaded_bundle){0};
+    *loaded = (struct tt_loaded_bundle){};
 }
 
 bool tt_bundle_launch(const struct tt_loaded_bundle *loaded, const struct tt_bundled_kernel *kernel,

@@ -4,7 +4,7 @@
 #include "kernels/runtime/bundle.h"
 #include "kernels/runtime/driver.h"
 
-/* Start from {0}. */
+/* Start from {}. */
 struct tt_loaded_bundle {
     struct tt_driver driver;
     int device;

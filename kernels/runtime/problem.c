@@ -1,5 +1,6 @@
 #include "kernels/runtime/problem.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 struct tt_problem tt_problem_dense(int64_t m, int64_t n, int64_t k, enum tt_dtype dtype,
@@ -94,7 +95,5 @@ uint64_t tt_matrix_bytes(struct tt_matrix matrix)
     const uint64_t row_bytes =
         ((uint64_t)matrix.ld * (uint64_t)tt_dtype_bits(matrix.dtype) + 7) / 8;
     uint64_t bytes = 0;
-    return __builtin_mul_overflow((uint64_t)(matrix.rows * matrix.batch), row_bytes, &bytes)
-               ? UINT64_MAX
-               : bytes;
+    return ckd_mul(&bytes, (uint64_t)(matrix.rows * matrix.batch), row_bytes) ? UINT64_MAX : bytes;
 }

@@ -8,12 +8,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define X(id, name) _Static_assert(TILETUNE_##id == 1 << TT_STEP_##id, name);
+#define X(id, name) static_assert(TILETUNE_##id == 1 << TT_STEP_##id, name);
 TT_EPILOGUE_STEPS(X)
 #undef X
 
 /* A public type is the internal one plus 1. Both lists only grow at their ends. */
-_Static_assert(TILETUNE_S32 - 1 == TT_DTYPE_COUNT - 1, "a new type belongs in tiletune.h too");
+static_assert(TILETUNE_S32 - 1 == TT_DTYPE_COUNT - 1, "a new type belongs in tiletune.h too");
 
 /* A stretch, filed for a binary search. */
 struct filed {
@@ -31,7 +31,7 @@ struct tiletune_bundle {
 
 /* ---- Reasons */
 
-static _Thread_local const char *reason = "";
+static thread_local const char *reason = "";
 
 static enum tiletune_status refuse(enum tiletune_status status, const char *why)
 {
@@ -41,7 +41,7 @@ static enum tiletune_status refuse(enum tiletune_status status, const char *why)
 
 static enum tiletune_status fail(enum tiletune_status status, const struct tt_error *error)
 {
-    static _Thread_local struct tt_error kept;
+    static thread_local struct tt_error kept;
     kept = *error;
     return refuse(status, kept.message);
 }
@@ -59,7 +59,7 @@ static bool read_file(struct tiletune_bundle *bundle, const char *path, struct t
     if (!file)
         return tt_fail(error, TT_BAD_INPUT, "%s", strerror(errno));
     struct stat status;
-    bundle->file = fstat(fileno(file), &status) == 0 ? malloc(status.st_size + 1) : NULL;
+    bundle->file = fstat(fileno(file), &status) == 0 ? malloc(status.st_size + 1) : nullptr;
     const size_t size = bundle->file ? fread(bundle->file, 1, status.st_size, file) : 0;
     const bool read =
         (bundle->file && !ferror(file)) || tt_fail(error, TT_BAD_INPUT, "%s", strerror(errno));
@@ -110,14 +110,14 @@ static enum tiletune_status fill(struct tiletune_bundle *bundle, const char *pat
 enum tiletune_status tiletune_open(const char *path, unsigned flags,
                                    struct tiletune_bundle **bundle)
 {
-    *bundle = NULL;
+    *bundle = nullptr;
     if (!path || flags & ~(unsigned)(TILETUNE_EVEN_IF_SLOWER | TILETUNE_ANY_MODEL))
         return refuse(TILETUNE_BAD_ARGUMENT, "the path is NULL, or a flag is unknown");
     struct tiletune_bundle *opened = calloc(1, sizeof *opened);
     if (!opened)
         return refuse(TILETUNE_BAD_BUNDLE, strerror(ENOMEM));
     opened->flags = flags;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     const enum tiletune_status status = fill(opened, path, &error);
     if (status == TILETUNE_OK) {
         *bundle = opened;
@@ -215,7 +215,7 @@ enum tiletune_status tiletune_find(const struct tiletune_bundle *bundle,
 {
     struct match match;
     const enum tiletune_status status = look_up(bundle, problem, &match);
-    *kernel = (struct tiletune_kernel){0};
+    *kernel = (struct tiletune_kernel){};
     if (status == TILETUNE_OK) {
         kernel->workspace_bytes = tt_workspace_bytes(&match.kernel->recipe, &match.problem);
         kernel->tuned_m = match.kernel->problem.m;

@@ -1,6 +1,7 @@
 /*
  * libtiletune: runs the kernels that tiletune has tuned, from a file that
  * `tiletune export --format bundle` wrote. It needs only libc and the GPU's driver.
+ * This header is C99, so that any application can include it, whether in C or in C++.
  *
  * An open bundle never changes, so any number of threads may use it at once. Finding and launching
  * neither allocate nor wait, and work while the stream captures a graph.

@@ -37,7 +37,7 @@ static void read_intrinsic(struct sim_call *call, LLVMValueRef instruction)
     size_t length = 0;
     g_string_assign(call->text, LLVMGetValueName2(LLVMGetCalledValue(instruction), &length));
     if (LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind)
-        add_operand(call->operands, NULL, 0);
+        add_operand(call->operands, nullptr, 0);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction); i++)
         add_argument(call->operands, LLVMGetOperand(instruction, i));
 }
@@ -53,25 +53,25 @@ static GArray *numbered_operands(LLVMValueRef instruction)
     unsigned arguments = 0;
     for (char **constraint = constraints; *constraint && **constraint != '~'; constraint++) {
         if (**constraint == '=')
-            add_operand(operands, NULL, (int)operands->len);
-        else if (g_ascii_isdigit(**constraint) && strtoul(*constraint, NULL, 10) < operands->len)
-            g_array_index(operands, struct sim_call_operand, strtoul(*constraint, NULL, 10)).input =
-                LLVMGetOperand(instruction, arguments++);
+            add_operand(operands, nullptr, (int)operands->len);
+        else if (g_ascii_isdigit(**constraint) && strtoul(*constraint, nullptr, 10) < operands->len)
+            g_array_index(operands, struct sim_call_operand, strtoul(*constraint, nullptr, 10))
+                .input = LLVMGetOperand(instruction, arguments++);
         else
             add_operand(operands, LLVMGetOperand(instruction, arguments++), SIM_NO_RESULT);
     }
     return operands;
 }
 
-/* Takes the operand or the character that `text` starts with. Returns the rest, or NULL. */
+/* Takes the operand or the character that `text` starts with. Returns the rest, or null. */
 static const char *read_token(struct sim_call *call, const char *text, const GArray *numbered,
                               LLVMTypeRef i64)
 {
-    char *end = NULL;
+    char *end = nullptr;
     if (*text == '$' && g_ascii_isdigit(text[1])) {
         const unsigned long number = strtoul(text + 1, &end, 10);
         if (number >= numbered->len)
-            return NULL;
+            return nullptr;
         g_array_append_val(call->operands,
                            g_array_index(numbered, struct sim_call_operand, number));
     } else if (g_ascii_isdigit(text[*text == '-'])) {
@@ -79,7 +79,8 @@ static const char *read_token(struct sim_call *call, const char *text, const GAr
                     SIM_NO_RESULT);
     } else {
         g_string_append_c(call->text, *text);
-        return *text == '%' ? NULL : text + 1; /* a named register must not pass for an operand */
+        return *text == '%' ? nullptr
+                            : text + 1; /* a named register must not pass for an operand */
     }
     g_string_append_c(call->text, '%');
     return end;
@@ -102,12 +103,12 @@ static bool read_assembly(struct sim_call *call, LLVMValueRef instruction)
         rest = read_token(call, rest, numbered, i64);
     if (!rest)
         g_string_assign(call->text, text);
-    return rest != NULL;
+    return rest != nullptr;
 }
 
 bool sim_call_read(struct sim_call *call, LLVMValueRef instruction)
 {
-    *call = (struct sim_call){g_string_new(NULL), new_operands()};
+    *call = (struct sim_call){g_string_new(nullptr), new_operands()};
     if (LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
         return read_assembly(call, instruction);
     read_intrinsic(call, instruction);

@@ -3,12 +3,11 @@
 
 #include <glib.h>
 #include <llvm-c/Core.h>
-#include <stdbool.h>
 
 enum { SIM_NO_RESULT = -1 };
 
 struct sim_call_operand {
-    LLVMValueRef input; /* NULL if it is only written */
+    LLVMValueRef input; /* Null if it is only written */
     int result;         /* which of the call's results it gives, or SIM_NO_RESULT */
 };
 

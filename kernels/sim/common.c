@@ -18,12 +18,12 @@ void sim_read_timer(struct sim_thread *thread, union sim_word *operands)
     operands[0].u64 = thread->sim->clock;
 }
 
-void sim_power_of_two(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
+void sim_power_of_two(struct sim_thread *, union sim_word *operands)
 {
     operands[0].f32 = exp2f(operands[1].f32);
 }
 
-void sim_reciprocal(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
+void sim_reciprocal(struct sim_thread *, union sim_word *operands)
 {
     operands[0].f32 = 1 / operands[1].f32;
 }

@@ -37,7 +37,7 @@ static void require_untouched(const struct sim_thread *thread, const struct copy
 }
 
 /* Nobody waits for this, so it comes when the CTA has ended. */
-static void check_leftovers(struct sim_thread *issuer, struct sim_async *unused G_GNUC_UNUSED)
+static void check_leftovers(struct sim_thread *issuer, struct sim_async *)
 {
     for (int i = 0; i < issuer->sim->launch->threads; i++) {
         for (const struct copy *copy = issuer->cta->copies->threads[i].first; copy;

@@ -19,7 +19,7 @@
 /* Unoptimised kernels have large frames, but only the pages that they touch cost memory. */
 enum { GUARD_BYTES = 64 << 10, STACK_BYTES = (1 << 20) + (4 << 10) };
 
-#define SWITCHES_STACKS __attribute__((noinline, no_sanitize_address))
+#define SWITCHES_STACKS [[gnu::noinline, gnu::no_sanitize_address]]
 
 /* A function may not hold both builtins. */
 SWITCHES_STACKS static void jump(void **buffer)
@@ -40,11 +40,11 @@ SWITCHES_STACKS static void run(struct fiber *fiber, struct fiber *creator)
 
 SWITCHES_STACKS static void enter_stack(struct fiber *fiber)
 {
-    struct fiber creator = {0};
+    struct fiber creator = {};
     ucontext_t context;
     getcontext(&context);
     context.uc_stack = (stack_t){.ss_sp = fiber->mapping + GUARD_BYTES, .ss_size = STACK_BYTES};
-    context.uc_link = NULL;
+    context.uc_link = nullptr;
     makecontext(&context, (void (*)(void))run, 2, fiber, &creator);
     if (!__builtin_setjmp(creator.resume))
         setcontext(&context);
@@ -53,7 +53,7 @@ SWITCHES_STACKS static void enter_stack(struct fiber *fiber)
 struct fiber *fiber_new(void)
 {
     struct fiber *fiber = g_new0(struct fiber, 1);
-    fiber->mapping = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+    fiber->mapping = mmap(nullptr, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (fiber->mapping == MAP_FAILED || mprotect(fiber->mapping, GUARD_BYTES, PROT_NONE) != 0)
         g_error("no stack for a simulated thread: %s", g_strerror(errno));

@@ -1,13 +1,11 @@
 /* Stacks that take turns on one thread of the host. Each simulated thread runs on one. */
 #pragma once
 
-#include <stdbool.h>
-
 /* For functions that leave their fiber for good. ASan would look for the thread's own stack. */
 #ifdef __SANITIZE_ADDRESS__
 #define FIBER_NORETURN
 #else
-#define FIBER_NORETURN __attribute__((noreturn))
+#define FIBER_NORETURN [[noreturn]]
 #endif
 
 struct fiber;
@@ -15,7 +13,7 @@ struct fiber;
 /* Returns the fiber to continue with. */
 typedef struct fiber *fiber_function(void *argument);
 
-/* {0} stands for the stack that the host's thread already has. */
+/* {} stands for the stack that the host's thread already has. */
 struct fiber {
     void *start[5], *resume[5]; /* for __builtin_setjmp() */
     char *mapping;

@@ -11,7 +11,7 @@ enum {
 };
 
 /* An f16's bits, moved into a float's places, are its value over this; subnormal ones too. */
-static const float f16_scale = 0x1p112F;
+constexpr float f16_scale = 0x1p112F;
 
 union single {
     float value;

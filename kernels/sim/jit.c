@@ -67,8 +67,8 @@ static LLVMTargetMachineRef host_machine(void)
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     char *triple = LLVMGetDefaultTargetTriple(), *features = LLVMGetHostCPUFeatures();
-    char *message = NULL;
-    LLVMTargetRef backend = NULL;
+    char *message = nullptr;
+    LLVMTargetRef backend = nullptr;
     if (LLVMGetTargetFromTriple(triple, &backend, &message))
         g_error("%s", message);
     LLVMTargetMachineRef machine = LLVMCreateTargetMachine(
@@ -92,8 +92,8 @@ static LLVMModuleRef parse(LLVMContextRef context, GBytes *ir, struct tt_error *
     gsize size = 0;
     const char *text = g_bytes_get_data(ir, &size);
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(text, size, "kernel");
-    LLVMModuleRef module = NULL;
-    char *message = NULL;
+    LLVMModuleRef module = nullptr;
+    char *message = nullptr;
     if (LLVMParseIRInContext2(context, buffer, &module, &message) ||
         LLVMVerifyModule(module, LLVMReturnStatusAction, &message)) {
         tt_fail(error, TT_KERNEL, "not valid IR: %.*s", (int)strcspn(message, "\n"), message);

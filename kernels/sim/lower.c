@@ -107,7 +107,7 @@ static bool lower_access(const struct pass *pass, LLVMValueRef instruction, unsi
     const uintptr_t locate = (uintptr_t)(space == GLOBAL_SPACE ? locate_global : locate_shared);
     LLVMSetOperand(instruction, operand,
                    call_host(pass, locate, pass->pointer, arguments, G_N_ELEMENTS(arguments)));
-    LLVMSetAlignment(instruction, MIN(LLVMGetAlignment(instruction), _Alignof(max_align_t)));
+    LLVMSetAlignment(instruction, MIN(LLVMGetAlignment(instruction), alignof(max_align_t)));
     return true;
 }
 
@@ -294,7 +294,8 @@ static bool lower_body(struct pass *pass)
 
 static void drop_other_kernels(const struct pass *pass)
 {
-    for (LLVMValueRef each = LLVMGetFirstFunction(pass->module), next = NULL; each; each = next) {
+    for (LLVMValueRef each = LLVMGetFirstFunction(pass->module), next = nullptr; each;
+         each = next) {
         next = LLVMGetNextFunction(each);
         if (each != pass->kernel && !LLVMGetFirstUse(each))
             LLVMDeleteFunction(each);
@@ -304,7 +305,7 @@ static void drop_other_kernels(const struct pass *pass)
 /* The only variable that a kernel may have is its dynamic shared memory. */
 static bool place_variables(const struct pass *pass)
 {
-    for (LLVMValueRef each = NULL; (each = LLVMGetFirstGlobal(pass->module));) {
+    for (LLVMValueRef each = nullptr; (each = LLVMGetFirstGlobal(pass->module));) {
         if (LLVMGetPointerAddressSpace(LLVMTypeOf(each)) != SHARED_SPACE ||
             !LLVMIsDeclaration(each))
             return refuse_value(pass, "variable", each);
@@ -326,7 +327,7 @@ static int most_threads(const struct pass *pass)
         return pass->sim->target->max_threads;
     unsigned length = 0;
     const char *text = LLVMGetStringAttributeValue(bounds, &length), *comma = strchr(text, ',');
-    return (int)strtol(comma ? comma + 1 : text, NULL, 10);
+    return (int)strtol(comma ? comma + 1 : text, nullptr, 10);
 }
 
 static bool read_signature(const struct pass *pass, struct sim_signature *signature)

@@ -31,7 +31,7 @@ void sim_fault(const struct sim_thread *thread, const char *format, ...)
 void sim_issue(struct sim_thread *thread, struct sim_queue *queue, struct sim_async *async,
                void (*complete)(struct sim_thread *issuer, struct sim_async *async))
 {
-    *async = (struct sim_async){complete, thread, thread->site, queue->commits, NULL};
+    *async = (struct sim_async){complete, thread, thread->site, queue->commits, nullptr};
     if (queue->first) {
         queue->last->next = async;
     } else {
@@ -131,10 +131,10 @@ void sim_wait(struct sim *sim, struct sim_queue *queue)
 void sim_wake(struct sim_queue *queue)
 {
     for (struct sim_thread *thread = queue->waiters; thread; thread = thread->next_waiter) {
-        thread->waits_in = NULL;
+        thread->waits_in = nullptr;
         make_ready(thread);
     }
-    queue->waiters = NULL;
+    queue->waiters = nullptr;
 }
 
 void sim_wait_for_groups(struct sim *sim, struct sim_queue *queue, uint64_t pending)

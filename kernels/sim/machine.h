@@ -150,8 +150,8 @@ bool sim_run_cluster(struct sim *sim, int first_cta);
 /* The rest is for operations, and runs on fibers. */
 
 /* Ends the launch with a message, which it prefixes with the thread and its operation. */
-FIBER_NORETURN void sim_fault(const struct sim_thread *thread, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+FIBER_NORETURN void sim_fault(const struct sim_thread *thread, const char *format, ...);
 
 /* Zeroed memory that lasts until the cluster ends. */
 void *sim_scratch(struct sim *sim, size_t bytes);

@@ -10,7 +10,7 @@
 
 enum { REGION_BITS = 40, RUBBISH = 0xa5 };
 
-static const uint64_t capacity = UINT64_C(2) << 30;
+constexpr uint64_t capacity = UINT64_C(2) << 30;
 
 /* The smallest range of offsets that holds all of one launch's reads, or writes. */
 struct footprint {
@@ -31,7 +31,7 @@ static void free_allocation(void *element)
         munmap(allocation->host, allocation->bytes);
     else
         g_free(allocation->host);
-    *allocation = (struct allocation){0};
+    *allocation = (struct allocation){};
 }
 
 void sim_memory_init(struct sim *sim)
@@ -83,7 +83,7 @@ uint64_t sim_allocate(struct sim *sim, uint64_t bytes)
 
 uint64_t sim_allocate_sparse(struct sim *sim, uint64_t bytes)
 {
-    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+    void *host = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return host == MAP_FAILED
                ? 0

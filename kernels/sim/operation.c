@@ -15,7 +15,7 @@ static bool matches(const char *pattern, const char *text, int *numbers)
     static const char list[] = "...";
     while (*pattern && *pattern != '*') {
         if (*pattern == '#' && g_ascii_isdigit(*text)) {
-            char *end = NULL;
+            char *end = nullptr;
             *numbers++ = (int)strtol(text, &end, 10);
             text = end;
             pattern++;
@@ -84,10 +84,10 @@ void sim_perform(struct sim *sim, const struct sim_site *site, union sim_word *o
         site->operation->run(thread, operands);
     else
         perform_together(thread);
-    thread->site = NULL;
+    thread->site = nullptr;
 }
 
-void sim_ignore(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands G_GNUC_UNUSED)
+void sim_ignore(struct sim_thread *, union sim_word *)
 {
 }
 

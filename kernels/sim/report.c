@@ -12,7 +12,7 @@ void sim_report_fault(const struct sim_thread *thread, const char *cause, struct
 static char *describe_wait(const struct sim_thread *thread)
 {
     if (!thread->waits_in)
-        return NULL;
+        return nullptr;
     GString *text = g_string_new(thread->site->name);
     if (thread->waits_in->describe)
         thread->waits_in->describe(thread->waits_in, text);
@@ -41,7 +41,7 @@ static void describe_cta(const struct sim_cta *cta, int threads, GString *text)
 
 void sim_report_deadlock(const struct sim *sim, struct tt_error *error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int rank = 0; rank < sim->cluster.size; rank++)
         describe_cta(&sim->cluster.ctas[rank], sim->launch->threads, text);
     tt_fail(error, TT_KERNEL, "deadlock: %s", text->str);

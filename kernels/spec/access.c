@@ -44,7 +44,7 @@ static struct access access_by_matrix(const struct target *target,
                                       const struct staged_operand *staged)
 {
     const struct linear_map offset = shared_tile_map(&staged->tile);
-    struct linear_map of_row = {0};
+    struct linear_map of_row = {};
     for (int bit = 0; 1 << bit < SWIZZLE_ROWS; bit++)
         of_row.basis[bit] = linear_apply(&offset, LINEAR_AT(1 << bit, 0));
     return access_at(target, ACCESS_MATRIX, SWIZZLE_PIECE_BYTES, &of_row, staged->element_bits);

@@ -18,13 +18,13 @@ const struct instruction *instruction_next(const struct target *target, enum fam
             (row->accumulators & DTYPE_BIT(types.accumulator)))
             return row;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct instruction *instruction_find(const struct target *target, enum family family,
                                            const struct tt_problem *problem)
 {
-    return instruction_next(target, family, types_of(problem), NULL);
+    return instruction_next(target, family, types_of(problem), nullptr);
 }
 
 /* The cycles of one SIMD, from AMD's ISA guides. CDNA 3 halved them, but for f32 and f64. */
@@ -77,8 +77,8 @@ char *instruction_name(const struct instruction *row, struct types types, int n)
 
 char *instruction_list_shapes(const struct target *target, enum family family, struct types types)
 {
-    GString *text = g_string_new(NULL);
-    for (const struct instruction *row = NULL;
+    GString *text = g_string_new(nullptr);
+    for (const struct instruction *row = nullptr;
          (row = instruction_next(target, family, types, row));) {
         g_string_append_printf(text, "%s%d,", text->len ? " or " : "", row->m);
         if (row->n_least == row->n_most)

@@ -42,18 +42,18 @@ struct instruction {
     unsigned abilities;
     bool paired;      /* two CTAs run it, and each holds half of its rows */
     const char *name; /* PTX or an LLVM intrinsic, with blanks that instruction_name() fills */
-    /* Which thread holds which sum; NULL if that is unspecified or they are not in registers. */
+    /* Which thread holds which sum; null if that is unspecified or they are not in registers. */
     const struct fragment *result;
 };
 
 /* A family's rows for all targets. Those for the same types come in the order of preference. */
 const struct instruction *instruction_table(enum family family, size_t *count);
 
-/* The target's next row for these types after `previous`, or its first after NULL; else NULL. */
+/* The target's next row for these types after `previous`, or its first after null; else null. */
 const struct instruction *instruction_next(const struct target *target, enum family family,
                                            struct types types, const struct instruction *previous);
 
-/* The preferred row for a problem's types, or NULL. */
+/* The preferred row for a problem's types, or null. */
 const struct instruction *instruction_find(const struct target *target, enum family family,
                                            const struct tt_problem *problem);
 

@@ -26,7 +26,7 @@ const struct instruction *limit_instruction(const struct target *target, enum fa
                                             struct rejection *why)
 {
     enum rule broken = RULE_INSTRUCTION;
-    for (const struct instruction *row = NULL;
+    for (const struct instruction *row = nullptr;
          (row = instruction_next(target, family, types, row));) {
         if (instruction_has_shape(row, shape) ||
             (family == FAMILY_SIMT &&
@@ -37,7 +37,7 @@ const struct instruction *limit_instruction(const struct target *target, enum fa
     why->rule = broken;
     if (why->explain)
         explain_shape(target, family, types, shape, why);
-    return NULL;
+    return nullptr;
 }
 
 bool limit_warpgroup(const struct instruction *row, int warps, struct rejection *why)

@@ -12,7 +12,7 @@ enum {
     TMA_MAX_BOX_ROWS = 256,
 };
 
-/* The family's row for these types and this M,N,K, or NULL. For simt, a warp's lanes are a shape
+/* The family's row for these types and this M,N,K, or null. For simt, a warp's lanes are a shape
  * too. */
 const struct instruction *limit_instruction(const struct target *target, enum family family,
                                             struct types types, const int shape[3],

@@ -1,8 +1,6 @@
 /* The rules that a config can break, and how a broken one is reported. */
 #pragma once
 
-#include <stdbool.h>
-
 /* X(ID, name, where the rule comes from) */
 #define RULES(X)                                                                            \
     X(INSTRUCTION, "instruction", "the matrix instructions' types")                         \
@@ -65,5 +63,5 @@ struct rejection {
 };
 
 /* Records the broken rule and returns false: `return reject(why, ...)`. */
-bool reject(struct rejection *why, enum rule rule, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+bool reject(struct rejection *why, enum rule rule, const char *format, ...);

@@ -103,18 +103,18 @@ static const struct target targets[] = {
 const struct target *target_next(const struct target *previous)
 {
     const struct target *next = previous ? previous + 1 : targets;
-    return next < targets + G_N_ELEMENTS(targets) ? next : NULL;
+    return next < targets + G_N_ELEMENTS(targets) ? next : nullptr;
 }
 
 const struct target *target_find(const char *name, struct tt_error *error)
 {
     g_autofree char *plain = g_strndup(name, strcspn(name, ":"));
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (const struct target *row = NULL; (row = target_next(row));) {
+    g_autoptr(GString) known = g_string_new(nullptr);
+    for (const struct target *row = nullptr; (row = target_next(row));) {
         if (g_ascii_strcasecmp(plain, row->name) == 0 || g_ascii_strcasecmp(plain, row->cpu) == 0)
             return row;
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", row->name);
     }
     tt_fail(error, TT_BAD_INPUT, "unknown target '%.60s'; the targets are %s", name, known->str);
-    return NULL;
+    return nullptr;
 }

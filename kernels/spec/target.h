@@ -65,7 +65,7 @@ struct target {
  */
 const struct target *target_find(const char *name, struct tt_error *error);
 
-/* The row after `previous`, or the first after NULL. NULL at the end. */
+/* The row after `previous`, or the first after null. Null at the end. */
 const struct target *target_next(const struct target *previous);
 
 /* Whether the target's instruction set is among `isas`. */

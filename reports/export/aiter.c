@@ -119,13 +119,13 @@ static bool write_files(const struct export_request *request, GString *out, stru
     /* The nested files go into a folder that already names the target. */
     g_autofree char *prefix = request->format == &export_aiter_nested
                                   ? g_strdup("")
-                                  : g_strconcat(request->device->gpu.target, "-", NULL);
+                                  : g_strconcat(request->device->gpu.target, "-", nullptr);
     json_auto_t *files = json_object();
     for (guint i = 0; i < lists->len; i++)
         add_range(files, prefix, shortlist_instance(&g_array_index(lists, struct shortlist, i), 0));
     struct listing listing = listing_begin_object(out);
-    const char *name = NULL;
-    json_t *file = NULL;
+    const char *name = nullptr;
+    json_t *file = nullptr;
     json_object_foreach (files, name, file)
         listing_set(&listing, name, json_incref(file));
     listing_end(&listing);

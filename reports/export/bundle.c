@@ -22,7 +22,7 @@ static bool has_known_recipe(const struct db_entry *entry)
     return strcmp(entry->run.generator, version_generator()) == 0;
 }
 
-/* The entries that can be bundled, or NULL. */
+/* The entries that can be bundled, or null. */
 static GPtrArray *choose_entries(const struct export_request *request, struct tt_error *error)
 {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
@@ -36,9 +36,9 @@ static GPtrArray *choose_entries(const struct export_request *request, struct tt
         }
         tt_fail(error, TT_NEGATIVE, "another version of tiletune made its kernel; tune it again");
         if (!export_leave_out(request, &entry->key, error))
-            return NULL;
+            return nullptr;
     }
-    return chosen->len || export_fail_empty(error) ? g_steal_pointer(&chosen) : NULL;
+    return chosen->len || export_fail_empty(error) ? g_steal_pointer(&chosen) : nullptr;
 }
 
 /* A run may have stored another winner since the entry was read. */
@@ -47,17 +47,17 @@ static GBytes *binary_of(struct db *db, const struct db_entry *entry, struct tt_
     g_autoptr(GBytes) binary = db_winner_binary(db, &entry->key, error);
     struct winner now;
     if (!binary || !db_winner(db, &entry->key, &now, error))
-        return NULL;
+        return nullptr;
     if (now.run == entry->winner.run && config_equal(&now.config, &entry->winner.config))
         return g_steal_pointer(&binary);
     tt_fail(error, TT_ENVIRONMENT, "a run has just replaced its winner; export again");
-    return NULL;
+    return nullptr;
 }
 
 static size_t add_binary(struct parts *parts, GBytes *binary)
 {
     if (!g_hash_table_contains(parts->binary_index, binary)) {
-        const struct tt_blob blob = {g_bytes_get_data(binary, NULL), g_bytes_get_size(binary)};
+        const struct tt_blob blob = {g_bytes_get_data(binary, nullptr), g_bytes_get_size(binary)};
         g_hash_table_insert(parts->binary_index, g_bytes_ref(binary),
                             GUINT_TO_POINTER(parts->binaries->len));
         g_array_append_val(parts->binaries, blob);
@@ -103,7 +103,7 @@ static bool add_stretch(struct parts *parts, struct db *db, const struct stretch
 static bool write_parts(const struct parts *parts, struct export_request request, GString *out,
                         struct tt_error *error)
 {
-    g_autoptr(GString) table = g_string_new(NULL);
+    g_autoptr(GString) table = g_string_new(nullptr);
     request.entries = parts->entries;
     if (!export_table.write(&request, table, error))
         return false;
@@ -120,7 +120,7 @@ static bool write_parts(const struct parts *parts, struct export_request request
     };
     g_strlcpy(bundle.gpu.target, gpu->target, sizeof bundle.gpu.target);
     const size_t start = out->len;
-    g_string_set_size(out, start + tt_bundle_encode(&bundle, NULL));
+    g_string_set_size(out, start + tt_bundle_encode(&bundle, nullptr));
     tt_bundle_encode(&bundle, out->str + start);
     return true;
 }
@@ -140,8 +140,8 @@ static bool write_bundle(const struct export_request *request, GString *out, str
     g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct tt_stretch));
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct db_entry));
     g_autoptr(GHashTable) binary_index =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_autoptr(GHashTable) kernel_index = g_hash_table_new(NULL, NULL);
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr);
+    g_autoptr(GHashTable) kernel_index = g_hash_table_new(nullptr, nullptr);
     struct parts parts = {binaries, kernels, stretches, entries, binary_index, kernel_index};
     for (guint i = 0; i < coverage->len; i++) {
         if (!add_stretch(&parts, request->db, &g_array_index(coverage, struct stretch, i), error))

@@ -5,8 +5,7 @@
 
 enum { LEAST_BLOCK = 16, LEAST_K_BITS = 256, LEAST_STAGES = 2 };
 
-bool dot_takes(G_GNUC_UNUSED const struct target *target, const struct tt_problem *problem,
-               struct tt_error *error)
+bool dot_takes(const struct target *, const struct tt_problem *problem, struct tt_error *error)
 {
     const struct types types = types_of(problem);
     const bool is_float = tt_dtype_precision(types.a) > 0 && tt_dtype_precision(types.b) > 0;

@@ -13,14 +13,14 @@ static const struct {
 
 const struct export_format *export_format_named(const char *name, struct tt_error *error)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (g_ascii_strcasecmp(name, formats[i].name) == 0)
             return formats[i].format;
         g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
     }
     tt_fail(error, TT_BAD_INPUT, "unknown format '%s'; the formats are: %s", name, names->str);
-    return NULL;
+    return nullptr;
 }
 
 const char *export_format_name(const struct export_format *format)

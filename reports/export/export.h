@@ -33,7 +33,7 @@ struct export_request {
 struct export_format {
     /* Appends the whole file to `out`. The same request gives the same bytes. */
     bool (*write)(const struct export_request *request, GString *out, struct tt_error *error);
-    const struct consumer *consumer; /* NULL if the format takes every config */
+    const struct consumer *consumer; /* Null if the format takes every config */
     /* For shortlists_write(): a config that the consumer expresses, as a new reference. */
     json_t *(*spell)(struct instance instance);
     bool is_folder; /* it writes a JSON object whose members are files */

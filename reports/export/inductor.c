@@ -25,15 +25,15 @@ static const struct operation mm = {"mm", "triton::mm", {"aten::mm"}},
                               bmm = {"bmm", "triton::bmm", {"aten::bmm"}},
                               int_mm = {"int_mm", "triton::mm", {"aten::_int_mm"}};
 
-/* NULL if PyTorch has none. */
+/* Null if PyTorch has none. */
 static const struct operation *operation_of(const struct tt_problem *problem)
 {
     if (problem->dtype[TT_A] == TT_S8)
-        return problem->batch == 1 && !problem->epilogue ? &int_mm : NULL;
+        return problem->batch == 1 && !problem->epilogue ? &int_mm : nullptr;
     if (problem->batch > 1)
-        return problem->epilogue ? NULL : &bmm;
+        return problem->epilogue ? nullptr : &bmm;
     if (problem->epilogue)
-        return problem->epilogue == TT_BIAS ? &addmm : NULL;
+        return problem->epilogue == TT_BIAS ? &addmm : nullptr;
     return &mm;
 }
 
@@ -52,8 +52,7 @@ static bool is_always_split(const struct tt_problem *problem)
     return problem->k >= RATIO * MAX(problem->m, problem->n);
 }
 
-static bool takes(G_GNUC_UNUSED const struct target *target, const struct tt_problem *problem,
-                  struct tt_error *error)
+static bool takes(const struct target *, const struct tt_problem *problem, struct tt_error *error)
 {
     const struct operation *operation = operation_of(problem);
     if (!has_torch_types(problem))
@@ -159,7 +158,7 @@ static struct tt_problem unfused(struct tt_problem problem)
 static void add_key(struct listing *listing, GHashTable *written, const struct shortlist *list,
                     struct tt_problem problem)
 {
-    if (!takes(list->target, &problem, NULL))
+    if (!takes(list->target, &problem, nullptr))
         return;
     char *key = key_of(&problem);
     if (g_hash_table_add(written, key))
@@ -172,7 +171,7 @@ static bool write_table(const struct export_request *request, GString *out, stru
     g_autoptr(GArray) lists = shortlists_choose(request, key_of, error);
     if (!lists)
         return false;
-    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     struct listing listing = listing_begin_object(out);
     const struct shortlist *all = (const struct shortlist *)lists->data;
     for (guint i = 0; i < lists->len; i++)

@@ -10,8 +10,8 @@ static void append_member(GString *out, const char *key, json_t *value)
 struct listing listing_begin(GString *out, json_t *head, const char *name)
 {
     g_string_append(out, "{\n  ");
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     json_object_foreach (head, key, value) {
         append_member(out, key, json_incref(value));
         g_string_append(out, ",\n  ");

@@ -76,7 +76,7 @@ static void settle(struct shortlist *kept, struct shortlist rival,
         *kept = rival;
     }
     g_autofree char *other = export_key_text(kept->key);
-    g_autofree char *reason = g_strconcat("its key goes to ", other, NULL);
+    g_autofree char *reason = g_strconcat("its key goes to ", other, nullptr);
     if (!tt_problem_equal(&loser->problem, &kept->key->problem))
         export_note_omission(request, loser, reason);
 }
@@ -85,8 +85,8 @@ static void settle(struct shortlist *kept, struct shortlist rival,
 static void place(GArray *lists, GHashTable *places, const char *key, struct shortlist list,
                   const struct export_request *request)
 {
-    gpointer index = NULL;
-    if (g_hash_table_lookup_extended(places, key, NULL, &index)) {
+    gpointer index = nullptr;
+    if (g_hash_table_lookup_extended(places, key, nullptr, &index)) {
         settle(&g_array_index(lists, struct shortlist, GPOINTER_TO_UINT(index)), list, request);
         return;
     }
@@ -99,9 +99,9 @@ GArray *shortlists_choose(const struct export_request *request, lookup_key *key_
 {
     const struct target *target = target_find(request->device->gpu.target, error);
     if (!target)
-        return NULL;
+        return nullptr;
     g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct shortlist));
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; i < request->entries->len; i++) {
         const struct db_entry *entry = &g_array_index(request->entries, struct db_entry, i);
         struct shortlist list = {.target = target, .key = &entry->key};
@@ -111,12 +111,12 @@ GArray *shortlists_choose(const struct export_request *request, lookup_key *key_
             g_autofree char *key = key_of(&entry->key.problem);
             place(lists, places, key, list, request);
         } else if (!export_leave_out(request, &entry->key, error)) {
-            return NULL;
+            return nullptr;
         }
     }
     if (lists->len == 0) {
         export_fail_empty(error);
-        return NULL;
+        return nullptr;
     }
     if (request->device->gpu.simulated)
         g_string_append(request->notes, "these configs are estimated: the device is simulated\n");

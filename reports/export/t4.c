@@ -46,14 +46,14 @@ static bool add_trials(struct listing *listing, struct db *db, const struct db_k
                        struct tt_error *error)
 {
     g_autoptr(GArray) trials = db_trials(db, key, error);
-    struct run run = {0};
+    struct run run = {};
     for (guint i = 0; trials && i < trials->len; i++) {
         const struct trial *trial = &g_array_index(trials, struct trial, i);
         if (trial->run != run.id && !db_run(db, trial->run, &run, error))
             return false;
         listing_add(listing, trial_to_json(trial, &run, key));
     }
-    return trials != NULL;
+    return trials != nullptr;
 }
 
 static bool write_results(const struct export_request *request, GString *out,

@@ -30,8 +30,7 @@ static json_t *entry_to_json(const struct db_entry *entry, const struct db_devic
     return object;
 }
 
-static bool write_table(const struct export_request *request, GString *out,
-                        G_GNUC_UNUSED struct tt_error *error)
+static bool write_table(const struct export_request *request, GString *out, struct tt_error *)
 {
     json_t *head = json_pack("{s:i,s:o}", "schema_version", SCHEMA_VERSION, "device",
                              device_to_json(request->device));

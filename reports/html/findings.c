@@ -5,7 +5,7 @@
 /* Drops the trials from before the generator, LLVM or the driver last changed. */
 static bool drop_outdated(GArray *trials, struct db *db, struct tt_error *error)
 {
-    struct run newest = {0}, run = {0};
+    struct run newest = {}, run = {};
     if (trials->len > 0 &&
         !db_run(db, g_array_index(trials, struct trial, trials->len - 1).run, &newest, error))
         return false;
@@ -44,10 +44,10 @@ static double heat_time(const struct trial *trial)
     return trial->outcome == OUTCOME_OK && us > 0 ? us : INFINITY;
 }
 
-/* Returns the fastest candidate, or NULL. */
+/* Returns the fastest candidate, or null. */
 static const struct trial *follow_search(const struct findings *findings)
 {
-    const struct trial *fastest = NULL;
+    const struct trial *fastest = nullptr;
     bool ordered = true;
     for (guint i = 0; i < findings->candidates->len; i++) {
         const struct trial *trial = &g_array_index(findings->candidates, struct trial, i);
@@ -85,7 +85,7 @@ static struct knob_effect effect_of(const GArray *candidates, const struct trial
         else if (heat_time(trial) < heat_time(champions->pdata[same]))
             champions->pdata[same] = trial;
     }
-    struct knob_effect effect = {0};
+    struct knob_effect effect = {};
     for (guint i = 0; i < champions->len; i++) {
         const double ratio = heat_time(champions->pdata[i]) / heat_time(fastest);
         effect =

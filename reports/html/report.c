@@ -1,5 +1,6 @@
 #include "reports/html/report.h"
 
+#include "kernels/check/consumer.h"
 #include "kernels/problem_fields.h"
 #include "kernels/version.h"
 #include "reports/html/findings.h"
@@ -7,19 +8,21 @@
 #include "reports/json.h"
 #include "reports/row.h"
 
-#include "kernels/check/consumer.h"
 #include <math.h>
 
-/* Builds files of this folder into the program, as one string. */
-#define FILE_TEXT(name) ".incbin \"reports/html/" name "\"\n"
-#define EMBED(name, files)                                                      \
-    __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
-    extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
-
-EMBED(page_html, FILE_TEXT("page.html"));
-EMBED(page_style, FILE_TEXT("page.css"));
-EMBED(page_script, FILE_TEXT("charts.js") FILE_TEXT("data.js") FILE_TEXT("overview.js")
-                       FILE_TEXT("details.js") FILE_TEXT("page.js"));
+static const unsigned char page_html[] = {
+#embed "page.html" suffix(, 0)
+};
+static const unsigned char page_style[] = {
+#embed "page.css" suffix(, 0)
+};
+static const unsigned char page_script[] = {
+#embed "charts.js" suffix(, )
+#embed "data.js" suffix(, )
+#embed "overview.js" suffix(, )
+#embed "details.js" suffix(, )
+#embed "page.js" suffix(, 0)
+};
 
 enum { LISTED_FAILURES = 5 }; /* of a problem; the others are only counted */
 
@@ -37,16 +40,17 @@ struct writer {
 
 static struct pool pool_new(void)
 {
-    return (struct pool){json_array(), g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-                                                             (GDestroyNotify)g_bytes_unref, NULL)};
+    return (struct pool){
+        json_array(),
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr)};
 }
 
 /* If the index is the items' count, it is new, and the caller appends its item. */
 static size_t pool_index(const struct pool *pool, const void *data, size_t size)
 {
     g_autoptr(GBytes) key = g_bytes_new(data, size);
-    gpointer index = NULL;
-    if (!g_hash_table_lookup_extended(pool->indices, key, NULL, &index)) {
+    gpointer index = nullptr;
+    if (!g_hash_table_lookup_extended(pool->indices, key, nullptr, &index)) {
         index = GSIZE_TO_POINTER(json_array_size(pool->items));
         g_hash_table_insert(pool->indices, g_steal_pointer(&key), index);
     }
@@ -77,7 +81,7 @@ static json_t *pooled_config(const struct writer *writer, const struct config *c
 /* None if this version of the generator no longer makes the winner. */
 static json_t *pooled_sketches(const struct writer *writer, const struct db_entry *entry)
 {
-    const struct target *target = target_find(writer->device->gpu.target, NULL);
+    const struct target *target = target_find(writer->device->gpu.target, nullptr);
     const struct instance winner = {target, &entry->key.problem, &entry->winner.config};
     struct plan plan;
     const bool planned = target && instance_plan(winner, &plan);
@@ -228,16 +232,16 @@ GString *report_make(struct db *db, const struct db_device *device, const GArray
                      struct tt_error *error)
 {
     const struct writer writer = {db, device, pool_new(), pool_new()};
-    g_autoptr(GString) rows = g_string_new(NULL), head = g_string_new(NULL);
+    g_autoptr(GString) rows = g_string_new(nullptr), head = g_string_new(nullptr);
     const bool written = write_problems(rows, &writer, problems, error);
     json_append_text(head, head_to_json(&writer));
     g_hash_table_unref(writer.texts.indices);
     g_hash_table_unref(writer.sketches.indices);
     if (!written)
-        return NULL;
+        return nullptr;
 
-    GString *page = g_string_new(page_html);
-    g_string_replace(page, "/* page.css */", page_style, 1);
+    GString *page = g_string_new((const char *)page_html);
+    g_string_replace(page, "/* page.css */", (const char *)page_style, 1);
     append_data(page, "head", head);
     append_data(page, "rows", rows);
     g_string_append_printf(page, "<script>\n%s</script>\n", page_script);

@@ -8,7 +8,7 @@
 
 struct report_problem {
     const struct db_entry *entry;
-    const char *group; /* may be NULL */
+    const char *group; /* may be null */
     double peak_flops; /* a second, of the GPU for this problem's types; 0 if unknown */
 };
 

@@ -80,7 +80,7 @@ struct sketch sketch_make(const struct plan *plan, enum sketch_kind kind)
                                   const struct plan *) = {[SKETCH_GROUPS] = sketch_groups,
                                                           [SKETCH_LANES] = sketch_lanes,
                                                           [SKETCH_SWIZZLE] = sketch_swizzle};
-    struct sketch sketch = {0};
+    struct sketch sketch = {};
     makers[kind](&sketch, plan);
     sketch.grid.count[DIM_COLUMNS] = MIN(sketch.grid.count[DIM_COLUMNS], MOST_COLUMNS);
     if (grid_is_cut(&sketch.grid))

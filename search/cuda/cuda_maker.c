@@ -35,7 +35,7 @@ static bool start(const struct tt_driver *driver, int device, struct gpu *gpu,
                   struct tt_error *error)
 {
     static const char action[] = "making a context";
-    void *context = NULL;
+    void *context = nullptr;
     if (!tt_driver_check(driver, driver->cuda.cuDevicePrimaryCtxRetain(&context, device), action,
                          error) ||
         !tt_driver_check(driver, driver->cuda.cuCtxSetCurrent(context), action, error))

@@ -18,22 +18,23 @@ struct nvml_utilization {
 
 struct nvml {
     NVML_FUNCTIONS(TT_FUNCTION_MEMBER)
-    void *device; /* NULL if NVML does not know the GPU */
+    void *device; /* Null if NVML does not know the GPU */
 };
 
 struct nvml *nvml_open(const char *gpu_uuid)
 {
-    static const char *const files[] = {"libnvidia-ml.so.1", NULL};
+    static const char *const files[] = {"libnvidia-ml.so.1", nullptr};
     static const struct tt_symbol symbols[] = {
 #define X(name, result, parameters) {#name, offsetof(struct nvml, name)},
         NVML_FUNCTIONS(X)
 #undef X
     };
-    struct nvml nvml = {0};
-    if (!tt_library_open(files, symbols, G_N_ELEMENTS(symbols), &nvml, NULL) || nvml.nvmlInit_v2())
-        return NULL;
+    struct nvml nvml = {};
+    if (!tt_library_open(files, symbols, G_N_ELEMENTS(symbols), &nvml, nullptr) ||
+        nvml.nvmlInit_v2())
+        return nullptr;
     if (nvml.nvmlDeviceGetHandleByUUID(gpu_uuid, &nvml.device))
-        nvml.device = NULL;
+        nvml.device = nullptr;
     return g_memdup2(&nvml, sizeof nvml);
 }
 

@@ -5,7 +5,7 @@
 
 struct nvml;
 
-/* NULL if NVML is absent, as in some containers. The other functions accept that. */
+/* Null if NVML is absent, as in some containers. The other functions accept that. */
 struct nvml *nvml_open(const char *gpu_uuid);
 void nvml_close(struct nvml *nvml);
 

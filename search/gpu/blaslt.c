@@ -22,7 +22,7 @@ struct blaslt {
 
     struct tt_problem problem; /* of the last offer */
     void *operation, *layouts[TT_OPERAND_COUNT];
-    _Alignas(8) char candidates[MAX_CANDIDATES * CUBLASLT_CANDIDATE_BYTES];
+    alignas(8) char candidates[MAX_CANDIDATES * CUBLASLT_CANDIDATE_BYTES];
 };
 
 static int number(const struct blaslt *library, enum blaslt_constant constant)
@@ -58,13 +58,13 @@ static void *open_cublaslt(const struct vendor_host *host, char version[VENDOR_V
     };
     const char *const usual[] = {"libcublasLt.so.13", "libcublasLt.so.12",
                                  "/usr/local/cuda/lib64/libcublasLt.so.13",
-                                 "/usr/local/cuda/lib64/libcublasLt.so.12", NULL};
-    const char *const named[] = {host->file, NULL};
+                                 "/usr/local/cuda/lib64/libcublasLt.so.12", nullptr};
+    const char *const named[] = {host->file, nullptr};
     g_autofree struct blaslt *library = g_new0(struct blaslt, 1);
     if (!tt_library_open(host->file ? named : usual, symbols, G_N_ELEMENTS(symbols), library,
-                         NULL) ||
+                         nullptr) ||
         !start(library, host, CUBLASLT_CANDIDATE_BYTES))
-        return NULL;
+        return nullptr;
     const size_t code = library->cuda_version();
     g_snprintf(version, VENDOR_VERSION_BYTES, "%zu.%zu.%zu", code / 10000, code / 100 % 100,
                code % 100);
@@ -85,7 +85,7 @@ static void *open_hipblaslt(const struct vendor_host *host, char version[VENDOR_
     if (!vendor_load_from_rocm(host, "libhipblaslt", 0, symbols, G_N_ELEMENTS(symbols), library) ||
         !start(library, host, HIPBLASLT_CANDIDATE_BYTES) ||
         library->hip_version(library->handle, &code))
-        return NULL;
+        return nullptr;
     library->silu = code >= MAJOR ? HIPBLASLT_SILU : 0;
     g_snprintf(version, VENDOR_VERSION_BYTES, "%d.%d.%d", code / MAJOR, code % MAJOR / 100,
                code % 100);

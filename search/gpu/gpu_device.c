@@ -102,9 +102,9 @@ static struct device_kernel *load(struct device *device, GBytes *binary, const c
 {
     struct gpu_device *gpu = gpu_of(device);
     struct device_kernel kernel;
-    if (!healthy(gpu) || !tt_driver_load(&gpu->driver, g_bytes_get_data(binary, NULL), name,
+    if (!healthy(gpu) || !tt_driver_load(&gpu->driver, g_bytes_get_data(binary, nullptr), name,
                                          gpu->shared_bytes, &kernel.loaded, &device->failure))
-        return NULL;
+        return nullptr;
     kernel.binary = g_bytes_ref(binary);
     return g_memdup2(&kernel, sizeof kernel);
 }
@@ -136,7 +136,7 @@ static void begin_graph(struct device *device)
 static struct device_graph *end_graph(struct device *device)
 {
     struct gpu_device *gpu = gpu_of(device);
-    void *recording = NULL, *graph = NULL;
+    void *recording = nullptr, *graph = nullptr;
     (void)(CALL(gpu, capture_end, gpu->stream, &recording) &&
            CALL(gpu, graph_instantiate, &graph, recording, 0) &&
            CALL(gpu, capture_destroy, recording) && CALL(gpu, graph_upload, graph, gpu->stream));
@@ -171,7 +171,7 @@ static struct vendor_offer vendor_offer(struct device *device, const struct tt_p
 {
     struct gpu_device *gpu = gpu_of(device);
     if (!healthy(gpu))
-        return (struct vendor_offer){0};
+        return (struct vendor_offer){};
     if (!gpu->vendor)
         gpu->vendor = vendor_open(gpu->maker->libraries, &gpu->driver, gpu->stream);
     return vendor_ask(gpu->vendor, problem);
@@ -218,7 +218,7 @@ static const struct device_ops gpu_ops = {
 static bool describe(const struct maker *maker, const struct tt_driver *driver, int ordinal,
                      int *handle, struct device_info *info, struct tt_error *error)
 {
-    *info = (struct device_info){0};
+    *info = (struct device_info){};
     g_snprintf(info->id, sizeof info->id, "%s%d", maker->prefix, ordinal);
     struct gpu *gpu = &info->gpu;
     size_t memory = 0;
@@ -265,7 +265,8 @@ static int default_ordinal(const struct tt_driver *driver, int count)
     for (int ordinal = 0, handle = 0; ordinal < count; ordinal++) {
         struct gpu gpu;
         if (!driver->device_get(&handle, ordinal) &&
-            tt_driver_target(driver, handle, gpu.target, NULL) && target_find(gpu.target, NULL))
+            tt_driver_target(driver, handle, gpu.target, nullptr) &&
+            target_find(gpu.target, nullptr))
             return ordinal;
     }
     return 0;
@@ -277,20 +278,20 @@ struct device *gpu_device_open(const struct maker *maker, int ordinal, struct tt
     *gpu = (struct gpu_device){.base = {.ops = &gpu_ops, .slowness = 1}, .maker = maker};
     int count = 0, handle = 0;
     if (!count_devices(maker, &gpu->driver, &count, error))
-        return NULL;
+        return nullptr;
     if (ordinal == GPU_DEFAULT)
         ordinal = default_ordinal(&gpu->driver, count);
     if (ordinal >= count) {
         tt_fail(error, TT_ENVIRONMENT, "there is no %s%d; 'tiletune devices' lists the GPUs",
                 maker->prefix, ordinal);
-        return NULL;
+        return nullptr;
     }
     if (!describe(maker, &gpu->driver, ordinal, &handle, &gpu->base.info, error))
-        return NULL;
+        return nullptr;
     if (!start(gpu, handle)) {
         tt_fail(error, TT_ENVIRONMENT, "%s cannot be used: %s", gpu->base.info.id,
                 gpu->base.failure.message);
-        return NULL;
+        return nullptr;
     }
     gpu->monitor = maker->open_monitor(gpu->base.info.uuid);
     return (struct device *)g_steal_pointer(&gpu);

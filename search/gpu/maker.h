@@ -21,17 +21,17 @@ struct maker {
     int (*count_processes)(const void *monitor);
     int (*load_percent)(const void *monitor);
 
-    const struct vendor_library *libraries[VENDOR_MAX_LIBRARIES + 1]; /* up to a NULL */
+    const struct vendor_library *libraries[VENDOR_MAX_LIBRARIES + 1]; /* up to a null */
 };
 
 extern const struct maker cuda_maker, hip_maker;
 
-/* The maker of the device with this id, or NULL. */
+/* The maker of the device with this id, or null. */
 const struct maker *maker_of(const char *device_id);
 
 /*
  * A library is loaded for the first final, which may be hours away, so this looks for the files
- * that the user has named at once. `maker` may be NULL. Fails with TT_ENVIRONMENT.
+ * that the user has named at once. `maker` may be null. Fails with TT_ENVIRONMENT.
  */
 bool maker_check_paths(const struct maker *maker, struct tt_error *error);
 

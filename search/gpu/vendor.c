@@ -18,21 +18,22 @@ struct vendor {
 const char *vendor_named_file(const struct vendor_library *library)
 {
     const char *file = g_getenv(library->variable);
-    return file && *file ? file : NULL;
+    return file && *file ? file : nullptr;
 }
 
 bool vendor_load_from_rocm(const struct vendor_host *host, const char *stem, int number_in_6,
                            const struct tt_symbol *symbols, size_t count, void *functions)
 {
     if (host->file)
-        return tt_library_open((const char *[]){host->file, NULL}, symbols, count, functions, NULL);
+        return tt_library_open((const char *[]){host->file, nullptr}, symbols, count, functions,
+                               nullptr);
     int version = 0;
     host->driver->get_version(&version);
-    g_autofree char *plain = g_strconcat(stem, ".so", NULL);
+    g_autofree char *plain = g_strconcat(stem, ".so", nullptr);
     g_autofree char *numbered =
         g_strdup_printf("%s.%d", plain, number_in_6 + (version >= 7 * TT_HIP_MAJOR));
-    return tt_rocm_library_open((const char *[]){numbered, plain, NULL}, symbols, count, functions,
-                                NULL);
+    return tt_rocm_library_open((const char *[]){numbered, plain, nullptr}, symbols, count,
+                                functions, nullptr);
 }
 
 struct vendor_factors vendor_factors(const struct tt_problem *problem, const struct tt_call *call)
@@ -50,11 +51,11 @@ struct vendor *vendor_open(const struct vendor_library *const *libraries,
                            const struct tt_driver *driver, void *stream)
 {
     struct vendor *vendor = g_new0(struct vendor, 1);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (const struct vendor_library *library = NULL; (library = *libraries); libraries++) {
+    g_autoptr(GString) names = g_string_new(nullptr);
+    for (const struct vendor_library *library = nullptr; (library = *libraries); libraries++) {
         const struct vendor_host host = {driver, stream, vendor_named_file(library)};
         char version[VENDOR_VERSION_BYTES] = "";
-        void *state = g_strcmp0(host.file, "none") ? library->open(&host, version) : NULL;
+        void *state = g_strcmp0(host.file, "none") ? library->open(&host, version) : nullptr;
         if (!state)
             continue;
         vendor->sources[vendor->source_count++] = (struct source){library, state, 0};

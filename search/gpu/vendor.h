@@ -10,7 +10,7 @@ enum { VENDOR_MAX_LIBRARIES = 2, VENDOR_VERSION_BYTES = 16 };
 struct vendor_host {
     const struct tt_driver *driver;
     void *stream;
-    const char *file; /* that the user has named, or NULL */
+    const char *file; /* that the user has named, or null */
 };
 
 struct vendor_library {
@@ -18,7 +18,7 @@ struct vendor_library {
     const char *variable; /* of the environment; it names the library's file, or is "none" */
     const char *wanted;   /* "cuBLASLt 12 or 13" */
 
-    /* Returns its state, or NULL if it is not installed or does not start. */
+    /* Returns its state, or null if it is not installed or does not start. */
     void *(*open)(const struct vendor_host *host, char version[VENDOR_VERSION_BYTES]);
     /* Returns the number of its candidates for the problem. */
     int (*offer)(void *state, const struct tt_problem *problem);
@@ -26,7 +26,7 @@ struct vendor_library {
     bool (*launch)(void *state, int candidate, const struct tt_call *call, struct tt_error *error);
 };
 
-/* What the user has set the library's variable to, or NULL. */
+/* What the user has set the library's variable to, or null. */
 const char *vendor_named_file(const struct vendor_library *library);
 
 /*
@@ -49,7 +49,7 @@ struct vendor_factors vendor_factors(const struct tt_problem *problem, const str
 
 struct vendor;
 
-/* Opens those of the libraries, which end with NULL, that it can. That takes seconds. */
+/* Opens those of the libraries, which end with null, that it can. That takes seconds. */
 struct vendor *vendor_open(const struct vendor_library *const *libraries,
                            const struct tt_driver *driver, void *stream);
 

@@ -56,8 +56,7 @@ static bool describe(const struct tt_driver *driver, int device, struct device_i
     return true;
 }
 
-static bool start(const struct tt_driver *driver, int device, G_GNUC_UNUSED struct gpu *gpu,
-                  struct tt_error *error)
+static bool start(const struct tt_driver *driver, int device, struct gpu *, struct tt_error *error)
 {
     return tt_driver_check(driver, driver->hip.hipSetDevice(device), "hipSetDevice", error);
 }

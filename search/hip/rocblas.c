@@ -23,7 +23,7 @@ static void *open_rocblas(const struct vendor_host *host, char version[VENDOR_VE
         ROCBLAS_FUNCTIONS(X)
 #undef X
     };
-    struct rocblas library = {0};
+    struct rocblas library = {};
     uint64_t workspace = 0;
     char full_version[256];
     if (!vendor_load_from_rocm(host, "librocblas", 4, symbols, G_N_ELEMENTS(symbols), &library) ||
@@ -32,7 +32,7 @@ static void *open_rocblas(const struct vendor_host *host, char version[VENDOR_VE
         library.rocblas_set_stream(library.handle, host->stream) ||
         host->driver->memory_allocate(&workspace, VENDOR_WORKSPACE_BYTES) ||
         library.rocblas_set_workspace(library.handle, workspace, VENDOR_WORKSPACE_BYTES))
-        return NULL;
+        return nullptr;
     g_auto(GStrv) parts = g_strsplit(full_version, ".", 4);
     if (g_strv_length(parts) == 4)
         g_clear_pointer(&parts[3], g_free); /* a commit's hash */
@@ -65,7 +65,7 @@ static int64_t batch_stride(const struct tt_problem *problem, enum tt_operand op
         batch_stride(problem, operand)
 
 /* It is column-major, so A and B change places, as in blaslt.c. */
-static bool launch(void *state, G_GNUC_UNUSED int candidate, const struct tt_call *call,
+static bool launch(void *state, [[maybe_unused]] int candidate, const struct tt_call *call,
                    struct tt_error *error)
 {
     const struct rocblas *library = state;

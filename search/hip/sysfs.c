@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <glob.h>
-#include <stdbool.h>
 
 struct sysfs_gpu {
     char *pci, *kfd; /* folders: the device's, and that of the compute driver */
@@ -12,17 +11,18 @@ struct sysfs_gpu {
 /* The number after `key` in a file, or 0. */
 static int64_t read_number(const char *folder, const char *name, const char *key)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL), *text = NULL;
-    const char *found = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, key) : NULL;
-    return found ? g_ascii_strtoll(found + strlen(key), NULL, 10) : 0;
+    g_autofree char *path = g_build_filename(folder, name, nullptr), *text = nullptr;
+    const char *found =
+        g_file_get_contents(path, &text, nullptr, nullptr) ? strstr(text, key) : nullptr;
+    return found ? g_ascii_strtoll(found + strlen(key), nullptr, 10) : 0;
 }
 
 /* Free it with globfree(). */
 static glob_t list(const char *folder, const char *pattern)
 {
-    g_autofree char *whole = g_build_filename(folder, pattern, NULL);
-    glob_t found = {0};
-    glob(whole, GLOB_NOSORT, NULL, &found);
+    g_autofree char *whole = g_build_filename(folder, pattern, nullptr);
+    glob_t found = {};
+    glob(whole, GLOB_NOSORT, nullptr, &found);
     return found;
 }
 
@@ -51,8 +51,8 @@ static int64_t find_id(const char *kfd, const char *address)
 struct sysfs_gpu *sysfs_gpu_open(const char *root, const char *address)
 {
     struct sysfs_gpu *gpu = g_new(struct sysfs_gpu, 1);
-    gpu->pci = g_build_filename(root, "bus/pci/devices", address, NULL);
-    gpu->kfd = g_build_filename(root, "class/kfd/kfd", NULL);
+    gpu->pci = g_build_filename(root, "bus/pci/devices", address, nullptr);
+    gpu->kfd = g_build_filename(root, "class/kfd/kfd", nullptr);
     gpu->id = find_id(gpu->kfd, address);
     return gpu;
 }

@@ -17,7 +17,7 @@ static const struct rules {
 };
 
 /* Samples that spread less than this need no further rounds. */
-static const double steady = 0.002;
+constexpr double steady = 0.002;
 
 /* Under full load the power limit pulls the clocks down, and they swing for about three seconds. */
 enum { SETTLE_US = 3000000, RESETTLE_US = 60000, STAYS_SETTLED_US = 500000 };
@@ -58,7 +58,7 @@ static void measure_out(struct heat *heat, enum race_kind kind)
 
 static struct device_graph *record(const struct heat *heat, const struct runner *runner, int lap)
 {
-    static const uint64_t nothing[SWEEP_WORDS] = {0};
+    static const uint64_t nothing[SWEEP_WORDS] = {};
     struct device *device = heat->rig->device;
     device->ops->begin_graph(device);
     for (int i = 0; i < heat->launches; i++) {

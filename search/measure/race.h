@@ -8,14 +8,14 @@
 #include "search/measure/samples.h"
 
 enum { RACE_MAX_ENTRANTS = SAMPLES_MAX_LANES };
-_Static_assert(2 * RACE_MAX_ENTRANTS <= DEVICE_MARKS, "each sample lies between two marks");
+static_assert(2 * RACE_MAX_ENTRANTS <= DEVICE_MARKS, "each sample lies between two marks");
 
 enum race_kind {
     RACE_HEAT,  /* a few short samples, to steer a search */
     RACE_FINAL, /* many, over the whole rotation and on settled clocks, to be reported */
 };
 
-/* Start from {0}. */
+/* Start from {}. */
 struct track {
     struct rotation rotation;
     int64_t

@@ -77,7 +77,7 @@ static double dot_on_cpu(const struct rig *rig, const uint64_t inputs[2], const 
 {
     enum { AT_ONCE = 8192 };
     const struct tt_problem *problem = &rig->problem;
-    uint8_t values[2][AT_ONCE * sizeof(double)] = {0};
+    uint8_t values[2][AT_ONCE * sizeof(double)] = {};
     const size_t size = tt_dtype_bits(problem->dtype[TT_A]) / 8;
     double sum = 0;
     for (int64_t k = 0; k < problem->k; k += AT_ONCE) {
@@ -116,7 +116,7 @@ static bool spot_check(const struct rig *rig, enum check_data data, const uint64
         double expected = dot_on_cpu(rig, inputs, at);
         if (integers)
             expected = (int32_t)(int64_t)expected; /* sums wrap around */
-        uint8_t sum[sizeof(double)] = {0};
+        uint8_t sum[sizeof(double)] = {};
         const int64_t index = (at[2] * problem->m + at[0]) * problem->n + at[1];
         rig->device->ops->read(rig->device, sum, output + index * size, 1, 1, size);
         const double found = decode(sum, 0, problem->accumulator);
@@ -134,7 +134,7 @@ static bool spot_check(const struct rig *rig, enum check_data data, const uint64
 /* The one that was used longest ago, of all or of those that hold memory. */
 static struct reference *oldest_of(struct references *references, bool with_memory)
 {
-    struct reference *oldest = NULL;
+    struct reference *oldest = nullptr;
     for (struct reference *each = references->kept; each < references->kept + REFERENCES_KEPT;
          each++) {
         if ((each->buffer.bytes || !with_memory) && (!oldest || each->last_use < oldest->last_use))

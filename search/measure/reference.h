@@ -6,7 +6,7 @@
 /* Several problems are tuned at a time, and each has two kinds of data. */
 enum { REFERENCES_KEPT = 12 };
 
-/* Start from {0}. */
+/* Start from {}. */
 struct references {
     struct reference {
         struct tt_problem problem;

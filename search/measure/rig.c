@@ -143,7 +143,7 @@ static void set_alarm(double seconds)
 {
     const struct itimerval timer = {
         .it_value = {(time_t)seconds, (suseconds_t)(fmod(seconds, 1) * 1e6)}};
-    setitimer(ITIMER_REAL, &timer, NULL);
+    setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
 void rig_start_watch(const struct rig *rig, int launches)

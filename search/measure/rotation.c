@@ -3,7 +3,7 @@
 #include "kernels/runtime/integers.h"
 
 /* A rotation of a few times L2 is too small: cache hints can keep part of it resident. */
-static const uint64_t wanted_bytes = UINT64_C(2) << 30;
+constexpr uint64_t wanted_bytes = UINT64_C(2) << 30;
 
 enum { WORKSPACES = 8, MOST_SETS = 1024, FLUSHES_OF_L2 = 4, FLUSHES_OF_OUTER_CACHE = 2 };
 

@@ -3,7 +3,7 @@
 
 #include "search/measure/rig.h"
 
-/* Start from {0}. The memory is kept from one problem to the next. */
+/* Start from {}. The memory is kept from one problem to the next. */
 struct rotation {
     uint64_t workspace_bytes; /* for our kernels, in each set */
     struct buffer inputs, outputs, workspaces;

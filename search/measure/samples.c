@@ -24,7 +24,7 @@ static double quantile(double *values, int count, double fraction)
 static double lane_quantile(const struct samples *samples, int lane, const double *paces,
                             double fraction)
 {
-    double values[SAMPLES_MAX_ROUNDS] = {0};
+    double values[SAMPLES_MAX_ROUNDS] = {};
     for (int round = 0; round < samples->counts[lane]; round++)
         values[round] = samples->us[lane][round] / (paces ? paces[round] : 1);
     return quantile(values, samples->counts[lane], fraction);
@@ -78,16 +78,16 @@ void samples_summarise(const struct samples *samples, struct duration *times)
     struct samples sound = *samples;
     for (int lane = 0; lane < sound.lanes; lane++) {
         replace_stalls(sound.us[lane], sound.counts[lane]);
-        times[lane].us = lane_quantile(&sound, lane, NULL, 0.5);
-        times[lane].spread =
-            (lane_quantile(samples, lane, NULL, 0.75) - lane_quantile(samples, lane, NULL, 0.25)) /
-            lane_quantile(samples, lane, NULL, 0.5);
+        times[lane].us = lane_quantile(&sound, lane, nullptr, 0.5);
+        times[lane].spread = (lane_quantile(samples, lane, nullptr, 0.75) -
+                              lane_quantile(samples, lane, nullptr, 0.25)) /
+                             lane_quantile(samples, lane, nullptr, 0.5);
     }
     /* A lane that is alone cannot tell its pace from its time. */
     for (int pass = 0; sound.lanes > 1 && pass < PASSES; pass++) {
         /* The medians of lanes that stopped early are off, so the first pace is the first lane's.
          */
-        double paces[SAMPLES_MAX_ROUNDS] = {0};
+        double paces[SAMPLES_MAX_ROUNDS] = {};
         estimate_paces(&sound, pass ? sound.lanes : 1, times, paces);
         for (int lane = 0; lane < sound.lanes; lane++)
             times[lane].us = lane_quantile(&sound, lane, paces, 0.5);

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* How much worse than one rounding of the exact result a kernel's RMS error may be. */
-static const double error_allowance = 1.2;
+constexpr double error_allowance = 1.2;
 
 enum {
     WORKSPACE = TT_OPERAND_COUNT,
@@ -178,7 +178,7 @@ static struct check_tally compare(const struct check *check)
 {
     const struct rig *rig = check->rig;
     struct device *device = rig->device;
-    struct check_tally tallies[CHECK_TALLIES] = {0}, sum = {0};
+    struct check_tally tallies[CHECK_TALLIES] = {}, sum = {};
     uint64_t words[COMPARE_WORDS] = {[COMPARE_REFERENCE] = check->reference,
                                      [COMPARE_TALLIES] = check->verifier->tallies.address,
                                      [COMPARE_STEPS] = rig->problem.epilogue,
@@ -217,8 +217,8 @@ static bool run(const struct check *check, void (*start)(const struct check *),
     return finished && device_finish(rig->device, error);
 }
 
-static void G_GNUC_PRINTF(3, 4)
-    condemn(struct verdict *verdict, enum outcome outcome, const char *format, ...)
+[[gnu::format(printf, 3, 4)]]
+static void condemn(struct verdict *verdict, enum outcome outcome, const char *format, ...)
 {
     if (verdict->outcome != OUTCOME_OK)
         return;
@@ -343,7 +343,7 @@ bool verify(struct verifier *verifier, const struct rig *rig, const struct runne
             enum scrutiny scrutiny, struct verdict *verdict, struct tt_error *error)
 {
     struct check check = {.verifier = verifier, .rig = rig, .runner = runner};
-    *verdict = (struct verdict){0};
+    *verdict = (struct verdict){};
     if (!device_finish(rig->device, error) || !lay_out(&check, error))
         return false;
     if (!(scrutiny == SCRUTINY_EXACT ? verify_exact : verify_random)(&check, verdict, error))

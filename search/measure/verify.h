@@ -19,7 +19,7 @@ struct verdict {
     uint64_t row_digest; /* from SCRUTINY_EXACT, if the order is fixed; see struct check_tally */
 };
 
-/* Start from {0}. */
+/* Start from {}. */
 struct verifier {
     struct buffer operands, tallies;
     struct references references;

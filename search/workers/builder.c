@@ -33,7 +33,7 @@ struct build {
     struct tt_error error;
 };
 
-/* A kernel is blamed for a crash only if that repeats in a fresh worker. `code` may be NULL. */
+/* A kernel is blamed for a crash only if that repeats in a fresh worker. `code` may be null. */
 static GBytes *ask(struct worker *compiler, const struct compile_request *request, GBytes *code,
                    struct tt_error *error)
 {
@@ -42,14 +42,14 @@ static GBytes *ask(struct worker *compiler, const struct compile_request *reques
         worker_stop(compiler);
     for (int attempt = 0; attempt < WORKER_MOST_ATTEMPTS && crashes < 2; attempt++) {
         if (!halt_check(error) ||
-            (!compiler->pid && !worker_start(compiler, WORKER_COMPILER, NULL, error)))
-            return NULL;
+            (!compiler->pid && !worker_start(compiler, WORKER_COMPILER, nullptr, error)))
+            return nullptr;
         const struct channel channel = worker_channel(compiler, PATIENCE_S);
-        g_autoptr(GPtrArray) blobs = NULL;
+        g_autoptr(GPtrArray) blobs = nullptr;
         if (channel_send(channel, request, sizeof *request, &code, 1))
             blobs = channel_receive(channel, error, sizeof *error);
         if (blobs && error->status != TT_HALTED)
-            return error->status == TT_OK ? g_bytes_ref(blobs->pdata[0]) : NULL;
+            return error->status == TT_OK ? g_bytes_ref(blobs->pdata[0]) : nullptr;
         crashes += worker_stop(compiler) != FATE_KILLED;
     }
     if (crashes == 2)
@@ -57,14 +57,14 @@ static GBytes *ask(struct worker *compiler, const struct compile_request *reques
     else
         tt_fail(error, TT_ENVIRONMENT,
                 "compilers keep being killed; if memory is short, lower --jobs");
-    return NULL;
+    return nullptr;
 }
 
 static GBytes *recall(struct builder *builder, GBytes *digest)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&builder->mutex);
     GBytes *binary = g_hash_table_lookup(builder->cache, digest);
-    return binary ? g_bytes_ref(binary) : NULL;
+    return binary ? g_bytes_ref(binary) : nullptr;
 }
 
 /* Problems that share code are tuned close together, so a full cache can simply start anew. */
@@ -82,7 +82,8 @@ static void remember(struct builder *builder, GBytes *digest, GBytes *binary)
 static GBytes *assemble(struct build *build, struct worker *compiler, GBytes *code)
 {
     struct builder *builder = build->builder;
-    const XXH128_hash_t hash = XXH3_128bits(g_bytes_get_data(code, NULL), g_bytes_get_size(code));
+    const XXH128_hash_t hash =
+        XXH3_128bits(g_bytes_get_data(code, nullptr), g_bytes_get_size(code));
     g_autoptr(GBytes) digest = g_bytes_new(&hash, sizeof hash);
     GBytes *binary = recall(builder, digest);
     if (binary)
@@ -96,7 +97,7 @@ static GBytes *assemble(struct build *build, struct worker *compiler, GBytes *co
 
 static GBytes *make(struct build *build, struct worker *compiler)
 {
-    g_autoptr(GBytes) code = ask(compiler, &build->request, NULL, &build->error);
+    g_autoptr(GBytes) code = ask(compiler, &build->request, nullptr, &build->error);
     if (!code || build->goal == BUILD_IR)
         return g_steal_pointer(&code);
     GBytes *binary = assemble(build, compiler, code);
@@ -137,7 +138,7 @@ struct builder *builder_new(int jobs)
     jobs = MIN(jobs ? jobs : usable_cores(), BUILDER_MAX_JOBS);
     struct builder *builder = g_new0(struct builder, 1);
     builder->jobs = jobs;
-    builder->threads = g_thread_pool_new(run_build, builder, jobs, FALSE, NULL);
+    builder->threads = g_thread_pool_new(run_build, builder, jobs, FALSE, nullptr);
     builder->idle_compilers = g_async_queue_new_full(free_compiler);
     builder->cache = g_hash_table_new_full(
         g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_bytes_unref);
@@ -183,7 +184,7 @@ struct build *builder_start(struct builder *builder, const struct target *target
     request->job = config ? COMPILE_PRODUCT : COMPILE_CHECKS;
     if (config)
         request->config = *config;
-    g_thread_pool_push(builder->threads, build, NULL);
+    g_thread_pool_push(builder->threads, build, nullptr);
     return build;
 }
 

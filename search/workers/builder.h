@@ -29,7 +29,7 @@ enum build_goal {
     BUILD_IR,                 /* for the simulator */
 };
 
-/* Queues a build of the config, or of the problem's check kernels for NULL. From any thread. */
+/* Queues a build of the config, or of the problem's check kernels for null. From any thread. */
 struct build *builder_start(struct builder *builder, const struct target *target,
                             const struct tt_problem *problem, const struct config *config,
                             enum build_goal goal);

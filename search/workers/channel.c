@@ -42,7 +42,7 @@ bool channel_send(struct channel channel, const void *message, size_t size, GByt
     bool sent = send_all(channel, message, size) && send_all(channel, &count, sizeof count);
     for (size_t i = 0; sent && i < count; i++) {
         size_t bytes = 0;
-        const void *data = blobs[i] ? g_bytes_get_data(blobs[i], &bytes) : NULL;
+        const void *data = blobs[i] ? g_bytes_get_data(blobs[i], &bytes) : nullptr;
         sent = send_all(channel, &bytes, sizeof bytes) && send_all(channel, data, bytes);
     }
     return sent;
@@ -52,16 +52,16 @@ GPtrArray *channel_receive(struct channel channel, void *message, size_t size)
 {
     size_t count = 0;
     if (!receive_all(channel, message, size) || !receive_all(channel, &count, sizeof count))
-        return NULL;
+        return nullptr;
     g_autoptr(GPtrArray) blobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < count; i++) {
         size_t bytes = 0;
         if (!receive_all(channel, &bytes, sizeof bytes))
-            return NULL;
+            return nullptr;
         void *data = g_malloc(bytes);
         g_ptr_array_add(blobs, g_bytes_new_take(data, bytes));
         if (!receive_all(channel, data, bytes))
-            return NULL;
+            return nullptr;
     }
     return g_steal_pointer(&blobs);
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 struct channel {
     int socket;
@@ -14,9 +13,9 @@ struct channel {
 
 /* Both fail once the other end is gone, at the deadline, and on a halt. */
 
-/* A NULL blob arrives as an empty one. */
+/* A null blob arrives as an empty one. */
 bool channel_send(struct channel channel, const void *message, size_t size, GBytes *const *blobs,
                   size_t count);
 
-/* Returns the blobs, a GPtrArray of GBytes that the caller owns, or NULL. */
+/* Returns the blobs, a GPtrArray of GBytes that the caller owns, or null. */
 GPtrArray *channel_receive(struct channel channel, void *message, size_t size);

@@ -5,7 +5,8 @@
 enum { IDLE_PERCENT = 5 };
 
 /* The driver averages the load over up to a second, so our own work takes that long to fade. */
-static const double fading_s = 2, glance_s = 0.02;
+constexpr double fading_s = 2;
+constexpr double glance_s = 0.02;
 
 int company_count(struct device *device)
 {
@@ -18,7 +19,7 @@ static bool load_stays_up(struct device *device)
     while (device->ops->load_percent(device) > IDLE_PERCENT) {
         if (clock_seconds() > end)
             return true;
-        halt_sleep(glance_s, NULL);
+        halt_sleep(glance_s, nullptr);
     }
     return false;
 }

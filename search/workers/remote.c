@@ -14,8 +14,8 @@ enum {
     MOST_REQUESTS = 50000, /* to one worker, so that no leak in a driver adds up overnight */
 };
 
-static const double pause_s = 0.5;
-static const double most_busy_s = 1800; /* that a request waits for another job to finish */
+constexpr double pause_s = 0.5;
+constexpr double most_busy_s = 1800; /* that a request waits for another job to finish */
 
 struct remote {
     struct remote_options options;
@@ -89,11 +89,11 @@ static bool converse(struct remote *remote, struct exchange *exchange)
     request->memory_bytes = remote->options.memory_bytes;
     request->allow_busy = remote->options.allow_busy;
     const struct channel channel = worker_channel(&remote->worker, patience_s(remote, request));
-    g_autoptr(GPtrArray) blobs = NULL;
+    g_autoptr(GPtrArray) blobs = nullptr;
     if (channel_send(channel, request, sizeof *request, exchange->blobs,
                      1 + request->entrant_count))
         blobs = channel_receive(channel, &exchange->reply, sizeof exchange->reply);
-    return blobs != NULL;
+    return blobs != nullptr;
 }
 
 /* One try, not counting those that a signal from outside cuts short. A broken worker is ended. */
@@ -297,7 +297,7 @@ struct remote *remote_open(const struct remote_options *options, struct tt_error
         tt_error_prefix(error, "%s", remote->greeting.info.id);
     }
     remote_close(remote);
-    return NULL;
+    return nullptr;
 }
 
 void remote_close(struct remote *remote)
@@ -317,18 +317,18 @@ const struct device_info *remote_info(const struct remote *remote)
 GArray *remote_list_devices(struct tt_error *error)
 {
     struct worker lister;
-    if (!worker_start(&lister, WORKER_LISTER, NULL, error))
-        return NULL;
+    if (!worker_start(&lister, WORKER_LISTER, nullptr, error))
+        return nullptr;
     struct tt_error answer;
     g_autoptr(GPtrArray) blobs =
         channel_receive(worker_channel(&lister, OPENING_S), &answer, sizeof answer);
     worker_stop(&lister);
     if (!halt_check(error))
-        return NULL;
+        return nullptr;
     if (!blobs || answer.status != TT_OK) {
         tt_fail(error, TT_ENVIRONMENT, "%s",
                 blobs ? answer.message : "the GPU driver crashed or hung");
-        return NULL;
+        return nullptr;
     }
     size_t bytes = 0;
     const void *infos = g_bytes_get_data(blobs->pdata[0], &bytes);

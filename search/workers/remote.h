@@ -12,7 +12,7 @@
 struct remote;
 
 struct remote_options {
-    const char *device;   /* NULL for the first GPU */
+    const char *device;   /* Null for the first GPU */
     int64_t memory_bytes; /* the most to allocate on it; 0 for no limit */
     bool allow_busy;      /* disregards other jobs, but not other runs of tiletune */
     bool impatient;       /* fails if another run has the GPU, instead of waiting for it */

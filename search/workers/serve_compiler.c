@@ -11,18 +11,18 @@ enum { NICENESS = 10 };
 static GBytes *compile(const struct compile_request *request, const GPtrArray *blobs,
                        struct tt_error *error)
 {
-    const struct target *target = target_find(request->target, NULL);
+    const struct target *target = target_find(request->target, nullptr);
     if (request->job == COMPILE_BINARY)
         return assembler_run(target, blobs->pdata[0], error);
     if (request->job == COMPILE_CHECKS)
         return compile_checks(target, &request->problem, request->form, error);
     struct plan plan;
     if (!plan_make_or_fail(&plan, target, &request->problem, &request->config, error))
-        return NULL;
+        return nullptr;
     return compile_product(&plan, request->form, error);
 }
 
-void serve_compiler(G_GNUC_UNUSED const char *unused)
+void serve_compiler([[maybe_unused]] const char *unused)
 {
     setpriority(PRIO_PROCESS, 0, NICENESS);
     for (;;) {
@@ -30,7 +30,7 @@ void serve_compiler(G_GNUC_UNUSED const char *unused)
         g_autoptr(GPtrArray) blobs = channel_receive(worker_parent, &request, sizeof request);
         if (!blobs)
             return;
-        struct tt_error error = {0};
+        struct tt_error error = {};
         g_autoptr(GBytes) code = compile(&request, blobs, &error);
         channel_send(worker_parent, &error, sizeof error, &code, 1);
     }

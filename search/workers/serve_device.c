@@ -12,7 +12,7 @@ static bool do_job(struct server *server, const struct device_request *request,
                    const struct runner *runners, struct device_reply *reply)
 {
     const struct rig *rig = &server->rig;
-    *reply = (struct device_reply){0};
+    *reply = (struct device_reply){};
     switch (request->job) {
     case JOB_VERIFY:
         return verify(&server->verifier, rig, runners, request->scrutiny, &reply->verdict,
@@ -36,7 +36,7 @@ static void work(struct server *server, const struct device_request *request, GB
     rig->device->most_bytes = request->memory_bytes;
     if (!rig_turn_to(rig, &request->problem, blobs[0], &reply->error))
         return;
-    struct runner runners[RACE_MAX_ENTRANTS] = {0};
+    struct runner runners[RACE_MAX_ENTRANTS] = {};
     for (int i = 0; i < request->entrant_count; i++)
         runners[i] = rig_load(rig, &request->entrants[i], blobs[1 + i]);
 
@@ -69,13 +69,13 @@ static void answer(struct server *server, const struct device_request *request, 
 
 void serve_device(const char *device_id)
 {
-    struct greeting greeting = {0};
+    struct greeting greeting = {};
     struct server server = {.rig.device = device_open(device_id, &greeting.error)};
     if (server.rig.device) {
         greeting.info = server.rig.device->info;
         greeting.slowness = server.rig.device->slowness;
     }
-    if (!channel_send(worker_parent, &greeting, sizeof greeting, NULL, 0) || !server.rig.device)
+    if (!channel_send(worker_parent, &greeting, sizeof greeting, nullptr, 0) || !server.rig.device)
         return;
 
     for (;;) {
@@ -83,15 +83,15 @@ void serve_device(const char *device_id)
         g_autoptr(GPtrArray) blobs = channel_receive(worker_parent, &request, sizeof request);
         if (!blobs)
             return;
-        struct device_reply reply = {0};
+        struct device_reply reply = {};
         answer(&server, &request, (GBytes **)blobs->pdata, &reply);
-        channel_send(worker_parent, &reply, sizeof reply, NULL, 0);
+        channel_send(worker_parent, &reply, sizeof reply, nullptr, 0);
     }
 }
 
-void serve_lister(G_GNUC_UNUSED const char *unused)
+void serve_lister([[maybe_unused]] const char *unused)
 {
-    struct tt_error error = {0};
+    struct tt_error error = {};
     g_autoptr(GArray) infos = g_array_new(FALSE, FALSE, sizeof(struct device_info));
     device_list(infos, &error);
     g_autoptr(GBytes) list = g_bytes_new(infos->data, infos->len * sizeof(struct device_info));

@@ -26,7 +26,7 @@ static const struct {
 };
 
 /* Slurm and systemd signal all processes of a job at once; stopping is left to the parent. */
-static void shelter(G_GNUC_UNUSED gpointer unused)
+static void shelter(gpointer)
 {
     setpgid(0, 0);
     signal(SIGINT, SIG_IGN);
@@ -40,14 +40,14 @@ bool worker_start(struct worker *worker, enum worker_role role, const char *argu
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return tt_fail(error, TT_ENVIRONMENT, "cannot connect a worker: %s", g_strerror(errno));
     /* /proc/self/exe stays this very program, even if an upgrade replaces its file overnight. */
-    const char *const argv[] = {"/proc/self/exe", "tiletune", roles[role].word, argument, NULL};
+    const char *const argv[] = {"/proc/self/exe", "tiletune", roles[role].word, argument, nullptr};
     const GSpawnFlags flags =
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL;
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     *worker = (struct worker){.channel = {ends[0], INFINITY}};
     const bool started = g_spawn_async_with_pipes_and_fds(
-        NULL, argv, NULL, flags, shelter, NULL, -1, -1, -1, &ends[1], &worker_parent.socket, 1,
-        &worker->pid, NULL, NULL, NULL, &failure);
+        nullptr, argv, nullptr, flags, shelter, nullptr, -1, -1, -1, &ends[1],
+        &worker_parent.socket, 1, &worker->pid, nullptr, nullptr, nullptr, &failure);
     close(ends[1]);
     if (!started)
         close(ends[0]);
@@ -87,7 +87,7 @@ static int reap(GPid pid)
     const double started = clock_seconds();
     int status = SIGKILL;
     while (waitpid(pid, &status, WNOHANG) == 0 &&
-           clock_seconds() - started < (halt_check(NULL) ? PATIENCE_S : HALTED_PATIENCE_S))
+           clock_seconds() - started < (halt_check(nullptr) ? PATIENCE_S : HALTED_PATIENCE_S))
         g_usleep(GLANCE_US);
     return status;
 }
@@ -102,18 +102,18 @@ enum fate worker_stop(struct worker *worker)
         fate = overdue ? FATE_TIMED_OUT : fate_of(status);
         close(worker->channel.socket);
     }
-    *worker = (struct worker){0};
+    *worker = (struct worker){};
     return fate;
 }
 
 /*
  * The main thread may be stuck in a kernel. PR_SET_PDEATHSIG would follow only a parent's thread.
  */
-static gpointer die_with_parent(G_GNUC_UNUSED gpointer unused)
+static gpointer die_with_parent(gpointer)
 {
     halt_await(worker_parent.socket, POLLRDHUP, INFINITY);
     kill(-getpid(), SIGKILL);
-    return NULL;
+    return nullptr;
 }
 
 void worker_serve_if_asked(int argc, char **argv)
@@ -123,8 +123,8 @@ void worker_serve_if_asked(int argc, char **argv)
             continue;
         prctl(PR_SET_NAME, "tiletune-worker");
         /* Crashes are expected here, and a night of them must not fill the disk. */
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-        g_thread_unref(g_thread_new("lifeline", die_with_parent, NULL));
+        setrlimit(RLIMIT_CORE, &(struct rlimit){});
+        g_thread_unref(g_thread_new("lifeline", die_with_parent, nullptr));
         roles[role].serve(argv[2]);
         _exit(EXIT_SUCCESS);
     }

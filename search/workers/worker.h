@@ -27,14 +27,14 @@ extern const struct channel worker_parent;
 /* A request is given up after its worker has been killed this often. */
 enum { WORKER_MOST_ATTEMPTS = 8 };
 
-/* Start from {0}. */
+/* Start from {}. */
 struct worker {
     GPid pid; /* 0 if it is not running */
     struct channel channel;
     int requests; /* so far */
 };
 
-/* `argument`, which may be NULL, goes to the role's main function. Fails with TT_ENVIRONMENT. */
+/* `argument`, which may be null, goes to the role's main function. Fails with TT_ENVIRONMENT. */
 bool worker_start(struct worker *worker, enum worker_role role, const char *argument,
                   struct tt_error *error);
 

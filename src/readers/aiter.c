@@ -41,13 +41,13 @@ char *aiter_obstacle(const struct intake *intake, const struct aiter_row *row)
     const char *types[] = {row->dtype, row->out, row->cells[AITER_WEIGHT_TYPE]};
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         if (is_foreign_type(types[i]))
-            return g_strconcat("the type ", types[i], NULL);
+            return g_strconcat("the type ", types[i], nullptr);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(kernels) && !row->dtype; i++) {
         if (name_says(intake, kernels[i]))
             return g_strdup_printf("%s, by the file's name; --dtype overrides that", kernels[i]);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool check_flags(const struct aiter_row *row, struct tt_error *error)

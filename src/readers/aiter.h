@@ -19,13 +19,13 @@ enum aiter_column {
         AITER_COLUMN_COUNT
 };
 
-/* A cell that is empty or missing is NULL. */
+/* A cell that is empty or missing is null. */
 struct aiter_row {
     char **cells; /* by enum aiter_column */
     const char *dtype, *out;
 };
 
-/* Why no problem can express the row, or NULL. The caller frees it. */
+/* Why no problem can express the row, or null. The caller frees it. */
 char *aiter_obstacle(const struct intake *intake, const struct aiter_row *row);
 
 /* Adds the types and the epilogue that the cells imply. Fails with TT_BAD_INPUT. */

@@ -71,7 +71,7 @@ static bool is_header(char **cells, size_t count)
 
 static bool read_header(struct sheet *sheet, char **cells, size_t count, struct tt_error *error)
 {
-    g_autoptr(GString) ignored = g_string_new(NULL);
+    g_autoptr(GString) ignored = g_string_new(nullptr);
     sheet->width = count;
     sheet->begins_with_label = role_of(cells[0]) == ROLE_GROUP || role_of(cells[0]) == ROLE_NONE;
     memset(sheet->places, 0, sizeof sheet->places);
@@ -96,14 +96,14 @@ static bool read_header(struct sheet *sheet, char **cells, size_t count, struct 
     return true;
 }
 
-/* NULL if the cell is empty or missing. */
+/* Null if the cell is empty or missing. */
 static char *cell_of(const struct sheet *sheet, char **cells, size_t count, int role)
 {
     const size_t place = sheet->places[role];
-    return place > 0 && place <= count && *cells[place - 1] ? cells[place - 1] : NULL;
+    return place > 0 && place <= count && *cells[place - 1] ? cells[place - 1] : nullptr;
 }
 
-/* `row` has a cell, or NULL, for each role. */
+/* `row` has a cell, or null, for each role. */
 static bool read_fields(char **row, struct problem_draft *draft, struct tt_error *error)
 {
     for (enum field field = 0; field < FIELD_COUNT; field++) {
@@ -179,7 +179,7 @@ static bool check_quotes(const struct sheet *sheet, char **cells, size_t count,
 /* A row with nothing under m, n and k is a title or a footnote, unless it has sizes elsewhere. */
 static bool skip_text(const struct sheet *sheet, char **cells, size_t count, struct tt_error *error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (size_t i = 0; i < count; i++)
         g_string_append_c(g_string_append(text, cells[i]), ' ');
     if (!looks_like_sizes(text->str))
@@ -206,14 +206,14 @@ static bool is_comment(const struct sheet *sheet, char **cells, size_t count)
     return is_rule || !g_regex_match_simple("^#(#+|N/?[A-Z]|\\S+[!?])$", cells[0], G_REGEX_RAW, 0);
 }
 
-/* The reason why the row is not meant as a problem, or NULL. */
+/* The reason why the row is not meant as a problem, or null. */
 static const char *reason_to_skip(const struct sheet *sheet, char **cells, size_t count)
 {
     if (is_comment(sheet, cells, count))
         return "rows that begin with #, which are comments";
     if (g_ascii_strcasecmp(cells[0], "total") == 0)
         return "rows that begin with Total, which are taken for sums";
-    return NULL;
+    return nullptr;
 }
 
 static bool read_row(void *context, char **cells, size_t count, struct tt_error *error)
@@ -242,8 +242,7 @@ static bool read_row(void *context, char **cells, size_t count, struct tt_error 
     return skip_text(sheet, cells, count, error);
 }
 
-static bool stop_at_header(void *found, char **cells, size_t count,
-                           G_GNUC_UNUSED struct tt_error *error)
+static bool stop_at_header(void *found, char **cells, size_t count, struct tt_error *)
 {
     *(bool *)found = is_header(cells, count);
     return !*(bool *)found;
@@ -255,8 +254,8 @@ static char find_delimiter(const struct text_file *file)
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
         bool found = false;
         struct csv_rows *rows = csv_rows_new(*delimiter, stop_at_header, &found);
-        if (csv_rows_feed(rows, file->piece, file->size, NULL))
-            csv_rows_feed(rows, NULL, 0, NULL);
+        if (csv_rows_feed(rows, file->piece, file->size, nullptr))
+            csv_rows_feed(rows, nullptr, 0, nullptr);
         csv_rows_free(rows);
         if (found)
             return *delimiter;
@@ -267,13 +266,14 @@ static char find_delimiter(const struct text_file *file)
 /* A list of MxNxK is a sheet without a header, whose delimiter is the x. Else 0. */
 static char find_times_sign(const struct text_file *file)
 {
-    g_autoptr(GRegex) start = g_regex_new(
-        "\\A(?:\\s|#.*+)*+\\d++([xX])\\d++\\1\\d++[ \\t]*+(?:[\\r\\n]|\\z)", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GRegex) start =
+        g_regex_new("\\A(?:\\s|#.*+)*+\\d++([xX])\\d++\\1\\d++[ \\t]*+(?:[\\r\\n]|\\z)",
+                    G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     int sign = 0;
     if (!g_regex_match(start, file->piece, 0, &match))
         return 0;
-    g_match_info_fetch_pos(match, 1, &sign, NULL);
+    g_match_info_fetch_pos(match, 1, &sign, nullptr);
     return file->piece[sign];
 }
 
@@ -298,7 +298,7 @@ bool csv_read(struct intake *intake, struct text_file *file, struct tt_error *er
     struct sheet sheet = {.intake = intake, .delimiter = find_delimiter(file)};
     if (!sheet.delimiter) {
         sheet.delimiter = find_times_sign(file);
-        read_header(&sheet, (char *[]){(char *)"m", (char *)"n", (char *)"k"}, 3, NULL);
+        read_header(&sheet, (char *[]){(char *)"m", (char *)"n", (char *)"k"}, 3, nullptr);
     }
     sheet.rows = csv_rows_new(sheet.delimiter, read_row, &sheet);
     const bool done = read_rows(&sheet, file, error);

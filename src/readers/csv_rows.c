@@ -26,7 +26,7 @@ struct csv_rows *csv_rows_new(char delimiter, csv_row_handler *handler, void *co
     *rows = (struct csv_rows){
         .handler = handler,
         .context = context,
-        .text = g_string_new(NULL),
+        .text = g_string_new(nullptr),
         .cells = g_ptr_array_new(),
         .line = 1,
     };

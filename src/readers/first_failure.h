@@ -5,8 +5,8 @@
 
 #include <stddef.h>
 
-/* The error, or NULL if it is set already: `tt_fail(first_failure(error), ...)`. */
+/* The error, or null if it is set already: `tt_fail(first_failure(error), ...)`. */
 static inline struct tt_error *first_failure(struct tt_error *error)
 {
-    return error->status == TT_OK ? error : NULL;
+    return error->status == TT_OK ? error : nullptr;
 }

@@ -96,7 +96,7 @@ static void append_remark(GString *lines, const struct remark *remark)
 
 char *intake_remarks(const struct intake *intake)
 {
-    GString *lines = g_string_new(NULL);
+    GString *lines = g_string_new(nullptr);
     for (guint i = 0; i < intake->remarks->len; i++)
         append_remark(lines, intake->remarks->pdata[i]);
     return g_string_free(lines, FALSE);

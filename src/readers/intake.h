@@ -12,7 +12,7 @@ struct intake {
     const struct problem_draft *options; /* --dtype and its like */
     const struct serving *serving;
 
-    const char *path; /* of the latest file; NULL before the first */
+    const char *path; /* of the latest file; null before the first */
     int64_t line;     /* in it, from 1; 0 for the file as a whole */
     int64_t calls;    /* how often something was added or left out */
     bool has_model;
@@ -25,7 +25,7 @@ struct intake intake_begin(struct workload *workload, const struct problem_draft
                            const struct serving *serving);
 void intake_end(struct intake *intake);
 
-/* Both count a problem `weight` times, and fail with TT_BAD_INPUT. `group` may be NULL. */
+/* Both count a problem `weight` times, and fail with TT_BAD_INPUT. `group` may be null. */
 bool intake_add(struct intake *intake, const struct problem_draft *draft, const char *group,
                 int64_t weight, struct tt_error *error);
 bool intake_add_item(struct intake *intake, const struct workload_item *item,
@@ -35,7 +35,8 @@ bool intake_add_item(struct intake *intake, const struct workload_item *item,
 void intake_leave_out(struct intake *intake, int64_t weight, const char *obstacle);
 
 /* Something else about the place in hand that the user should know. Repeats are said once. */
-void intake_note(struct intake *intake, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void intake_note(struct intake *intake, const char *format, ...);
 
 /* A line for each obstacle and note, with the place where it was first met. The caller frees it. */
 char *intake_remarks(const struct intake *intake);

@@ -9,7 +9,7 @@ static const char digits[] = "0123456789";
 bool number_parse(const char *name, const char *text, int64_t least, int64_t most, int64_t *number,
                   struct tt_error *error)
 {
-    return g_ascii_string_to_signed(text, 10, least, most, number, NULL) ||
+    return g_ascii_string_to_signed(text, 10, least, most, number, nullptr) ||
            tt_fail(error, TT_BAD_INPUT,
                    "%s is '%.60s': give a whole number from %" PRId64 " to %" PRId64, name, text,
                    least, most);

@@ -25,7 +25,7 @@ static bool read_content(struct intake *intake, struct text_file *file, struct t
 
 bool intake_read_file(struct intake *intake, const char *path, struct tt_error *error)
 {
-    g_autofree char *config = g_build_filename(path, "config.json", NULL);
+    g_autofree char *config = g_build_filename(path, "config.json", nullptr);
     if (g_file_test(config, G_FILE_TEST_EXISTS))
         path = g_intern_string(config); /* a model's folder; remarks keep the name */
     struct text_file *file = text_file_open(path, error);

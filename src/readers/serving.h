@@ -2,11 +2,10 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum { SERVING_MAX_TP = 1 << 16 };
 
-/* Start from {0}, which says that no option was given. */
+/* Start from {}, which says that no option was given. */
 struct serving {
     GArray *tokens; /* of int: the values of M */
     int tp;         /* GPUs that share each layer; 0 counts as 1 */

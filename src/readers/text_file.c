@@ -15,7 +15,7 @@ static bool check_size(const struct text_file *file, int64_t bytes, struct tt_er
 /* Adds to the piece until it has `size` bytes, or the file ends. */
 static bool fill(struct text_file *file, size_t size, struct tt_error *error)
 {
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     gsize added = 0;
     if (g_io_channel_read_chars(file->channel, file->piece + file->size, size - file->size, &added,
                                 &failure) == G_IO_STATUS_ERROR)
@@ -29,15 +29,15 @@ static bool fill(struct text_file *file, size_t size, struct tt_error *error)
 static bool read_first_piece(struct text_file *file, struct tt_error *error)
 {
     static const struct {
-        const char *mark, *encoding; /* NULL passes the bytes through */
-    } marks[] = {{"\xff\xfe", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"}, {"\xef\xbb\xbf", NULL}};
+        const char *mark, *encoding; /* Null passes the bytes through */
+    } marks[] = {{"\xff\xfe", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"}, {"\xef\xbb\xbf", nullptr}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         const size_t length = strlen(marks[i].mark);
         if (!fill(file, length, error))
             return false;
         if (memcmp(file->piece, marks[i].mark, length) == 0) {
-            g_io_channel_set_encoding(file->channel, marks[i].encoding, NULL);
+            g_io_channel_set_encoding(file->channel, marks[i].encoding, nullptr);
             file->size = 0;
             break;
         }
@@ -51,13 +51,13 @@ struct text_file *text_file_open(const char *path, struct tt_error *error)
                                                   : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         tt_fail(error, TT_BAD_INPUT, "cannot read %s: %s", path, g_strerror(errno));
-        return NULL;
+        return nullptr;
     }
     struct text_file *file = g_new0(struct text_file, 1);
     file->path = path;
     file->channel = g_io_channel_unix_new(descriptor);
     g_io_channel_set_close_on_unref(file->channel, TRUE);
-    g_io_channel_set_encoding(file->channel, NULL, NULL);
+    g_io_channel_set_encoding(file->channel, nullptr, nullptr);
     g_io_channel_set_buffer_size(file->channel, TEXT_FILE_PIECE_BYTES);
 
     struct stat status;

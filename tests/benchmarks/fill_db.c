@@ -44,11 +44,11 @@ static bool commit_some(struct db *db, const struct db_key *key, GRand *random,
 int main(int argc, char **argv)
 {
     struct tt_error error = {.message = "usage: fill_db FOLDER"};
-    struct db *db = argc == 2 ? db_open(argv[1], DB_WRITE, &error) : NULL;
+    struct db *db = argc == 2 ? db_open(argv[1], DB_WRITE, &error) : nullptr;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GTimer) timer = g_timer_new();
     const int commits = PROBLEMS * TRIALS / TRIALS_PER_COMMIT;
-    bool done = db != NULL;
+    bool done = db != nullptr;
     for (int i = 0; done && i < commits; i++) {
         const int m = 1 + i / (TRIALS / TRIALS_PER_COMMIT);
         const struct db_key key = {.gpu.target = "sm_90",
@@ -60,6 +60,6 @@ int main(int argc, char **argv)
         fprintf(stderr, "fill_db: %s\n", error.message);
         return EXIT_FAILURE;
     }
-    printf("%.2f ms a commit\n", g_timer_elapsed(timer, NULL) / commits * 1e3);
+    printf("%.2f ms a commit\n", g_timer_elapsed(timer, nullptr) / commits * 1e3);
     return EXIT_SUCCESS;
 }

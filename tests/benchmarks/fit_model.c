@@ -35,21 +35,22 @@ static double *constant(struct model *model, size_t index)
 static bool read_problem(const char *line, struct tt_problem *problem)
 {
     g_auto(GStrv) words = g_strsplit_set(line, " \n", -1);
-    struct problem_draft draft = {0};
-    return g_strv_length(words) >= 4 && problem_draft_set_shape(&draft, words[1], NULL) &&
-           problem_draft_set(&draft, FIELD_DTYPE, words[2], NULL) &&
-           problem_draft_set(&draft, FIELD_LAYOUT, words[3], NULL) &&
-           problem_draft_finish(&draft, problem, NULL);
+    struct problem_draft draft = {};
+    return g_strv_length(words) >= 4 && problem_draft_set_shape(&draft, words[1], nullptr) &&
+           problem_draft_set(&draft, FIELD_DTYPE, words[2], nullptr) &&
+           problem_draft_set(&draft, FIELD_LAYOUT, words[3], nullptr) &&
+           problem_draft_finish(&draft, problem, nullptr);
 }
 
 /* "12.345 ok family=...". A race lists its fastest first. */
 static void read_point(const char *line, const struct tt_problem *problem, GArray *race)
 {
-    char *rest = NULL;
+    char *rest = nullptr;
     struct point point = {.log_us = log(g_ascii_strtod(line, &rest))};
-    struct pins pins = {0};
-    if (!g_str_has_prefix(rest, " ok ") || !pins_parse(&pins, rest + strlen(" ok "), NULL) ||
-        !plan_make_or_fail(&point.plan, target_find("sm_90", NULL), problem, &pins.values, NULL))
+    struct pins pins = {};
+    if (!g_str_has_prefix(rest, " ok ") || !pins_parse(&pins, rest + strlen(" ok "), nullptr) ||
+        !plan_make_or_fail(&point.plan, target_find("sm_90", nullptr), problem, &pins.values,
+                           nullptr))
         return;
     const double best = race->len ? g_array_index(race, struct point, 0).log_us : point.log_us;
     point.weight = exp(3 * (best - point.log_us));
@@ -59,7 +60,7 @@ static void read_point(const char *line, const struct tt_problem *problem, GArra
 static GPtrArray *read_races(void)
 {
     GPtrArray *races = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    struct tt_problem problem = {0};
+    struct tt_problem problem = {};
     char line[1024];
     while (fgets(line, sizeof line, stdin)) {
         if (line[0] == '@' && read_problem(line, &problem))
@@ -102,7 +103,7 @@ static void score_race(const struct model *model, const GArray *race, struct sco
 
 static struct score score_model(const struct model *model, const GPtrArray *races)
 {
-    struct score score = {0};
+    struct score score = {};
     for (guint i = 0; i < races->len; i++)
         score_race(model, races->pdata[i], &score);
     return (struct score){score.loss, score.error / races->len, score.regret / races->len};

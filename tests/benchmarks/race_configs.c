@@ -26,8 +26,8 @@ struct listed_race {
 static bool read_heading(const char *line, GArray *races, struct tt_error *error)
 {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
-    struct problem_draft draft = {0};
-    struct listed_race race = {0};
+    struct problem_draft draft = {};
+    struct listed_race race = {};
     if (g_strv_length(words) != 5)
         return tt_fail(error, TT_BAD_INPUT, "'%s' is not '@ MxNxK DTYPE LAYOUT KIND'", line);
     if (!problem_draft_set_shape(&draft, words[1], error) ||
@@ -46,7 +46,7 @@ static void read_config(struct lab *lab, const char *line, const struct listed_r
 {
     struct space space = {lab_target(lab), &lab_device(lab)->gpu, .problem = race->problem};
     struct plan plan;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     if (pins_parse(&space.pins, line, &error) && space_first_choice(&space, &plan, &error))
         lab_enter(lab, race->contenders, &plan);
     else
@@ -80,7 +80,7 @@ static bool run(struct lab *lab, const struct listed_race *race, struct tt_error
     GPtrArray *all = race->contenders;
     for (guint first = 0; first < all->len; first += AT_ONCE) {
         if (!lab_race(lab, race->kind, (struct contender **)&all->pdata[first],
-                      MIN(AT_ONCE, all->len - first), NULL, error))
+                      MIN(AT_ONCE, all->len - first), nullptr, error))
             return false;
     }
     contenders_sort(all);
@@ -98,11 +98,11 @@ static bool run(struct lab *lab, const struct listed_race *race, struct tt_error
 int main(int argc, char **argv)
 {
     worker_serve_if_asked(argc, argv);
-    struct tt_error error = {0};
-    struct lab_options options = {0};
+    struct tt_error error = {};
+    struct lab_options options = {};
     struct lab *lab = argc < 2 || timing_parse(argv[1], &options.timing, &error)
                           ? lab_open(&options, &error)
-                          : NULL;
+                          : nullptr;
     g_autoptr(GArray) races = g_array_new(FALSE, FALSE, sizeof(struct listed_race));
     bool done = lab && read_races(lab, races, &error);
     /* All is verified first, so that the races run back to back on settled clocks. */

@@ -20,7 +20,7 @@ struct replay {
     double behind, worst; /* in log time: the sum, and the largest */
 };
 
-/* The latest heat of the config, or NULL. */
+/* The latest heat of the config, or null. */
 static const struct trial *find_heat(const GArray *trials, const struct config *config)
 {
     for (guint i = trials->len; i-- > 0;) {
@@ -28,7 +28,7 @@ static const struct trial *find_heat(const GArray *trials, const struct config *
         if (config_equal(&trial->config, config) && (trial->heat_us > 0 || trial->outcome))
             return trial;
     }
-    return NULL;
+    return nullptr;
 }
 
 static double best_heat_us(const GArray *trials)
@@ -46,7 +46,7 @@ static double best_heat_us(const GArray *trials)
 /* Has no problem if it finds no config with a time. */
 static struct replay replay(struct strategy *strategy, const GArray *trials)
 {
-    struct replay result = {0};
+    struct replay result = {};
     struct config batch[STRATEGY_BATCH];
     for (int count = 0; (count = strategy_propose(strategy, batch, STRATEGY_BATCH));) {
         for (int i = 0; i < count; i++) {
@@ -77,7 +77,7 @@ static bool replay_problem(struct db *db, const struct db_key *key, struct repla
 {
     const struct space space = {target_find(key->gpu.target, error), &key->gpu,
                                 .problem = key->problem};
-    g_autoptr(GArray) trials = space.target ? db_trials(db, key, error) : NULL;
+    g_autoptr(GArray) trials = space.target ? db_trials(db, key, error) : nullptr;
     if (!trials)
         return false;
     g_autofree char *problem = problem_to_text(&key->problem);
@@ -99,7 +99,7 @@ static bool replay_problem(struct db *db, const struct db_key *key, struct repla
 
 static bool replay_device(struct db *db, const struct gpu *gpu, struct tt_error *error)
 {
-    struct replay totals[G_N_ELEMENTS(efforts)] = {0};
+    struct replay totals[G_N_ELEMENTS(efforts)] = {};
     g_autoptr(GArray) keys = db_tuned_keys(db, gpu, error);
     for (guint i = 0; keys && i < keys->len; i++) {
         if (!replay_problem(db, &g_array_index(keys, struct db_key, i), totals, error))
@@ -112,7 +112,7 @@ static bool replay_device(struct db *db, const struct gpu *gpu, struct tt_error 
                effort_name(efforts[i]), total->problems, keys->len, total->tried, total->unknown,
                100 * expm1(total->behind / total->problems), 100 * expm1(total->worst));
     }
-    return keys != NULL;
+    return keys != nullptr;
 }
 
 int main(int argc, char **argv)
@@ -121,10 +121,10 @@ int main(int argc, char **argv)
         fputs("usage: replay_search DATABASE\n", stderr);
         return 2;
     }
-    struct tt_error error = {0};
+    struct tt_error error = {};
     struct db *db = db_open(argv[1], DB_READ, &error);
-    g_autoptr(GArray) devices = db ? db_devices(db, &error) : NULL;
-    bool done = devices != NULL;
+    g_autoptr(GArray) devices = db ? db_devices(db, &error) : nullptr;
+    bool done = devices != nullptr;
     for (guint i = 0; done && i < devices->len; i++)
         done = replay_device(db, &g_array_index(devices, struct db_device, i).gpu, &error);
     if (!done)

@@ -29,7 +29,7 @@ static struct tt_problem draw_problem(GRand *random, int number, enum tt_dtype d
         const char *layout =
             layouts[g_rand_int_range(random, 0, G_N_ELEMENTS(layouts) - (m % 8 != 0))];
         const struct tt_problem problem = tt_problem_dense(m, n, k, dtype, layout);
-        if (model_floor_us(&target_find("sm_90", NULL)->typical, &problem) < 200)
+        if (model_floor_us(&target_find("sm_90", nullptr)->typical, &problem) < 200)
             return problem;
     }
 }
@@ -37,7 +37,7 @@ static struct tt_problem draw_problem(GRand *random, int number, enum tt_dtype d
 /* The rank is spread evenly in its logarithm, so the model's favourites are judged most closely. */
 static void print_races(GRand *random, const struct space *space)
 {
-    g_autoptr(GArray) ranking = space_rank(space, NULL);
+    g_autoptr(GArray) ranking = space_rank(space, nullptr);
     const struct tt_problem *problem = &space->problem;
     for (int i = 0; i < RACES_A_PROBLEM * CONFIGS_A_RACE && ranking->len > 8; i++) {
         if (i % CONFIGS_A_RACE == 0)
@@ -53,16 +53,16 @@ static void print_races(GRand *random, const struct space *space)
 
 int main(int argc, char **argv)
 {
-    const struct target *target = target_find("sm_90", NULL);
+    const struct target *target = target_find("sm_90", nullptr);
     struct space space = {.target = target, .gpu = &target->typical};
     enum tt_dtype dtype = TT_BF16;
     if (argc < 4 || argc > 5 || !tt_dtype_parse(argv[3], &dtype) ||
-        (argc == 5 && !pins_parse(&space.pins, argv[4], NULL))) {
+        (argc == 5 && !pins_parse(&space.pins, argv[4], nullptr))) {
         fputs("usage: sample_races SEED PROBLEMS DTYPE ['key=value ...']\n", stderr);
         return 2;
     }
-    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)g_ascii_strtoull(argv[1], NULL, 10));
-    for (int i = 0; i < g_ascii_strtoll(argv[2], NULL, 10); i++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)g_ascii_strtoull(argv[1], nullptr, 10));
+    for (int i = 0; i < g_ascii_strtoll(argv[2], nullptr, 10); i++) {
         space.problem = draw_problem(random, i, dtype);
         print_races(random, &space);
     }

@@ -14,7 +14,7 @@ ROCM = Path(os.environ.get("ROCM_PATH", "/opt/rocm")) / "include"
 def check(source: str, headers: Path, folder: Path, *flags: str) -> None:
     program = folder / "check"
     path = ROOT / "tests/cli/declarations" / source
-    command = ["g++", "-std=gnu++17", "-I", ROOT, "-isystem", headers, *flags, "-o", program, path]
+    command = ["g++", "-std=gnu++23", "-I", ROOT, "-isystem", headers, *flags, "-o", program, path]
     subprocess.run(command, check=True)
     subprocess.run([program], check=True)
 

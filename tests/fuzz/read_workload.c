@@ -14,22 +14,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Whatever a reader accepts, a user could have typed: its fields read back as the same problem. */
 static void check_problem(const struct tt_problem *problem)
 {
-    struct problem_draft draft = {0};
+    struct problem_draft draft = {};
     for (enum field field = 0; field < FIELD_COUNT; field++) {
         g_autofree char *word = problem_fields_to_text(problem, FIELD_BIT(field));
-        g_assert_true(problem_draft_set(&draft, field, strchr(word, '=') + 1, NULL));
+        g_assert_true(problem_draft_set(&draft, field, strchr(word, '=') + 1, nullptr));
     }
     struct tt_problem typed;
-    g_assert_true(problem_draft_finish(&draft, &typed, NULL));
+    g_assert_true(problem_draft_finish(&draft, &typed, nullptr));
     g_assert_true(tt_problem_equal(&typed, problem));
 }
 
 static void read_and_check(const char *path, const struct serving *serving)
 {
-    const struct problem_draft options = {0};
+    const struct problem_draft options = {};
     struct workload *workload = workload_new();
     struct intake intake = intake_begin(workload, &options, serving);
-    struct tt_error error = {0};
+    struct tt_error error = {};
     if (intake_read_file(&intake, path, &error))
         g_assert_true(error.status == TT_OK);
     else
@@ -39,7 +39,7 @@ static void read_and_check(const char *path, const struct serving *serving)
         check_problem(&workload_item(workload, i)->problem);
     }
     g_autofree char *remarks = intake_remarks(&intake);
-    g_assert_true(g_utf8_validate(remarks, -1, NULL));
+    g_assert_true(g_utf8_validate(remarks, -1, nullptr));
     intake_end(&intake);
     workload_free(workload);
 }

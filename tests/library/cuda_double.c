@@ -30,13 +30,14 @@ struct module {
 };
 
 static int contexts[] = {0, 1}; /* each holds its device */
-static _Thread_local int *current;
-static _Thread_local int maps; /* that were encoded for the next launch */
+static thread_local int *current;
+static thread_local int maps; /* that were encoded for the next launch */
 
-static __attribute__((format(printf, 1, 2))) void record(const char *format, ...)
+[[gnu::format(printf, 1, 2)]]
+static void record(const char *format, ...)
 {
     const char *path = getenv("DOUBLE_LOG");
-    FILE *log = path ? fopen(path, "ae") : NULL;
+    FILE *log = path ? fopen(path, "ae") : nullptr;
     if (!log)
         abort();
     va_list args;
@@ -49,7 +50,7 @@ static __attribute__((format(printf, 1, 2))) void record(const char *format, ...
 static int setting(const char *name, int otherwise)
 {
     const char *text = getenv(name);
-    return text ? (int)strtol(text, NULL, 10) : otherwise;
+    return text ? (int)strtol(text, nullptr, 10) : otherwise;
 }
 
 static int outcome(const char *function)

@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-static __attribute__((used)) void forbidden(void)
+[[gnu::used]] static void forbidden(void)
 {
     abort();
 }
 
-#define FORBID(name) void name(void) __attribute__((weak, alias("forbidden")));
+#define FORBID(name) [[gnu::weak, gnu::alias("forbidden")]] void name(void);
 
 #define X(name, cuda, hip, parameters) FORBID(cuda)
 TT_DRIVER_FUNCTIONS(X)

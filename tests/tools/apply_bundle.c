@@ -22,7 +22,7 @@ static void require(bool done, const char *reason)
 
 static struct tt_problem read_problem(char **words)
 {
-    struct problem_draft draft = {0};
+    struct problem_draft draft = {};
     struct tt_problem problem;
     require(problem_draft_set_shape(&draft, *words++, &error), error.message);
     for (; words[0] && words[1]; words += 2) {
@@ -75,13 +75,13 @@ int main(int argc, char **argv)
         .c_type = TILETUNE_F16 + (int)problem.dtype[TT_C],
         .batch_invariant = problem.batch_invariant,
     };
-    void *context = NULL;
+    void *context = nullptr;
     require(tt_driver_open(&driver, TT_NVIDIA, &error), error.message);
     CALL(cuda.cuDevicePrimaryCtxRetain(&context, 0));
     CALL(cuda.cuCtxSetCurrent(context));
 
-    struct tiletune_bundle *bundle = NULL;
-    struct tiletune_kernel kernel = {0};
+    struct tiletune_bundle *bundle = nullptr;
+    struct tiletune_kernel kernel = {};
     if (tiletune_open(argv[1], TILETUNE_EVEN_IF_SLOWER, &bundle) ||
         tiletune_find(bundle, &wanted, &kernel))
         g_error("%s", tiletune_reason());
@@ -95,9 +95,9 @@ int main(int argc, char **argv)
     };
     transfer(&problem, TT_A, (uintptr_t)operands.a);
     transfer(&problem, TT_B, (uintptr_t)operands.b);
-    if (tiletune_launch(bundle, &wanted, &operands, NULL))
+    if (tiletune_launch(bundle, &wanted, &operands, nullptr))
         g_error("%s", tiletune_reason());
-    CALL(stream_synchronize(NULL));
+    CALL(stream_synchronize(nullptr));
     transfer(&problem, TT_C, (uintptr_t)operands.c);
     tiletune_close(bundle);
     return 0;

@@ -9,12 +9,12 @@
 
 static bool run(const char *line)
 {
-    struct invocation call = {0};
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(line, &call.argc, &words, NULL))
+    struct invocation call = {};
+    g_auto(GStrv) words = nullptr;
+    if (!g_shell_parse_argv(line, &call.argc, &words, nullptr))
         return false;
     call.argv = words;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     const bool legal = (strcmp(words[0], "layout") == 0 ? cmd_layout : cmd_check)(&call, &error);
     invocation_clear(&call);
     if (legal || error.status == TT_NEGATIVE)

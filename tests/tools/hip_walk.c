@@ -42,16 +42,16 @@ static void walk(struct device *device, GBytes *binary, int ctas)
 
 int main(int argc, char **argv)
 {
-    char *code = NULL;
+    char *code = nullptr;
     size_t bytes = 0;
-    if (argc < 2 || !g_file_get_contents(argv[1], &code, &bytes, NULL))
+    if (argc < 2 || !g_file_get_contents(argv[1], &code, &bytes, nullptr))
         return 2;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     struct device *device = gpu_device_open(&hip_maker, GPU_DEFAULT, &error);
     if (device) {
         printf("%s: %.0f GB/s\n", device->info.id, 1e-9 * device->info.gpu.bytes_per_second);
         walk(device, g_bytes_new_take(code, bytes),
-             argc > 2 ? (int)g_ascii_strtoll(argv[2], NULL, 10) : 1);
+             argc > 2 ? (int)g_ascii_strtoll(argv[2], nullptr, 10) : 1);
         error = device->failure;
     }
     static const char *const kinds[] = {[TT_OK] = "done",

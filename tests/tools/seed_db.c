@@ -40,14 +40,14 @@ static int number_or(const json_t *spec, const char *key, int otherwise)
 
 static struct db_key read_key(const json_t *spec)
 {
-    struct db_key key = {.gpu = target_find(text_or(spec, "target", "sm_90"), NULL)->typical};
+    struct db_key key = {.gpu = target_find(text_or(spec, "target", "sm_90"), nullptr)->typical};
     key.gpu.simulated = json_is_true(json_object_get(spec, "simulated"));
     key.gpu.multiprocessors = number_or(spec, "multiprocessors", 132);
     key.gpu.memory_bytes = INT64_C(79) << 30;
-    struct problem_draft draft = {0};
+    struct problem_draft draft = {};
     require(problem_draft_set_shape(&draft, text_or(spec, "shape", ""), &error));
     for (enum field field = 0; field < FIELD_COUNT; field++) {
-        const char *text = text_or(spec, field_name(field), NULL);
+        const char *text = text_or(spec, field_name(field), nullptr);
         require(!text || problem_draft_set(&draft, field, text, &error));
     }
     require(problem_draft_finish(&draft, &key.problem, &error));
@@ -67,7 +67,7 @@ static struct run read_run(const json_t *spec)
 
 static struct trial read_trial(const json_t *list, uint64_t run)
 {
-    struct pins pins = {0};
+    struct pins pins = {};
     require(pins_parse(&pins, json_string_value(json_array_get(list, 0)), &error));
     struct trial trial = {.config = pins.values, .run = run};
     const json_t *result = json_array_get(list, 1);
@@ -100,7 +100,7 @@ static struct winner read_winner(const json_t *list, uint64_t run)
 int main(int argc, char **argv)
 {
     require(argc == 3);
-    json_auto_t *spec = json_loads(argv[2], 0, NULL);
+    json_auto_t *spec = json_loads(argv[2], 0, nullptr);
     const struct db_key key = read_key(spec);
     const struct run run = read_run(spec);
 
@@ -117,8 +117,8 @@ int main(int argc, char **argv)
         winner.verified_m = number_or(spec, "verified_m", 0);
         update.winner = &winner;
     }
-    const char *code = text_or(spec, "binary", NULL);
-    g_autoptr(GBytes) binary = update.binary = code ? g_bytes_new(code, strlen(code)) : NULL;
+    const char *code = text_or(spec, "binary", nullptr);
+    g_autoptr(GBytes) binary = update.binary = code ? g_bytes_new(code, strlen(code)) : nullptr;
 
     struct db *db = db_open(argv[1], DB_WRITE, &error);
     require(db && db_commit(db, &key, &update, &error));

@@ -87,25 +87,26 @@ static int get_driver(char *version, unsigned size)
     return 0;
 }
 
-static int get_handle(G_GNUC_UNUSED const char *uuid, void **handle)
+static int get_handle([[maybe_unused]] const char *uuid, void **handle)
 {
     *handle = &fake;
     return 0;
 }
 
-static int get_load(G_GNUC_UNUSED void *handle, unsigned *percent)
+static int get_load([[maybe_unused]] void *handle, unsigned *percent)
 {
     *percent = is("busy") ? 100 : 0;
     return 0;
 }
 
-static int get_processes(G_GNUC_UNUSED void *handle, unsigned *count, G_GNUC_UNUSED void *records)
+static int get_processes([[maybe_unused]] void *handle, unsigned *count,
+                         [[maybe_unused]] void *records)
 {
     *count = is("unlisted") ? 0 : 1 + is("busy") + is("idle");
     return 0;
 }
 
-static int get_power_limit(G_GNUC_UNUSED void *handle, unsigned *milliwatts)
+static int get_power_limit([[maybe_unused]] void *handle, unsigned *milliwatts)
 {
     *milliwatts = 700000;
     return 0;
@@ -114,8 +115,9 @@ static int get_power_limit(G_GNUC_UNUSED void *handle, unsigned *milliwatts)
 // NOLINTBEGIN(clang-diagnostic-missing-prototypes): the linker's names are declared nowhere
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-bool __wrap_tt_library_open(G_GNUC_UNUSED const char *const *files, const struct tt_symbol *symbols,
-                            size_t count, void *functions, G_GNUC_UNUSED struct tt_error *error)
+bool __wrap_tt_library_open([[maybe_unused]] const char *const *files,
+                            const struct tt_symbol *symbols, size_t count, void *functions,
+                            struct tt_error *)
 {
     static const struct {
         const char *word;
@@ -136,7 +138,7 @@ bool __wrap_tt_library_open(G_GNUC_UNUSED const char *const *files, const struct
 
 /* ---- The device */
 
-static uint64_t allocate(G_GNUC_UNUSED struct device *device, uint64_t bytes)
+static uint64_t allocate(struct device *, uint64_t bytes)
 {
     uint64_t slot = 1;
     while (fake.sizes[slot])
@@ -145,26 +147,26 @@ static uint64_t allocate(G_GNUC_UNUSED struct device *device, uint64_t bytes)
     return slot << SLOT_SHIFT;
 }
 
-static void release(G_GNUC_UNUSED struct device *device, uint64_t address)
+static void release(struct device *, uint64_t address)
 {
     fake.sizes[address >> SLOT_SHIFT] = 0;
 }
 
-static void wait(G_GNUC_UNUSED struct device *device)
+static void wait(struct device *)
 {
     g_usleep(100);
 }
 
-static struct device_kernel *load(G_GNUC_UNUSED struct device *device, GBytes *binary,
-                                  G_GNUC_UNUSED const char *name)
+static struct device_kernel *load(struct device *, GBytes *binary,
+                                  [[maybe_unused]] const char *name)
 {
     g_autofree char *stall = path_of("stall");
     if (g_unlink(stall) == 0)
         hang();
-    return g_memdup2(g_bytes_get_data(binary, NULL), sizeof(struct work));
+    return g_memdup2(g_bytes_get_data(binary, nullptr), sizeof(struct work));
 }
 
-static void unload(G_GNUC_UNUSED struct device *device, struct device_kernel *kernel)
+static void unload(struct device *, struct device_kernel *kernel)
 {
     g_free(kernel);
 }
@@ -188,45 +190,44 @@ static void run(const struct work *work)
     fake.clock_us += work->us * (is("busy") ? 1000 : 1);
 }
 
-static void launch(G_GNUC_UNUSED struct device *device, struct device_kernel *kernel,
-                   G_GNUC_UNUSED const struct tt_launch *what)
+static void launch(struct device *, struct device_kernel *kernel, const struct tt_launch *)
 {
     run((const struct work *)kernel);
 }
 
-static void begin_graph(G_GNUC_UNUSED struct device *device)
+static void begin_graph(struct device *)
 {
     fake.recording = g_new0(struct work, 1);
 }
 
-static struct device_graph *end_graph(G_GNUC_UNUSED struct device *device)
+static struct device_graph *end_graph(struct device *)
 {
     return (struct device_graph *)g_steal_pointer(&fake.recording);
 }
 
-static void replay(G_GNUC_UNUSED struct device *device, struct device_graph *graph)
+static void replay(struct device *, struct device_graph *graph)
 {
     run((const struct work *)graph);
 }
 
-static void free_graph(G_GNUC_UNUSED struct device *device, struct device_graph *graph)
+static void free_graph(struct device *, struct device_graph *graph)
 {
     g_free(graph);
 }
 
-static void mark(G_GNUC_UNUSED struct device *device, int number)
+static void mark(struct device *, int number)
 {
     fake.marks[number] = fake.clock_us;
 }
 
-static double elapsed_us(G_GNUC_UNUSED struct device *device, int from, int to)
+static double elapsed_us(struct device *, int from, int to)
 {
     return fake.marks[to] - fake.marks[from];
 }
 
 static int count_vendors(void)
 {
-    return (int)g_ascii_strtoll(setting("FAKE_VENDORS", "1"), NULL, 10);
+    return (int)g_ascii_strtoll(setting("FAKE_VENDORS", "1"), nullptr, 10);
 }
 
 /* It beats any kernel on a tiny problem, and none on a large one. */
@@ -234,21 +235,20 @@ static struct vendor_offer vendor_offer(struct device *device, const struct tt_p
 {
     fake.vendor_us = 3 * model_floor_us(&device->info.gpu, problem);
     return count_vendors() ? (struct vendor_offer){count_vendors(), "cuBLASLt 0.0.0"}
-                           : (struct vendor_offer){0};
+                           : (struct vendor_offer){};
 }
 
-static void vendor_launch(G_GNUC_UNUSED struct device *device, int candidate,
-                          G_GNUC_UNUSED const struct tt_call *call)
+static void vendor_launch(struct device *, int candidate, const struct tt_call *)
 {
     run(&(struct work){.us = fake.vendor_us * (1 + 0.02 * candidate)});
 }
 
-static int count_processes(G_GNUC_UNUSED struct device *device)
+static int count_processes(struct device *)
 {
     return nvml_count_processes(fake.nvml);
 }
 
-static int load_percent(G_GNUC_UNUSED struct device *device)
+static int load_percent(struct device *)
 {
     return nvml_load_percent(fake.nvml);
 }
@@ -268,8 +268,9 @@ bool __wrap_gpu_device_list(const struct maker *maker, GArray *infos, struct tt_
         return tt_fail(error, TT_NEGATIVE, "all are NVIDIA's");
     g_auto(GStrv) sizes = g_strsplit(setting("FAKE_GPUS", "132"), ",", 0);
     for (int i = 0; sizes[i]; i++) {
-        struct device_info info = {.gpu = target_find("sm_90", NULL)->typical, .name = "Fake GPU"};
-        info.gpu.multiprocessors = (int)g_ascii_strtoll(sizes[i], NULL, 10);
+        struct device_info info = {.gpu = target_find("sm_90", nullptr)->typical,
+                                   .name = "Fake GPU"};
+        info.gpu.multiprocessors = (int)g_ascii_strtoll(sizes[i], nullptr, 10);
         g_snprintf(info.id, sizeof info.id, "cuda:%d", i);
         g_snprintf(info.uuid, sizeof info.uuid, "fake-%x-%d",
                    g_str_hash(setting("FAKE_FOLDER", ".")), i);
@@ -284,7 +285,7 @@ struct device *__wrap_gpu_device_open(const struct maker *maker, int ordinal,
     ordinal = MAX(ordinal, 0);
     g_autoptr(GArray) infos = g_array_new(FALSE, FALSE, sizeof(struct device_info));
     if (!__wrap_gpu_device_list(maker, infos, error))
-        return NULL;
+        return nullptr;
     fake.ordinal = ordinal;
     fake.device = (struct device){
         .ops = &fake_ops, .info = g_array_index(infos, struct device_info, ordinal), .slowness = 1};
@@ -300,7 +301,7 @@ static void log_verification(void)
     uint64_t held = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(fake.sizes); i++)
         held += fake.sizes[i];
-    g_autofree char *path = g_build_filename(setting("FAKE_FOLDER", "."), "log", NULL);
+    g_autofree char *path = g_build_filename(setting("FAKE_FOLDER", "."), "log", nullptr);
     FILE *log = fopen(path, "ae");
     g_assert(log);
     fprintf(log, "%d %d %" G_GUINT64_FORMAT "\n", fake.ordinal, getpid(), held);
@@ -308,7 +309,7 @@ static void log_verification(void)
 }
 
 bool __wrap_verify(struct verifier *verifier, const struct rig *rig, const struct runner *runner,
-                   G_GNUC_UNUSED enum scrutiny scrutiny, struct verdict *verdict,
+                   [[maybe_unused]] enum scrutiny scrutiny, struct verdict *verdict,
                    struct tt_error *error)
 {
     const struct work *work = (const struct work *)runner->kernels[TT_PASS_PRODUCT];
@@ -317,18 +318,18 @@ bool __wrap_verify(struct verifier *verifier, const struct rig *rig, const struc
         return false;
     log_verification();
     rig_start_watch(rig, 1);
-    rig_launch(rig, runner, &(struct tt_call){0});
+    rig_launch(rig, runner, &(struct tt_call){});
     rig_stop_watch();
-    const bool wrong_m = rig->problem.m == g_ascii_strtoll(setting("FAKE_WRONG_M", "0"), NULL, 10);
+    const bool wrong_m =
+        rig->problem.m == g_ascii_strtoll(setting("FAKE_WRONG_M", "0"), nullptr, 10);
     if (wrong_m || (work && g_str_equal(work->fault, "wrong")))
         *verdict = (struct verdict){.outcome = OUTCOME_WRONG, .reason = "it was made to be"};
     return device_finish(rig->device, error);
 }
 
-bool __wrap_verify_device(G_GNUC_UNUSED struct verifier *verifier, const struct rig *rig,
-                          struct tt_error *error)
+bool __wrap_verify_device(struct verifier *, const struct rig *rig, struct tt_error *error)
 {
-    run(&(struct work){0});
+    run(&(struct work){});
     return device_finish(rig->device, error);
 }
 
@@ -346,41 +347,38 @@ bool __wrap_race(struct track *track, const struct rig *rig, enum race_kind kind
         return false;
     for (int i = 0; kind == RACE_FINAL && i < count; i++) {
         if (runners[i].entrant.vendor_candidate != MAX(count_vendors() - 1, 0))
-            result->times[i].us *= g_ascii_strtod(setting("FAKE_THROTTLE", "1"), NULL);
+            result->times[i].us *= g_ascii_strtod(setting("FAKE_THROTTLE", "1"), nullptr);
     }
     return true;
 }
 
 /* ---- The compiler */
 
-GBytes *__wrap_compile_product(const struct plan *plan, G_GNUC_UNUSED enum code_form form,
-                               G_GNUC_UNUSED struct tt_error *error)
+GBytes *__wrap_compile_product(const struct plan *plan, [[maybe_unused]] enum code_form form,
+                               struct tt_error *)
 {
     const double whim = 1 + 1e-4 * (config_hash(&plan->config) % 1000);
     struct work work = {.us = whim * model_predict_us(&model_fitted, &plan->target->typical, plan)};
-    struct pins pins = {0};
+    struct pins pins = {};
     const char *keys = g_getenv("FAKE_IN");
-    if (!keys || (pins_parse(&pins, keys, NULL) && pins_allow(&pins, &plan->config)))
+    if (!keys || (pins_parse(&pins, keys, nullptr) && pins_allow(&pins, &plan->config)))
         g_strlcpy(work.fault, setting("FAKE_FAULT", ""), sizeof work.fault);
     g_usleep(2000);
     return g_bytes_new(&work, sizeof work);
 }
 
-GBytes *__wrap_compile_checks(G_GNUC_UNUSED const struct target *target,
-                              G_GNUC_UNUSED const struct tt_problem *problem,
-                              G_GNUC_UNUSED enum code_form form,
-                              G_GNUC_UNUSED struct tt_error *error)
+GBytes *__wrap_compile_checks(const struct target *, const struct tt_problem *,
+                              [[maybe_unused]] enum code_form form, struct tt_error *)
 {
-    return g_bytes_new(&(struct work){0}, sizeof(struct work));
+    return g_bytes_new(&(struct work){}, sizeof(struct work));
 }
 
-GBytes *__wrap_assembler_run(G_GNUC_UNUSED const struct target *target, GBytes *code,
-                             struct tt_error *error)
+GBytes *__wrap_assembler_run(const struct target *, GBytes *code, struct tt_error *error)
 {
-    const struct work *work = g_bytes_get_data(code, NULL);
+    const struct work *work = g_bytes_get_data(code, nullptr);
     if (!g_str_equal(work->fault, "unbuilt"))
         return g_bytes_ref(code);
     tt_fail(error, TT_KERNEL, "No space left on device");
-    return NULL;
+    return nullptr;
 }
 // NOLINTEND(clang-diagnostic-missing-prototypes)

@@ -13,28 +13,28 @@ static const char *ir_of(const void *image)
     return (const char *)image + elf_bytes(image);
 }
 
-/* Frees `object`, which may be NULL. */
+/* Frees `object`, which may be null. */
 static GBytes *with_ir(GBytes *object, const char *ir, size_t length)
 {
     if (!object)
-        return NULL;
+        return nullptr;
     GByteArray *both =
         g_byte_array_append(g_bytes_unref_to_array(object), (const guint8 *)ir, (guint)length);
     return g_byte_array_free_to_bytes(g_byte_array_append(both, (const guint8 *)"", 1));
 }
 
 // NOLINTBEGIN(readability-redundant-parentheses): it mistakes these
-__typeof__(compile_product) __real_compile_product, __wrap_compile_product;
-__typeof__(compile_checks) __real_compile_checks, __wrap_compile_checks;
-__typeof__(assembler_run) __real_assembler_run, __wrap_assembler_run;
+typeof(compile_product) __real_compile_product, __wrap_compile_product;
+typeof(compile_checks) __real_compile_checks, __wrap_compile_checks;
+typeof(assembler_run) __real_assembler_run, __wrap_assembler_run;
 // NOLINTEND(readability-redundant-parentheses)
 
 GBytes *__wrap_compile_product(const struct plan *plan, enum code_form form, struct tt_error *error)
 {
     g_autoptr(GBytes) ir = __real_compile_product(plan, CODE_IR, error);
-    return ir ? with_ir(__real_compile_product(plan, form, error), g_bytes_get_data(ir, NULL),
+    return ir ? with_ir(__real_compile_product(plan, form, error), g_bytes_get_data(ir, nullptr),
                         g_bytes_get_size(ir))
-              : NULL;
+              : nullptr;
 }
 
 GBytes *__wrap_compile_checks(const struct target *target, const struct tt_problem *problem,
@@ -42,13 +42,13 @@ GBytes *__wrap_compile_checks(const struct target *target, const struct tt_probl
 {
     g_autoptr(GBytes) ir = __real_compile_checks(target, problem, CODE_IR, error);
     return ir ? with_ir(__real_compile_checks(target, problem, form, error),
-                        g_bytes_get_data(ir, NULL), g_bytes_get_size(ir))
-              : NULL;
+                        g_bytes_get_data(ir, nullptr), g_bytes_get_size(ir))
+              : nullptr;
 }
 
 GBytes *__wrap_assembler_run(const struct target *target, GBytes *object, struct tt_error *error)
 {
-    const char *ir = ir_of(g_bytes_get_data(object, NULL));
+    const char *ir = ir_of(g_bytes_get_data(object, nullptr));
     return with_ir(__real_assembler_run(target, object, error), ir, strlen(ir));
 }
 
@@ -56,8 +56,8 @@ static struct sim *sim;
 
 static void start(const char *architecture)
 {
-    const struct target *target = target_find(architecture, NULL);
-    sim = target ? sim_new(target, 1) : NULL;
+    const struct target *target = target_find(architecture, nullptr);
+    sim = target ? sim_new(target, 1) : nullptr;
 }
 
 static uint64_t allocate(uint64_t bytes)

@@ -57,9 +57,9 @@ static const struct {
 
 static GBytes *edit(GBytes *code, const char *pattern, const char *replacement)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    char *text = g_regex_replace(regex, g_bytes_get_data(code, NULL),
-                                 (gssize)g_bytes_get_size(code), 0, replacement, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, nullptr);
+    char *text = g_regex_replace(regex, g_bytes_get_data(code, nullptr),
+                                 (gssize)g_bytes_get_size(code), 0, replacement, 0, nullptr);
     g_bytes_unref(code);
     return g_bytes_new_take(text, strlen(text));
 }
@@ -83,13 +83,14 @@ static void spoil_plan(struct plan *plan, const char *fault)
         abort();
 }
 
-/* NULL if the plan is to be left sound. */
+/* Null if the plan is to be left sound. */
 static const char *fault_for(const struct plan *plan)
 {
     const char *keys = g_getenv("PLANTED_IN");
-    struct pins pins = {0};
-    const bool meant = (!keys || pins_parse(&pins, keys, NULL)) && pins_allow(&pins, &plan->config);
-    return meant ? g_getenv("PLANTED_FAULT") : NULL;
+    struct pins pins = {};
+    const bool meant =
+        (!keys || pins_parse(&pins, keys, nullptr)) && pins_allow(&pins, &plan->config);
+    return meant ? g_getenv("PLANTED_FAULT") : nullptr;
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

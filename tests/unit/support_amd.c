@@ -7,19 +7,20 @@ const struct target *amd_target(int index)
 {
     static const char *const names[AMD_TARGET_COUNT] = {"gfx908",  "gfx90a",  "gfx942", "gfx950",
                                                         "gfx1100", "gfx1200", "gfx1250"};
-    return target_find(names[index], NULL);
+    return target_find(names[index], nullptr);
 }
 
 static GStrv disassemble(GBytes *code_object)
 {
     g_autofree char *versioned = g_find_program_in_path("llvm-objdump-22");
-    g_autoptr(GSubprocess) objdump = g_subprocess_new(
-        G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL,
-        versioned ? versioned : "llvm-objdump", "--disassemble", "--symbolize-operands", "-", NULL);
-    g_autoptr(GBytes) output = NULL;
+    g_autoptr(GSubprocess) objdump =
+        g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, nullptr,
+                         versioned ? versioned : "llvm-objdump", "--disassemble",
+                         "--symbolize-operands", "-", nullptr);
+    g_autoptr(GBytes) output = nullptr;
     assert_true(objdump &&
-                g_subprocess_communicate(objdump, code_object, NULL, &output, NULL, NULL));
-    g_autofree char *text = g_strndup(g_bytes_get_data(output, NULL), g_bytes_get_size(output));
+                g_subprocess_communicate(objdump, code_object, nullptr, &output, nullptr, nullptr));
+    g_autofree char *text = g_strndup(g_bytes_get_data(output, nullptr), g_bytes_get_size(output));
     return g_strsplit(text, "\n", -1);
 }
 
@@ -40,6 +41,6 @@ GStrv disassemble_main_loop(GBytes *code_object)
             break;
         g_ptr_array_set_size(mnemonics, 0);
     }
-    g_ptr_array_add(mnemonics, NULL);
+    g_ptr_array_add(mnemonics, nullptr);
     return (GStrv)g_ptr_array_free(g_steal_pointer(&mnemonics), false);
 }

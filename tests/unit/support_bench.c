@@ -7,7 +7,8 @@
 void bench_open(struct bench *bench)
 {
     bench->random = g_rand_new_with_seed(g_str_hash(bench->target->name));
-    bench->rig = (struct rig){.device = sim_device_open(bench->target->name, NULL), .limit_s = 60};
+    bench->rig =
+        (struct rig){.device = sim_device_open(bench->target->name, nullptr), .limit_s = 60};
 }
 
 bool bench_draw_problem(const struct bench *bench, unsigned inputs, struct tt_problem *problem)

@@ -8,15 +8,15 @@
 int scratch_setup(void **state)
 {
     struct scratch *scratch = *state = g_new0(struct scratch, 1);
-    scratch->folder = g_dir_make_tmp("tiletune-XXXXXX", NULL);
-    scratch->data_file = g_build_filename(scratch->folder, "data.mdb", NULL);
+    scratch->folder = g_dir_make_tmp("tiletune-XXXXXX", nullptr);
+    scratch->data_file = g_build_filename(scratch->folder, "data.mdb", nullptr);
     scratch->siblings = g_ptr_array_new_with_free_func((GDestroyNotify)db_close);
     scratch_reopen(scratch, DB_WRITE);
     return 0;
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, [[maybe_unused]] int type,
+                        struct FTW *)
 {
     return remove(path);
 }
@@ -49,7 +49,7 @@ void scratch_reopen(struct scratch *scratch, enum db_access access)
 struct db *scratch_sibling(struct scratch *scratch)
 {
     g_autofree char *folder = g_strdup_printf("%s/%u", scratch->folder, scratch->siblings->len);
-    struct db *db = db_open(folder, DB_WRITE, NULL);
+    struct db *db = db_open(folder, DB_WRITE, nullptr);
     assert_non_null(db);
     g_ptr_array_add(scratch->siblings, db);
     return db;
@@ -110,7 +110,7 @@ bool commit_samples(struct db *db, int m, int first, int count, struct tt_error 
 int count_trials(struct db *db, int m)
 {
     const struct db_key key = sample_key(m);
-    g_autoptr(GArray) trials = db_trials(db, &key, NULL);
+    g_autoptr(GArray) trials = db_trials(db, &key, nullptr);
     return trials ? (int)trials->len : -1;
 }
 
@@ -123,14 +123,14 @@ void commit_final(struct db *db, int m, int run_number, int number)
     const struct winner winner = {trial.config, run.id, EFFORT_DEFAULT, .time = trial.time};
     g_autoptr(GBytes) binary = g_bytes_new(&number, sizeof number);
     assert_true(
-        db_commit(db, &key, &(struct db_update){&run, &trial, 1, &winner, binary, false}, NULL));
+        db_commit(db, &key, &(struct db_update){&run, &trial, 1, &winner, binary, false}, nullptr));
 }
 
 int winning_number(struct db *db, int m)
 {
     const struct db_key key = sample_key(m);
     struct winner winner;
-    if (!db_winner(db, &key, &winner, NULL))
+    if (!db_winner(db, &key, &winner, nullptr))
         return -1;
     return (winner.config.block[0] - 1) * 256 + winner.config.block[1] - 1;
 }
@@ -139,17 +139,17 @@ void forget_sample(struct db *db, int m)
 {
     const struct db_key key = sample_key(m);
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof key);
-    assert_true(db_forget(db, g_array_append_val(keys, key), NULL));
+    assert_true(db_forget(db, g_array_append_val(keys, key), nullptr));
 }
 
 static void describe_entry(GString *text, struct db *db, const struct db_entry *entry)
 {
-    g_autoptr(GBytes) binary = db_winner_binary(db, &entry->key, NULL);
+    g_autoptr(GBytes) binary = db_winner_binary(db, &entry->key, nullptr);
     g_string_append_printf(text, "\nm=%d: %d configs; winner %x of run %d, binary %x;",
                            (int)entry->key.problem.m, entry->trials,
                            config_hash(&entry->winner.config), (int)entry->winner.run,
                            binary ? g_bytes_hash(binary) : 0);
-    g_autoptr(GArray) trials = db_trials(db, &entry->key, NULL);
+    g_autoptr(GArray) trials = db_trials(db, &entry->key, nullptr);
     for (guint i = 0; i < trials->len; i++) {
         const struct trial *trial = &g_array_index(trials, struct trial, i);
         g_string_append_printf(text, " %d:%x:%g", (int)trial->run, config_hash(&trial->config),
@@ -159,11 +159,11 @@ static void describe_entry(GString *text, struct db *db, const struct db_entry *
 
 static char *describe(struct db *db)
 {
-    g_autoptr(GArray) devices = db_devices(db, NULL);
+    g_autoptr(GArray) devices = db_devices(db, nullptr);
     assert_int_equal(devices->len, 1);
     const struct db_device *device = &g_array_index(devices, struct db_device, 0);
-    g_autoptr(GArray) entries = db_entries(db, &device->gpu, NULL);
-    GString *text = g_string_new(NULL);
+    g_autoptr(GArray) entries = db_entries(db, &device->gpu, nullptr);
+    GString *text = g_string_new(nullptr);
     g_string_printf(text, "latest run %d", (int)device->latest.id);
     for (guint i = 0; i < entries->len; i++)
         describe_entry(text, db, &g_array_index(entries, struct db_entry, i));

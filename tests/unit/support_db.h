@@ -8,7 +8,7 @@
 
 struct scratch {
     char *folder, *data_file;
-    struct db *db; /* open for writing at the start; closed at the end unless it is NULL */
+    struct db *db; /* open for writing at the start; closed at the end unless it is null */
     GPtrArray *siblings;
     struct tt_error error;
 };

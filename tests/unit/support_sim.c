@@ -9,8 +9,8 @@ enum { PADDING = 0xffff };
 
 struct plan sample_plan(struct tt_problem problem, const char *keys)
 {
-    struct tt_error error = {0};
-    struct pins plain = {0}, changes = {0};
+    struct tt_error error = {};
+    struct pins plain = {}, changes = {};
     assert_true(pins_parse(&plain,
                            "instr_shape=64,64,16 warps_per_cta=4,1 tiles_per_warp=1,1 "
                            "block=64,64,64 swizzle=128 stages=2 cluster=1,1 split_k=1 group_m=1",
@@ -23,16 +23,16 @@ struct plan sample_plan(struct tt_problem problem, const char *keys)
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
         problem.ld[operand] = tt_round_up(problem.ld[operand], 8);
     struct plan plan;
-    if (!plan_make_or_fail(&plan, target_find("sm_90", NULL), &problem, &plain.values, &error))
+    if (!plan_make_or_fail(&plan, target_find("sm_90", nullptr), &problem, &plain.values, &error))
         fail_msg("%s: %s", keys, error.message);
     return plan;
 }
 
 char *product_ir(const struct plan *plan)
 {
-    g_autoptr(GBytes) ir = compile_product(plan, CODE_IR, NULL);
+    g_autoptr(GBytes) ir = compile_product(plan, CODE_IR, nullptr);
     assert_non_null(ir);
-    return g_strndup(g_bytes_get_data(ir, NULL), g_bytes_get_size(ir));
+    return g_strndup(g_bytes_get_data(ir, nullptr), g_bytes_get_size(ir));
 }
 
 bool simulate_ir(struct sim *sim, const char *ir, const char *kernel,
@@ -102,7 +102,7 @@ bool simulate_product(const struct plan *plan, const char *ir, uint32_t seed,
 {
     const struct tt_problem *problem = &plan->problem;
     struct sim *sim = sim_new(plan->target, seed);
-    struct tt_call call = {0};
+    struct tt_call call = {};
     uint64_t *addresses = call.operands;
     uint16_t *stored[TT_OPERAND_COUNT];
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {

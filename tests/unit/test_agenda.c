@@ -6,7 +6,7 @@
 
 enum { WHOLE_SEARCH = 1500 };
 
-static const double candidates_a_second = 80;
+constexpr double candidates_a_second = 80;
 
 /* What became of the tasks, which stay in their order since all are equally intense. */
 struct night {
@@ -57,7 +57,7 @@ static void pass(struct night *night, double budget_s)
         work(night, &agenda, task, stint);
 }
 
-static void test_a_budget_is_used_and_kept_with_all_finals(void **state G_GNUC_UNUSED)
+static void test_a_budget_is_used_and_kept_with_all_finals(void **)
 {
     struct night night = plan_night(40);
     for (guint i = 0; i < 5; i++)
@@ -70,7 +70,7 @@ static void test_a_budget_is_used_and_kept_with_all_finals(void **state G_GNUC_U
     g_array_unref(night.tasks);
 }
 
-static void test_trials_follow_weight_and_gap(void **state G_GNUC_UNUSED)
+static void test_trials_follow_weight_and_gap(void **)
 {
     struct night night = plan_night(3);
     task_of(&night, 1)->weight = 16;
@@ -82,7 +82,7 @@ static void test_trials_follow_weight_and_gap(void **state G_GNUC_UNUSED)
     g_array_unref(night.tasks);
 }
 
-static void test_a_tight_budget_still_answers_all(void **state G_GNUC_UNUSED)
+static void test_a_tight_budget_still_answers_all(void **)
 {
     struct night night = plan_night(1000);
     pass(&night, 20); /* eight candidates each would take 100 s */
@@ -91,7 +91,7 @@ static void test_a_tight_budget_still_answers_all(void **state G_GNUC_UNUSED)
     g_array_unref(night.tasks);
 }
 
-static void test_with_time_enough_all_finish(void **state G_GNUC_UNUSED)
+static void test_with_time_enough_all_finish(void **)
 {
     const double budgets[] = {3600, INFINITY};
     for (size_t i = 0; i < G_N_ELEMENTS(budgets); i++) {
@@ -103,7 +103,7 @@ static void test_with_time_enough_all_finish(void **state G_GNUC_UNUSED)
     }
 }
 
-static void test_long_efforts_answer_all_first(void **state G_GNUC_UNUSED)
+static void test_long_efforts_answer_all_first(void **)
 {
     struct night night = plan_night(10);
     struct agenda agenda = {.tasks = night.tasks, .deadline = INFINITY, .answers_first = true};
@@ -117,7 +117,7 @@ static void test_long_efforts_answer_all_first(void **state G_GNUC_UNUSED)
     g_array_unref(night.tasks);
 }
 
-static void test_only_a_long_search_pauses_for_an_answer(void **state G_GNUC_UNUSED)
+static void test_only_a_long_search_pauses_for_an_answer(void **)
 {
     struct night night = plan_night(1);
     struct agenda agenda = {.tasks = night.tasks, .deadline = INFINITY};
@@ -137,5 +137,5 @@ int main(void)
         cmocka_unit_test(test_long_efforts_answer_all_first),
         cmocka_unit_test(test_only_a_long_search_pauses_for_an_answer),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

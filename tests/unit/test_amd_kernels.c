@@ -17,8 +17,8 @@
 static char *bare_name(const char *name)
 {
     g_autoptr(GRegex) extras =
-        g_regex_new("^llvm.amdgcn|^v_|[._](16b|1k)(?![a-z])|[.]scale|[._]", 0, 0, NULL);
-    return g_regex_replace_literal(extras, name, -1, 0, "", 0, NULL);
+        g_regex_new("^llvm.amdgcn|^v_|[._](16b|1k)(?![a-z])|[.]scale|[._]", 0, 0, nullptr);
+    return g_regex_replace_literal(extras, name, -1, 0, "", 0, nullptr);
 }
 
 static bool holds_instruction(GBytes *binary, const struct plan *plan, struct tt_error *error)
@@ -48,13 +48,13 @@ static GBytes *draw_kernel(struct bench *bench, const struct tt_problem *problem
     enum { MOST_SUMS = 32, MOST_K = 128, MOST_THREADS = 256 };
     for (;;) {
         if (!cases_draw(bench->random, bench->target, problem, pins, plan, error))
-            return NULL;
+            return nullptr;
         if (plan->accumulators > MOST_SUMS || plan->recipe.threads > MOST_THREADS ||
             plan->config.block[AXIS_K] > MOST_K * (plan->config.family == FAMILY_SIMT ? 8 : 1))
             continue;
         g_autoptr(GBytes) object = compile_product(plan, CODE_OBJECT, error);
         if (object || !g_str_has_prefix(error->message, CODE_OBJECT_SPILLS))
-            return object ? assembler_run(bench->target, object, error) : NULL;
+            return object ? assembler_run(bench->target, object, error) : nullptr;
     }
 }
 
@@ -70,8 +70,8 @@ static void try_kernel(struct bench *bench, struct types types, const struct pin
         for (enum tt_operand input = TT_A; input <= TT_B; input++)
             problem.ld[input] = 128;
     }
-    struct plan plan = {0};
-    struct tt_error error = {0};
+    struct plan plan = {};
+    struct tt_error error = {};
     g_autoptr(GBytes) binary = draw_kernel(bench, &problem, pins, &plan, &error);
     if (binary && holds_instruction(binary, &plan, &error) && bench_verifies(bench, &plan, &error))
         return;
@@ -85,7 +85,7 @@ static void try_kernel(struct bench *bench, struct types types, const struct pin
 static int try_types(struct bench *bench, enum family family, struct types types)
 {
     int tried = 0;
-    for (const struct instruction *row = NULL;
+    for (const struct instruction *row = nullptr;
          (row = instruction_next(bench->target, family, types, row)); tried++) {
         const bool direct = plan_has_loader(bench->target, family, LOADER_ASYNC) &&
                             family != FAMILY_SIMT && g_rand_int_range(bench->random, 0, 3) == 0;
@@ -114,7 +114,7 @@ static void kernels_link_and_verify(void **state)
     for (int pair = 0; pair < TT_DTYPE_COUNT * TT_DTYPE_COUNT; pair++) {
         struct tt_problem problem = tt_problem_dense(1, 1, 1, pair / TT_DTYPE_COUNT, "nt");
         problem.dtype[TT_B] = pair % TT_DTYPE_COUNT;
-        if (!plan_supports(bench->target, &problem, NULL))
+        if (!plan_supports(bench->target, &problem, nullptr))
             continue;
         const struct types types = types_of(&problem);
         const int rows = try_types(bench, matrix, types);
@@ -138,5 +138,5 @@ int main(void)
 #ifdef __SANITIZE_ADDRESS__ /* one target reaches most of the code */
     cmocka_set_test_filter("gfx1250");
 #endif
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

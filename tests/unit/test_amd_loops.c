@@ -12,7 +12,7 @@ static struct plan first_choice(const struct target *target, struct tt_problem p
 {
     struct space space = {.target = target, .gpu = &target->typical, .problem = problem};
     struct plan plan = {.target = target};
-    struct tt_error error = {0};
+    struct tt_error error = {};
     if (!pins_parse(&space.pins, keys, &error) || !space_first_choice(&space, &plan, &error))
         fail_msg("%s: %s", keys, error.message);
     return plan;
@@ -20,10 +20,10 @@ static struct plan first_choice(const struct target *target, struct tt_problem p
 
 static int count(GStrv loop, const char *pattern)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, nullptr);
     int found = 0;
     for (char **mnemonic = loop; *mnemonic; mnemonic++)
-        found += g_regex_match(regex, *mnemonic, 0, NULL);
+        found += g_regex_match(regex, *mnemonic, 0, nullptr);
     return found;
 }
 
@@ -41,14 +41,14 @@ static void print_mix(const struct plan *plan, GStrv loop)
                   count(loop, "^s_"));
 }
 
-static void the_first_choice_for_a_large_product_has_a_clean_loop(void **state G_GNUC_UNUSED)
+static void the_first_choice_for_a_large_product_has_a_clean_loop(void **)
 {
     for (int i = 0; i < AMD_TARGET_COUNT; i++) {
         const struct plan plan =
             first_choice(amd_target(i), tt_problem_dense(4096, 4096, 4096, TT_F16, "nt"), "");
-        struct tt_error error = {0};
+        struct tt_error error = {};
         g_autoptr(GBytes) object = compile_product(&plan, CODE_OBJECT, &error); /* no spills */
-        g_autoptr(GBytes) binary = object ? assembler_run(plan.target, object, &error) : NULL;
+        g_autoptr(GBytes) binary = object ? assembler_run(plan.target, object, &error) : nullptr;
         if (!binary)
             fail_msg("%s: %s", plan.target->name, error.message);
         g_auto(GStrv) loop = disassemble_main_loop(binary);
@@ -66,13 +66,13 @@ static void the_first_choice_for_a_large_product_has_a_clean_loop(void **state G
 }
 
 /* Any modifier after the address would name a cache policy. */
-static void the_flush_goes_through_the_caches(void **state G_GNUC_UNUSED)
+static void the_flush_goes_through_the_caches(void **)
 {
     const struct tt_problem problem = tt_problem_dense(8, 8, 8, TT_S8, "nt");
-    for (const char *const *name = (const char *[]){"gfx942", "gfx1100", NULL}; *name; name++) {
+    for (const char *const *name = (const char *[]){"gfx942", "gfx1100", nullptr}; *name; name++) {
         g_autoptr(GBytes) code =
-            compile_checks(target_find(*name, NULL), &problem, CODE_ASSEMBLY, NULL);
-        const char *sweep = strstr(g_bytes_get_data(code, NULL), "\nsweep:");
+            compile_checks(target_find(*name, nullptr), &problem, CODE_ASSEMBLY, nullptr);
+        const char *sweep = strstr(g_bytes_get_data(code, nullptr), "\nsweep:");
         assert_true(g_regex_match_simple("global_load.*, off\n", sweep, 0, 0));
     }
 }
@@ -96,7 +96,7 @@ static void assert_multiplies(const struct plan *plan)
 {
     const struct tt_problem *problem = &plan->problem;
     struct sim *sim = sim_new(plan->target, 1);
-    struct tt_call call = {0};
+    struct tt_call call = {};
     uint16_t *stored[TT_OPERAND_COUNT];
     for (enum tt_operand operand = TT_A; operand <= TT_C; operand++) {
         const uint64_t bytes = tt_matrix_bytes(tt_problem_matrix(problem, operand));
@@ -113,7 +113,7 @@ static void assert_multiplies(const struct plan *plan)
     g_autofree char *ir = product_ir(plan);
     const struct tt_launch launch =
         tt_recipe_bind(&plan->recipe, TT_PASS_PRODUCT, problem, &call, 1);
-    struct tt_error error = {0};
+    struct tt_error error = {};
     if (!simulate_ir(sim, ir, tt_pass_name(TT_PASS_PRODUCT), &launch, &error))
         fail_msg("%s", error.message);
     for (int64_t i = 0; i < problem->m * problem->n; i++) {
@@ -127,7 +127,7 @@ static void assert_multiplies(const struct plan *plan)
     sim_free(sim);
 }
 
-static void operands_of_more_than_4_gib_are_multiplied(void **state G_GNUC_UNUSED)
+static void operands_of_more_than_4_gib_are_multiplied(void **)
 {
     static const struct {
         const char *target, *layout, *keys;
@@ -143,8 +143,8 @@ static void operands_of_more_than_4_gib_are_multiplied(void **state G_GNUC_UNUSE
         struct tt_problem problem = tt_problem_dense(152, 152, 160, TT_F16, cases[i].layout);
         for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
             problem.ld[operand] = INT64_C(1) << cases[i].ld_bits;
-        g_autofree char *keys = g_strconcat("block=32,32,32 split_k=1 ", cases[i].keys, NULL);
-        const struct plan plan = first_choice(target_find(cases[i].target, NULL), problem, keys);
+        g_autofree char *keys = g_strconcat("block=32,32,32 split_k=1 ", cases[i].keys, nullptr);
+        const struct plan plan = first_choice(target_find(cases[i].target, nullptr), problem, keys);
         assert_int_equal(plan.by_windows, cases[i].by_windows);
         assert_multiplies(&plan);
     }
@@ -152,7 +152,7 @@ static void operands_of_more_than_4_gib_are_multiplied(void **state G_GNUC_UNUSE
 
 /* Planted faults */
 
-static void a_wrong_wait_is_caught(void **state G_GNUC_UNUSED)
+static void a_wrong_wait_is_caught(void **)
 {
     static const char *const faults[][4] = {
         {"gfx950", "loader=async stages=2", "s.waitcnt(i32 3952)", "s.waitcnt(i32 3953)"},
@@ -162,13 +162,13 @@ static void a_wrong_wait_is_caught(void **state G_GNUC_UNUSED)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         g_autofree char *keys =
-            g_strconcat("block=64,64,64 warps_per_cta=2,2 split_k=1 ", faults[i][1], NULL);
-        const struct plan plan = first_choice(target_find(faults[i][0], NULL),
+            g_strconcat("block=64,64,64 warps_per_cta=2,2 split_k=1 ", faults[i][1], nullptr);
+        const struct plan plan = first_choice(target_find(faults[i][0], nullptr),
                                               tt_problem_dense(64, 64, 256, TT_F16, "nt"), keys);
         g_autofree char *right = product_ir(&plan);
         g_autoptr(GString) wrong = g_string_new(right);
         assert_true(g_string_replace(wrong, faults[i][2], faults[i][3], 0) > 0);
-        struct tt_error error = {0};
+        struct tt_error error = {};
         if (!simulate_product(&plan, right, 1, &error))
             fail_msg("%s: %s", faults[i][0], error.message);
         assert_false(simulate_product(&plan, wrong->str, 1, &error));
@@ -184,5 +184,5 @@ int main(void)
         cmocka_unit_test(operands_of_more_than_4_gib_are_multiplied),
         cmocka_unit_test(a_wrong_wait_is_caught),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

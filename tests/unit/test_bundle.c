@@ -8,13 +8,13 @@ enum { HEADER_BYTES = 40, VERSION_AT = 16, CHECKSUM_AT = 32 };
 
 static const struct target *hopper(void)
 {
-    return target_find("sm_90", NULL);
+    return target_find("sm_90", nullptr);
 }
 
 static struct plan draw(GRand *random, const struct tt_problem *problem)
 {
     struct plan plan;
-    assert_true(cases_draw(random, hopper(), problem, &(struct pins){0}, &plan, NULL));
+    assert_true(cases_draw(random, hopper(), problem, &(struct pins){}, &plan, nullptr));
     return plan;
 }
 
@@ -31,7 +31,7 @@ static GByteArray *encode(const struct plan *plan)
         .table = {"{}", 2},
     };
     GByteArray *bytes =
-        g_byte_array_set_size(g_byte_array_new(), (guint)tt_bundle_encode(&bundle, NULL));
+        g_byte_array_set_size(g_byte_array_new(), (guint)tt_bundle_encode(&bundle, nullptr));
     assert_int_equal(tt_bundle_encode(&bundle, bytes->data), bytes->len);
     return bytes;
 }
@@ -41,20 +41,20 @@ static struct tt_error refusal(const guint8 *bytes, size_t size)
 {
     g_autofree guint8 *copy = memcpy(g_malloc(size + !size), bytes, size);
     struct tt_bundle bundle;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     tt_bundle_decode(&bundle, copy, size, &error);
     tt_bundle_clear(&bundle);
     return error;
 }
 
-static void test_every_recipe_survives(void **state G_GNUC_UNUSED)
+static void test_every_recipe_survives(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 100; i++) {
-        const struct plan plan = draw(random, NULL);
+        const struct plan plan = draw(random, nullptr);
         g_autoptr(GByteArray) bytes = encode(&plan);
         struct tt_bundle bundle;
-        assert_true(tt_bundle_decode(&bundle, bytes->data, bytes->len, NULL));
+        assert_true(tt_bundle_decode(&bundle, bytes->data, bytes->len, nullptr));
         assert_true(tt_problem_equal(&bundle.kernels->problem, &plan.problem));
         assert_memory_equal(&bundle.kernels->recipe, &plan.recipe, sizeof plan.recipe);
         assert_string_equal(bundle.binaries->data, "a binary");
@@ -64,10 +64,10 @@ static void test_every_recipe_survives(void **state G_GNUC_UNUSED)
     }
 }
 
-static void test_any_damage_is_refused(void **state G_GNUC_UNUSED)
+static void test_any_damage_is_refused(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    const struct plan plan = draw(random, NULL);
+    const struct plan plan = draw(random, nullptr);
     g_autoptr(GByteArray) bytes = encode(&plan);
     for (guint at = 0; at < bytes->len; at++) {
         assert_int_equal(refusal(bytes->data, at).status, TT_BAD_INPUT);
@@ -83,10 +83,10 @@ static void test_any_damage_is_refused(void **state G_GNUC_UNUSED)
 }
 
 /* As a writer with other launch code would leave it: the checksum holds, and a digest differs. */
-static void test_other_launch_code_is_refused(void **state G_GNUC_UNUSED)
+static void test_other_launch_code_is_refused(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    const struct plan plan = draw(random, NULL);
+    const struct plan plan = draw(random, nullptr);
     g_autoptr(GByteArray) bytes = encode(&plan);
     const guint words_after_digest = 7;
     bytes->data[bytes->len - 8 * (words_after_digest + 1)]++;
@@ -105,7 +105,7 @@ enum { WINNERS = 4, MOST_M = 3000 };
 
 static void check_coverage(const struct db_entry entries[WINNERS], const GArray *stretches)
 {
-    const struct db_entry *server[MOST_M + 1] = {0};
+    const struct db_entry *server[MOST_M + 1] = {};
     for (guint i = 0; i < stretches->len; i++) {
         const struct stretch *stretch = &g_array_index(stretches, struct stretch, i);
         const struct db_entry *entry = stretch->entry;
@@ -122,7 +122,7 @@ static void check_coverage(const struct db_entry entries[WINNERS], const GArray 
     }
 }
 
-static void test_coverage_is_what_was_verified(void **state G_GNUC_UNUSED)
+static void test_coverage_is_what_was_verified(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     for (int round = 0; round < 20; round++) {
@@ -153,5 +153,5 @@ int main(void)
         cmocka_unit_test(test_other_launch_code_is_refused),
         cmocka_unit_test(test_coverage_is_what_was_verified),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

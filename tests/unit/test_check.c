@@ -45,7 +45,7 @@ static void assert_can_be_drawn(const struct reading *reading)
 {
     if (!picture_is_possible(reading))
         return;
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     const struct picture picture = picture_make(reading);
@@ -66,18 +66,18 @@ static void assert_constructor_reads_back(const struct reading *reading)
     struct question question = {.target = reading->target};
     question.values[KEY_DTYPE] = *reading_value(reading, KEY_DTYPE);
     question.values[KEY_ACC] = *reading_value(reading, KEY_ACC);
-    assert_true(gluon_parse(&question, constructor, NULL));
+    assert_true(gluon_parse(&question, constructor, nullptr));
     const struct ruling ruling = ruling_reach(&question, FAMILIES_ALL, true);
     assert_true(ruling.legal);
     g_autofree char *again = gluon_constructor(&ruling.reading);
     assert_string_equal(again, constructor);
 }
 
-static void the_nearest_question_is_legal_and_can_be_drawn(G_GNUC_UNUSED void **state)
+static void the_nearest_question_is_legal_and_can_be_drawn(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     int asked = 0, mended = 0;
-    for (const struct target *target = NULL; (target = target_next(target));) {
+    for (const struct target *target = nullptr; (target = target_next(target));) {
         for (int round = 0; round < 100; round++, asked++) {
             const struct question question = random_question(random, target);
             struct question nearest;
@@ -93,28 +93,28 @@ static void the_nearest_question_is_legal_and_can_be_drawn(G_GNUC_UNUSED void **
     assert_in_range(mended, asked * 99 / 100, asked);
 }
 
-static void every_value_reads_back(G_GNUC_UNUSED void **state)
+static void every_value_reads_back(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     for (int round = 0; round < 20 * KEY_COUNT; round++) {
         const enum key key = round % KEY_COUNT;
         const struct key_info info = key_info(key);
-        struct question written = {.target = target_next(NULL)}, read = written;
+        struct question written = {.target = target_next(nullptr)}, read = written;
         written.values[key] = random_value(random, &info);
         g_autofree char *text = question_value_text(&written, key);
-        assert_true(question_set(&read, info.knob.key, text, NULL));
+        assert_true(question_set(&read, info.knob.key, text, nullptr));
         if (key != KEY_SWIZZLE) /* whose 16 means 0 */
             assert_false(question_differs(&written, &read, key));
     }
 }
 
-static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
+static void what_can_be_generated_is_legal(void **)
 {
     static const char *const layouts[] = {"nn", "nt", "tn", "tt"};
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     static const char *const amd[] = {"gfx908", "gfx942", "gfx950", "gfx1100", "gfx1250"};
     for (int round = 0; round < 600; round++) {
-        const struct target *target = target_find(round < 400 ? "sm_90" : amd[round % 5], NULL);
+        const struct target *target = target_find(round < 400 ? "sm_90" : amd[round % 5], nullptr);
         const enum tt_dtype dtype = round % 3 ? TT_BF16 : TT_S8;
         const struct space space = {
             .target = target,
@@ -124,9 +124,9 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
         assert_true(moves_sample(&space, random, &plan));
         g_autofree char *words = config_to_text(&plan.config, KNOBS_ALL);
         struct question question = {.target = target};
-        assert_true(question_parse(&question, words, NULL));
-        assert_true(question_set(&question, "layout", layouts[round % 4], NULL));
-        assert_true(question_set(&question, "dtype", tt_dtype_name(dtype), NULL));
+        assert_true(question_parse(&question, words, nullptr));
+        assert_true(question_set(&question, "layout", layouts[round % 4], nullptr));
+        assert_true(question_set(&question, "dtype", tt_dtype_name(dtype), nullptr));
         question_default_types(&question);
         const struct ruling ruling = ruling_reach(&question, FAMILIES_ALL, true);
         if (!ruling.legal)
@@ -135,11 +135,11 @@ static void what_can_be_generated_is_legal(G_GNUC_UNUSED void **state)
     }
 }
 
-static void every_target_has_kernels_and_a_typical_gpu(G_GNUC_UNUSED void **state)
+static void every_target_has_kernels_and_a_typical_gpu(void **)
 {
     const struct tt_problem problem = tt_problem_dense(64, 64, 64, TT_F16, "nt");
-    for (const struct target *target = NULL; (target = target_next(target));) {
-        assert_true(plan_supports(target, &problem, NULL));
+    for (const struct target *target = nullptr; (target = target_next(target));) {
+        assert_true(plan_supports(target, &problem, nullptr));
         assert_true(target->typical.multiprocessors > 0 && target->typical.clock_hz > 0);
     }
 }
@@ -152,5 +152,5 @@ int main(void)
         cmocka_unit_test(what_can_be_generated_is_legal),
         cmocka_unit_test(every_target_has_kernels_and_a_typical_gpu),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@ static void assert_same_edge(int64_t small, int64_t real, int64_t period, int64_
     assert_in_range(small, MIN(real, (least_periods - 1) * period + 1), least_periods * period);
 }
 
-static void edges_survive(G_GNUC_UNUSED void **state)
+static void edges_survive(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 200; i++) {
@@ -20,13 +20,13 @@ static void edges_survive(G_GNUC_UNUSED void **state)
         for (enum tt_operand operand = TT_A; operand <= TT_C; operand++)
             real.ld[operand] += 1 << 20;
         struct plan plan;
-        assert_true(
-            cases_draw(random, target_find("sm_90", NULL), &real, &(struct pins){0}, &plan, NULL));
+        assert_true(cases_draw(random, target_find("sm_90", nullptr), &real, &(struct pins){},
+                               &plan, nullptr));
         const struct plan small = cut_down(&plan);
         const struct config *config = &plan.config;
 
         assert_true(cut_down_is_needed(&real));
-        assert_true(plan_supports(plan.target, &small.problem, NULL));
+        assert_true(plan_supports(plan.target, &small.problem, nullptr));
         assert_memory_equal(&small.shared, &plan.shared, sizeof plan.shared);
         assert_same_edge(small.problem.m, real.m, plan.recipe.tile_m, 3);
         assert_same_edge(small.problem.n, real.n, plan.recipe.tile_n, 2);
@@ -42,7 +42,7 @@ static bool is_needed(int64_t m, int64_t n, int64_t k)
     return cut_down_is_needed(&problem);
 }
 
-static void only_slow_problems_are_cut(G_GNUC_UNUSED void **state)
+static void only_slow_problems_are_cut(void **)
 {
     assert_false(is_needed(512, 512, 512));
     assert_true(is_needed(512, 512, 520));
@@ -57,5 +57,5 @@ int main(void)
         cmocka_unit_test(edges_survive),
         cmocka_unit_test(only_slow_problems_are_cut),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -30,7 +30,7 @@ static void everything_comes_back_after_reopening(void **state)
     commit(scratch, &key, (struct db_update){&sample_run, &trial, 1, &winner, binary, false});
     scratch_reopen(scratch, DB_READ);
 
-    g_autoptr(GArray) trials = db_trials(scratch->db, &key, NULL);
+    g_autoptr(GArray) trials = db_trials(scratch->db, &key, nullptr);
     const struct trial *stored = &g_array_index(trials, struct trial, 0);
     assert_true(config_equal(&stored->config, &trial.config));
     assert_true(stored->run == trial.run && stored->outcome == trial.outcome);
@@ -38,16 +38,16 @@ static void everything_comes_back_after_reopening(void **state)
     assert_string_equal(stored->reason, trial.reason);
 
     struct winner best;
-    assert_true(db_winner(scratch->db, &key, &best, NULL));
+    assert_true(db_winner(scratch->db, &key, &best, nullptr));
     assert_true(config_equal(&best.config, &winner.config));
     assert_true(best.finished == EFFORT_QUICK && best.rotation_bytes == winner.rotation_bytes);
     assert_true(best.time.us == 12.5 && best.vendor.us == 14.25 && best.vendor.spread == 0.02);
     assert_string_equal(best.vendor_library, winner.vendor_library);
-    g_autoptr(GBytes) stored_binary = db_winner_binary(scratch->db, &key, NULL);
+    g_autoptr(GBytes) stored_binary = db_winner_binary(scratch->db, &key, nullptr);
     assert_true(g_bytes_equal(stored_binary, binary));
 
     struct run run;
-    assert_true(db_run(scratch->db, best.run, &run, NULL));
+    assert_true(db_run(scratch->db, best.run, &run, nullptr));
     assert_true(run_versions_equal(&run, &sample_run));
     assert_true(run.date == sample_run.date && run.power_limit_w == 700);
     assert_string_equal(run.gpu_uuid, sample_run.gpu_uuid);
@@ -57,10 +57,10 @@ static void what_is_not_stored_is_a_negative_answer(void **state)
 {
     struct scratch *scratch = *state;
     const struct db_key key = sample_key(16);
-    struct tt_error errors[3] = {0};
-    assert_false(db_winner(scratch->db, &key, &(struct winner){0}, &errors[0]));
+    struct tt_error errors[3] = {};
+    assert_false(db_winner(scratch->db, &key, &(struct winner){}, &errors[0]));
     assert_null(db_winner_binary(scratch->db, &key, &errors[1]));
-    assert_false(db_run(scratch->db, 5, &(struct run){0}, &errors[2]));
+    assert_false(db_run(scratch->db, 5, &(struct run){}, &errors[2]));
     for (int i = 0; i < 3; i++)
         assert_int_equal(errors[i].status, TT_NEGATIVE);
     assert_int_equal(count_trials(scratch->db, 16), 0);
@@ -77,27 +77,27 @@ static void runs_keep_their_own_trials_oldest_first(void **state)
         trial.time.us = i;
         commit(scratch, &key, (struct db_update){&runs[i], &trial, .trial_count = 1});
     }
-    g_autoptr(GArray) list = db_trials(scratch->db, &key, NULL);
+    g_autoptr(GArray) list = db_trials(scratch->db, &key, nullptr);
     const struct trial *trials = &g_array_index(list, struct trial, 0);
     assert_int_equal(list->len, 3);
     assert_true(trials[0].run == 7 && trials[1].run == 9 && trials[2].run == 5);
     assert_true(trials[1].time.us == 3); /* replaced by its own run */
 
     struct db_entry entry;
-    assert_true(db_entry(scratch->db, &key, &entry, NULL));
+    assert_true(db_entry(scratch->db, &key, &entry, nullptr));
     assert_int_equal(entry.trials, 1);
 }
 
 static bool has_trials(struct scratch *scratch, const struct db_key *key)
 {
-    g_autoptr(GArray) trials = db_trials(scratch->db, key, NULL);
+    g_autoptr(GArray) trials = db_trials(scratch->db, key, nullptr);
     return trials->len > 0;
 }
 
 static void every_part_of_a_key_matters(void **state)
 {
     struct scratch *scratch = *state;
-    assert_true(commit_samples(scratch->db, 16, 0, 1, NULL));
+    assert_true(commit_samples(scratch->db, 16, 0, 1, nullptr));
     struct db_key keys[17];
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         keys[i] = sample_key(16);
@@ -126,7 +126,7 @@ static void every_part_of_a_key_matters(void **state)
 static void another_driver_sees_the_same_device(void **state)
 {
     struct scratch *scratch = *state;
-    assert_true(commit_samples(scratch->db, 16, 0, 1, NULL));
+    assert_true(commit_samples(scratch->db, 16, 0, 1, nullptr));
     struct db_key key = sample_key(16);
     key.gpu.memory_bytes = INT64_C(81559) << 20;
     key.gpu.clock_hz = 1.7e9;
@@ -134,8 +134,8 @@ static void another_driver_sees_the_same_device(void **state)
 
     const struct run later = {2, sample_run.date + 1, .driver = "590.1"};
     commit(scratch, &key, (struct db_update){.run = &later});
-    assert_true(commit_samples(scratch->db, 16, 1, 1, NULL));
-    g_autoptr(GArray) devices = db_devices(scratch->db, NULL);
+    assert_true(commit_samples(scratch->db, 16, 1, 1, nullptr));
+    g_autoptr(GArray) devices = db_devices(scratch->db, nullptr);
     assert_int_equal(devices->len, 1);
     const struct db_device *device = &g_array_index(devices, struct db_device, 0);
     assert_string_equal(device->latest.driver, "590.1");
@@ -147,9 +147,9 @@ static void entries_come_in_order_of_size(void **state)
     struct scratch *scratch = *state;
     const int sizes[] = {2, 255, 256, 65536};
     for (int i = 4; i-- > 0;)
-        assert_true(commit_samples(scratch->db, sizes[i], 0, i + 1, NULL));
+        assert_true(commit_samples(scratch->db, sizes[i], 0, i + 1, nullptr));
     const struct db_key key = sample_key(1);
-    g_autoptr(GArray) entries = db_entries(scratch->db, &key.gpu, NULL);
+    g_autoptr(GArray) entries = db_entries(scratch->db, &key.gpu, nullptr);
     assert_int_equal(entries->len, 4);
     for (int i = 0; i < 4; i++) {
         assert_int_equal(g_array_index(entries, struct db_entry, i).key.problem.m, sizes[i]);
@@ -162,10 +162,10 @@ static void dropping_the_winner_keeps_the_trials(void **state)
     struct scratch *scratch = *state;
     const struct db_key key = sample_key(16);
     const struct winner winner = sample_winner();
-    assert_true(commit_samples(scratch->db, 16, 0, 3, NULL));
+    assert_true(commit_samples(scratch->db, 16, 0, 3, nullptr));
     commit(scratch, &key, (struct db_update){&sample_run, .winner = &winner});
     commit(scratch, &key, (struct db_update){&sample_run, .drop_winner = true});
-    assert_false(db_winner(scratch->db, &key, &(struct winner){0}, NULL));
+    assert_false(db_winner(scratch->db, &key, &(struct winner){}, nullptr));
     assert_int_equal(count_trials(scratch->db, 16), 3);
 }
 
@@ -178,7 +178,7 @@ static void a_binary_is_stored_once(void **state)
     for (int m = 1; m <= 5; m++) {
         const struct db_key key = sample_key(m);
         commit(scratch, &key, (struct db_update){&sample_run, .winner = &winner, .binary = binary});
-        g_autoptr(GBytes) stored = db_winner_binary(scratch->db, &key, NULL);
+        g_autoptr(GBytes) stored = db_winner_binary(scratch->db, &key, nullptr);
         assert_true(g_bytes_equal(stored, binary));
     }
     assert_in_range(scratch_bytes(scratch), 0, 2 * BYTES);
@@ -188,7 +188,7 @@ static void trials_take_under_300_bytes_of_disk(void **state)
 {
     struct scratch *scratch = *state;
     for (int m = 1; m <= 200; m++)
-        assert_true(commit_samples(scratch->db, m, 0, 100, NULL));
+        assert_true(commit_samples(scratch->db, m, 0, 100, nullptr));
     assert_in_range(scratch_bytes(scratch), 0, 200 * 100 * 300);
 }
 
@@ -205,5 +205,5 @@ int main(void)
         scratch_test(a_binary_is_stored_once),
         scratch_test(trials_take_under_300_bytes_of_disk),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,7 +6,7 @@ enum { SITES = 4 };
 static void merge(struct db *into, struct db *source, size_t expected_changes)
 {
     size_t changed = 0;
-    assert_true(db_merge(into, source, &changed, NULL));
+    assert_true(db_merge(into, source, &changed, nullptr));
     assert_int_equal(changed, expected_changes);
 }
 
@@ -22,7 +22,7 @@ static int elect_of_two(struct scratch *scratch, const struct run runs[2], struc
         winners[i].config = sample_trial(i).config;
         winners[i].run = runs[i].id;
         assert_true(db_commit(sources[i], &key,
-                              &(struct db_update){&runs[i], .winner = &winners[i]}, NULL));
+                              &(struct db_update){&runs[i], .winner = &winners[i]}, nullptr));
     }
     merge(sources[0], sources[1], 1);
     merge(sources[1], sources[0], 1);
@@ -90,7 +90,7 @@ static void a_beaten_winner_does_not_return(void **state)
 
     const struct db_key key = sample_key(1);
     assert_true(
-        db_commit(backup, &key, &(struct db_update){&sample_run, .drop_winner = true}, NULL));
+        db_commit(backup, &key, &(struct db_update){&sample_run, .drop_winner = true}, nullptr));
     merge(scratch->db, backup, 1);
     assert_int_equal(winning_number(scratch->db, 1), -1);
 }
@@ -101,7 +101,7 @@ static void forgetting_spares_other_problems_and_databases(void **state)
     struct db *backup = scratch_sibling(scratch);
     for (int m = 1; m <= 3; m++) {
         commit_final(scratch->db, m, 1, m);
-        assert_true(commit_samples(scratch->db, m, 100, 500, NULL));
+        assert_true(commit_samples(scratch->db, m, 100, 500, nullptr));
     }
     merge(backup, scratch->db, 3);
     forget_sample(scratch->db, 2);
@@ -120,7 +120,7 @@ static void more_than_a_parcel_is_merged(void **state)
     struct scratch *scratch = *state;
     struct db *source = scratch_sibling(scratch);
     for (int m = 1; m <= 4; m++)
-        assert_true(commit_samples(source, m, 0, 8000, NULL));
+        assert_true(commit_samples(source, m, 0, 8000, nullptr));
     merge(scratch->db, source, 4);
     assert_same_results(scratch->db, source);
 }
@@ -137,7 +137,7 @@ static void live_through_history(struct db *const *sites, GRand *random)
         else if (event < 7)
             runs[site] = next_run++;
         else if (event < 9)
-            assert_true(db_merge(sites[site], sites[(site + m) % SITES], &(size_t){0}, NULL));
+            assert_true(db_merge(sites[site], sites[(site + m) % SITES], &(size_t){}, nullptr));
         else
             forget_sample(sites[site], m);
     }
@@ -156,13 +156,13 @@ static void any_order_and_any_repetition_give_the_same_results(void **state)
             const int stride = first % 2 ? 1 : SITES - 1;
             for (int i = 0; i < SITES; i++)
                 assert_true(db_merge(merged[first], sites[(first + i * stride) % SITES],
-                                     &(size_t){0}, NULL));
+                                     &(size_t){}, nullptr));
             for (int i = 0; i < SITES; i++)
                 merge(merged[first], sites[i], 0);
             assert_same_results(merged[first], merged[0]);
         }
         /* A site that takes in the others ends up the same. */
-        assert_true(db_merge(sites[0], merged[1], &(size_t){0}, NULL));
+        assert_true(db_merge(sites[0], merged[1], &(size_t){}, nullptr));
         assert_same_results(sites[0], merged[0]);
     }
 }
@@ -179,5 +179,5 @@ int main(void)
         scratch_test(more_than_a_parcel_is_merged),
         scratch_test(any_order_and_any_repetition_give_the_same_results),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -16,7 +16,7 @@ int statfs(const char *file, struct statfs *buf)
 
 static char *make_folder(const struct scratch *scratch, const char *name)
 {
-    char *path = g_build_filename(scratch->folder, name, NULL);
+    char *path = g_build_filename(scratch->folder, name, nullptr);
     assert_int_equal(g_mkdir_with_parents(path, 0700), 0);
     return path;
 }
@@ -27,7 +27,7 @@ static struct db *open_on(struct scratch *scratch, int host, enum db_access acce
     g_autofree char *name = g_strdup_printf("host%d", host);
     g_autofree char *local = make_folder(scratch, name);
     g_autofree char *home = make_folder(scratch, "nfs-home");
-    g_autofree char *folder = g_build_filename(home, "not", "yet", NULL);
+    g_autofree char *folder = g_build_filename(home, "not", "yet", nullptr);
     g_setenv("TMPDIR", local, TRUE);
     struct db *db = db_open(folder, access, &scratch->error);
     if (!db)
@@ -46,7 +46,7 @@ static int count_trials_on(struct scratch *scratch, int host, int m)
 static struct db_footprint footprint_of(struct db *db)
 {
     struct db_footprint footprint;
-    assert_true(db_footprint(db, &footprint, NULL));
+    assert_true(db_footprint(db, &footprint, nullptr));
     return footprint;
 }
 
@@ -73,7 +73,7 @@ static void others_see_what_was_published(void **state)
     struct db *db = open_on(*state, 1, DB_WRITE);
     commit_final(db, 1, 1, 5);
     assert_int_equal(count_trials_on(*state, 2, 1), 0);
-    assert_true(db_publish(db, NULL) && db_publish(db, NULL));
+    assert_true(db_publish(db, nullptr) && db_publish(db, nullptr));
     assert_int_equal(footprint_of(db).snapshots, 1);
     assert_int_equal(count_trials_on(*state, 2, 1), 1);
 
@@ -90,7 +90,7 @@ static void die_on(struct scratch *scratch, int host, const char *interval)
     const pid_t child = fork_child();
     if (child == 0) {
         g_setenv("TILETUNE_DB_PUBLISH", interval, TRUE);
-        _exit(!commit_samples(open_on(scratch, host, DB_WRITE), 1, 0, 1, NULL));
+        _exit(!commit_samples(open_on(scratch, host, DB_WRITE), 1, 0, 1, nullptr));
     }
     assert_child_succeeds(child);
 }
@@ -114,14 +114,14 @@ static void forgetting_and_restoring_reach_every_host(void **state)
     struct scratch *scratch = *state;
     struct db *db = open_on(scratch, 1, DB_WRITE);
     commit_final(db, 1, 1, 0);
-    assert_true(db_merge(scratch->db, db, &(size_t){0}, NULL) && db_publish(db, NULL));
+    assert_true(db_merge(scratch->db, db, &(size_t){}, nullptr) && db_publish(db, nullptr));
     assert_int_equal(count_trials_on(scratch, 2, 1), 1);
 
     forget_sample(db, 1);
-    assert_true(db_publish(db, NULL));
+    assert_true(db_publish(db, nullptr));
     assert_int_equal(count_trials_on(scratch, 2, 1) + count_trials_on(scratch, 3, 1), 0);
 
-    assert_true(db_merge(db, scratch->db, &(size_t){0}, NULL));
+    assert_true(db_merge(db, scratch->db, &(size_t){}, nullptr));
     db_close(db);
     assert_int_equal(count_trials_on(scratch, 2, 1) + count_trials_on(scratch, 4, 1), 2);
 }
@@ -129,7 +129,7 @@ static void forgetting_and_restoring_reach_every_host(void **state)
 static void lose_snapshots(const struct scratch *scratch)
 {
     g_autofree char *folder = make_folder(scratch, "nfs-home/not/yet/snapshots");
-    g_autoptr(GArray) snapshots = snapshots_list(folder, NULL);
+    g_autoptr(GArray) snapshots = snapshots_list(folder, nullptr);
     for (guint i = 0; i < snapshots->len; i++)
         snapshot_delete(folder, &g_array_index(snapshots, struct snapshot, i));
 }
@@ -156,7 +156,7 @@ static void a_folded_snapshot_is_not_published_again(void **state)
     db = open_on(*state, 2, DB_WRITE);
     for (int m = 2; m <= 40; m++) {
         commit_final(db, m, 2, 5);
-        assert_true(db_publish(db, NULL));
+        assert_true(db_publish(db, nullptr));
     }
     const int snapshots = footprint_of(db).snapshots;
     assert_in_range(snapshots, 1, 20);
@@ -172,7 +172,7 @@ static void a_data_file_that_is_copied_in_is_published(void **state)
     commit_final(scratch->db, 1, 1, 5);
     scratch_close(scratch);
     db_close(open_on(scratch, 1, DB_WRITE));
-    g_autofree char *copy = g_build_filename(scratch->folder, "nfs-home/not/yet/data.mdb", NULL);
+    g_autofree char *copy = g_build_filename(scratch->folder, "nfs-home/not/yet/data.mdb", nullptr);
     assert_int_equal(rename(scratch->data_file, copy), 0);
     assert_int_equal(count_trials_on(scratch, 1, 1), 1);
     for (int host = 1; host <= 2; host++) {
@@ -192,7 +192,7 @@ static bool publish_and_look(struct scratch *scratch, int host)
     struct db *db = open_on(scratch, host, DB_WRITE);
     for (int round = 1; round <= ROUNDS; round++) {
         commit_final(db, host, host, round);
-        if (!db_publish(db, NULL) ||
+        if (!db_publish(db, nullptr) ||
             (round % 8 == 0 && count_trials_on(scratch, 100 * host + round, host) != round))
             return false;
     }
@@ -233,5 +233,5 @@ int main(void)
         scratch_test(a_data_file_that_is_copied_in_is_published),
         scratch_test(hosts_fold_snapshots_at_once_and_lose_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

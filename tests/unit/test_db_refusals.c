@@ -7,9 +7,9 @@
 
 static GString *read_data(const struct scratch *scratch)
 {
-    g_autofree char *data = NULL;
+    g_autofree char *data = nullptr;
     gsize size = 0;
-    assert_true(g_file_get_contents(scratch->data_file, &data, &size, NULL));
+    assert_true(g_file_get_contents(scratch->data_file, &data, &size, nullptr));
     return g_string_new_len(data, (gssize)size);
 }
 
@@ -21,14 +21,14 @@ static void alter(struct scratch *scratch, const char *part, size_t size, const 
     const char *end = data->str + data->len;
     for (char *at = data->str; (at = memmem(at, end - at, part, size)); at++)
         memmove(at, with, size);
-    assert_true(g_file_set_contents(scratch->data_file, data->str, (gssize)data->len, NULL));
+    assert_true(g_file_set_contents(scratch->data_file, data->str, (gssize)data->len, nullptr));
 }
 
 static void assert_refused_untouched(struct scratch *scratch, const char *message)
 {
     g_autoptr(GString) before = read_data(scratch);
     for (enum db_access access = DB_READ; access <= DB_WRITE; access++) {
-        struct tt_error error = {0};
+        struct tt_error error = {};
         assert_null(db_open(scratch->folder, access, &error));
         assert_int_equal(error.status, TT_ENVIRONMENT);
         assert_contains(error.message, message);
@@ -41,7 +41,7 @@ static void assert_refused_untouched(struct scratch *scratch, const char *messag
 static void a_truncated_file_is_refused(void **state)
 {
     struct scratch *scratch = *state;
-    assert_true(commit_samples(scratch->db, 1, 0, 10000, NULL));
+    assert_true(commit_samples(scratch->db, 1, 0, 10000, nullptr));
     scratch_close(scratch);
     for (off_t size = 500000; size > 0; size /= 3) {
         assert_int_equal(truncate(scratch->data_file, size), 0);
@@ -67,19 +67,19 @@ static void another_programs_lmdb_is_refused(void **state)
 static void an_altered_record_is_noticed(void **state)
 {
     struct scratch *scratch = *state;
-    assert_true(commit_samples(scratch->db, 1, 0, 1, NULL));
+    assert_true(commit_samples(scratch->db, 1, 0, 1, nullptr));
     alter(scratch, "580.1", 5, "580.7");
     scratch_reopen(scratch, DB_WRITE);
-    assert_false(db_run(scratch->db, sample_run.id, &(struct run){0}, &scratch->error));
+    assert_false(db_run(scratch->db, sample_run.id, &(struct run){}, &scratch->error));
     assert_int_equal(scratch->error.status, TT_ENVIRONMENT);
     assert_contains(scratch->error.message, "is damaged");
-    assert_false(commit_samples(scratch->db, 1, 1, 1, NULL));
+    assert_false(commit_samples(scratch->db, 1, 1, 1, nullptr));
 }
 
 static void a_full_disk_fails_the_commit_and_nothing_else(void **state)
 {
     struct scratch *scratch = *state;
-    assert_true(commit_samples(scratch->db, 1, 0, 10, NULL));
+    assert_true(commit_samples(scratch->db, 1, 0, 10, nullptr));
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
@@ -91,13 +91,13 @@ static void a_full_disk_fails_the_commit_and_nothing_else(void **state)
     assert_int_equal(scratch->error.status, TT_ENVIRONMENT);
     assert_contains(scratch->error.message, "make room");
     assert_int_equal(count_trials(scratch->db, 1), 10);
-    assert_true(commit_samples(scratch->db, 1, 10, 5000, NULL));
+    assert_true(commit_samples(scratch->db, 1, 10, 5000, nullptr));
 }
 
 static void a_folder_that_cannot_be_made_is_named(void **state)
 {
     struct scratch *scratch = *state;
-    g_autofree char *inside_a_file = g_build_filename(scratch->data_file, "db", NULL);
+    g_autofree char *inside_a_file = g_build_filename(scratch->data_file, "db", nullptr);
     assert_null(db_open(inside_a_file, DB_WRITE, &scratch->error));
     assert_int_equal(scratch->error.status, TT_ENVIRONMENT);
     assert_contains(scratch->error.message, inside_a_file);
@@ -114,5 +114,5 @@ int main(void)
         scratch_test(a_full_disk_fails_the_commit_and_nothing_else),
         scratch_test(a_folder_that_cannot_be_made_is_named),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

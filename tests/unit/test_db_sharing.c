@@ -21,9 +21,9 @@ static gpointer write_share(gpointer data)
     const struct writer *writer = data;
     for (int i = 0; i < COMMITS; i++) {
         const int first = (writer->number * COMMITS + i) * BATCH;
-        if (!commit_samples(writer->db, 1, first, BATCH, NULL) ||
+        if (!commit_samples(writer->db, 1, first, BATCH, nullptr) ||
             (i == writer->number % COMMITS && count_trials(writer->db, 1) % BATCH != 0))
-            return NULL;
+            return nullptr;
     }
     return data;
 }
@@ -32,7 +32,7 @@ static void assert_all_shares(struct db *db)
 {
     const struct db_key key = sample_key(1);
     struct db_entry entry;
-    assert_true(db_entry(db, &key, &entry, NULL));
+    assert_true(db_entry(db, &key, &entry, nullptr));
     assert_int_equal(entry.trials, WRITERS * COMMITS * BATCH);
     assert_int_equal(count_trials(db, 1), WRITERS * COMMITS * BATCH);
 }
@@ -55,7 +55,7 @@ static pid_t start_writer(const char *folder, int number)
 {
     const pid_t child = fork();
     if (child == 0) {
-        struct writer writer = {db_open(folder, DB_WRITE, NULL), number};
+        struct writer writer = {db_open(folder, DB_WRITE, nullptr), number};
         _exit(writer.db && write_share(&writer) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     return child;
@@ -76,7 +76,7 @@ static void run_writers(const char *folder)
 static bool watch(const char *folder, int stop)
 {
     for (int seen = 0; poll(&(struct pollfd){stop, POLLIN, 0}, 1, 10) == 0;) {
-        struct tt_error error = {0};
+        struct tt_error error = {};
         struct db *db = db_open(folder, DB_READ, &error);
         const int now = db ? count_trials(db, 1) : 0;
         db_close(db);
@@ -140,16 +140,16 @@ static void kill_after(void (*victim)(const char *folder, int progress), const c
     while (count > 0 && read(ends[0], &byte, 1) == 1)
         count--;
     kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     close(ends[0]);
     assert_int_equal(count, 0);
 }
 
 static void keep_committing(const char *folder, int progress)
 {
-    struct db *db = db_open(folder, DB_WRITE, NULL);
+    struct db *db = db_open(folder, DB_WRITE, nullptr);
     int next = count_trials(db, 1);
-    while (commit_samples(db, 1, next, 10, NULL) && write(progress, "", 1) == 1)
+    while (commit_samples(db, 1, next, 10, nullptr) && write(progress, "", 1) == 1)
         next += 10;
 }
 
@@ -159,7 +159,7 @@ static void a_killed_writer_loses_no_commit_and_keeps_no_lock(void **state)
     for (int commits = 1; commits <= 10; commits++) {
         const int before = count_trials(scratch->db, 1);
         kill_after(keep_committing, scratch->folder, commits);
-        assert_true(commit_samples(scratch->db, 2, commits, 1, NULL));
+        assert_true(commit_samples(scratch->db, 2, commits, 1, nullptr));
         const int added = count_trials(scratch->db, 1) - before;
         assert_true(added >= 10 * commits && added % 10 == 0);
     }
@@ -167,7 +167,7 @@ static void a_killed_writer_loses_no_commit_and_keeps_no_lock(void **state)
 
 static void keep_reading(const char *folder, int progress)
 {
-    const struct txn txn = store_begin_read(store_open(folder, STORE_READ, NULL));
+    const struct txn txn = store_begin_read(store_open(folder, STORE_READ, nullptr));
     if (!txn.failure && write(progress, "", 1) == 1)
         pause();
 }
@@ -177,17 +177,17 @@ static void a_killed_reader_does_not_bloat_the_file(void **state)
     struct scratch *scratch = *state;
     kill_after(keep_reading, scratch->folder, 1);
     for (int i = 0; i < 300; i++) /* would leave 6 MB of pages behind that nobody may reuse */
-        assert_true(commit_samples(scratch->db, 1, i, 1, NULL));
+        assert_true(commit_samples(scratch->db, 1, i, 1, nullptr));
     assert_in_range(scratch_bytes(scratch), 0, 2 << 20);
 }
 
 static void children_inherit_none_of_its_files(void **state)
 {
     const struct scratch *scratch = *state;
-    const char *command[] = {"/bin/ls", "-l", "/proc/self/fd", NULL};
-    g_autofree char *listing = NULL;
-    assert_true(g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
-                             NULL, &listing, NULL, NULL, NULL));
+    const char *command[] = {"/bin/ls", "-l", "/proc/self/fd", nullptr};
+    g_autofree char *listing = nullptr;
+    assert_true(g_spawn_sync(nullptr, (char **)command, nullptr, G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                             nullptr, nullptr, &listing, nullptr, nullptr, nullptr));
     assert_contains(listing, "pipe:");
     assert_null(strstr(listing, scratch->folder));
 }
@@ -202,5 +202,5 @@ int main(void)
         scratch_test(children_inherit_none_of_its_files),
         scratch_test(threads_share_a_handle_while_the_map_grows),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -12,7 +12,7 @@ static void assert_encodes(enum record record, const void *object, struct span e
     assert_memory_equal(bytes->data, expected.data, expected.size);
 }
 
-static void stored_bytes_never_change(G_GNUC_UNUSED void **state)
+static void stored_bytes_never_change(void **)
 {
     const struct db_key key = sample_key(16);
     assert_encodes(RECORD_PROBLEM, &key,
@@ -28,12 +28,12 @@ static void stored_bytes_never_change(G_GNUC_UNUSED void **state)
                    SPAN("\1\1\2\2\x08\x3f\xf8\0\0\0\0\0\0\4\2no"));
 }
 
-static void an_epilogue_is_part_of_the_key(G_GNUC_UNUSED void **state)
+static void an_epilogue_is_part_of_the_key(void **)
 {
     assert_encodes(RECORD_PROBLEM, &(struct db_key){.problem.epilogue = TT_BIAS | TT_GELU},
                    SPAN("\x0f\1\xa0"));
     struct span later_step = SPAN("\x0f\4\x80\0\0\0");
-    assert_false(record_take(&later_step, RECORD_PROBLEM, &(struct db_key){0}));
+    assert_false(record_take(&later_step, RECORD_PROBLEM, &(struct db_key){}));
 }
 
 static void assert_survives_at_its_limits(uint32_t unused_knobs)
@@ -47,7 +47,7 @@ static void assert_survives_at_its_limits(uint32_t unused_knobs)
     }
     g_autoptr(GByteArray) bytes = record_append(g_byte_array_new(), RECORD_CONFIG, &trial.config);
     struct span rest = span_of(bytes);
-    struct config config = {0};
+    struct config config = {};
     assert_true(record_take(&rest, RECORD_CONFIG, &config));
     assert_true(config_equal(&config, &trial.config));
 
@@ -56,7 +56,7 @@ static void assert_survives_at_its_limits(uint32_t unused_knobs)
 }
 
 /* A plan refuses the knobs that belong to the other maker. */
-static void a_config_at_its_limits_survives_in_under_300_bytes(G_GNUC_UNUSED void **state)
+static void a_config_at_its_limits_survives_in_under_300_bytes(void **)
 {
     assert_survives_at_its_limits(KNOB_BIT(KNOB_TRANSPOSED) | KNOB_BIT(KNOB_WAVES_PER_SIMD) |
                                   KNOB_BIT(KNOB_CHIPLETS) | KNOB_BIT(KNOB_INTERLEAVE));
@@ -64,30 +64,30 @@ static void a_config_at_its_limits_survives_in_under_300_bytes(G_GNUC_UNUSED voi
                                   KNOB_BIT(KNOB_TRIGGER) | KNOB_BIT(KNOB_CLUSTER));
 }
 
-static void a_later_field_of_a_result_is_passed_over(G_GNUC_UNUSED void **state)
+static void a_later_field_of_a_result_is_passed_over(void **)
 {
     struct span bytes = SPAN("\x63\3new\4\2no");
-    struct trial trial = {0};
+    struct trial trial = {};
     assert_true(record_take(&bytes, RECORD_TRIAL, &trial));
     assert_string_equal(trial.reason, "no");
     assert_int_equal(bytes.size, 0);
 }
 
-static void a_later_knob_field_or_type_is_not_mistaken(G_GNUC_UNUSED void **state)
+static void a_later_knob_field_or_type_is_not_mistaken(void **)
 {
     struct span knob = SPAN("\xf1\1\1"), field = SPAN("\x63\1\1"), type = SPAN("\5\1\x63");
-    assert_false(record_take(&knob, RECORD_CONFIG, &(struct config){0}));
-    assert_false(record_take(&field, RECORD_PROBLEM, &(struct db_key){0}));
-    assert_false(record_take(&type, RECORD_PROBLEM, &(struct db_key){0}));
+    assert_false(record_take(&knob, RECORD_CONFIG, &(struct config){}));
+    assert_false(record_take(&field, RECORD_PROBLEM, &(struct db_key){}));
+    assert_false(record_take(&type, RECORD_PROBLEM, &(struct db_key){}));
 }
 
-static void a_record_that_is_cut_short_is_not_understood(G_GNUC_UNUSED void **state)
+static void a_record_that_is_cut_short_is_not_understood(void **)
 {
     const struct stored_run stored = {sample_run, 7};
     g_autoptr(GByteArray) bytes = record_append(g_byte_array_new(), RECORD_RUN, &stored);
     for (size_t size = 0; size <= bytes->len; size++) {
         struct span part = {bytes->data, size};
-        assert_int_equal(record_take(&part, RECORD_RUN, &(struct stored_run){0}),
+        assert_int_equal(record_take(&part, RECORD_RUN, &(struct stored_run){}),
                          size == bytes->len);
     }
 }
@@ -102,5 +102,5 @@ int main(void)
         cmocka_unit_test(a_later_knob_field_or_type_is_not_mistaken),
         cmocka_unit_test(a_record_that_is_cut_short_is_not_understood),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

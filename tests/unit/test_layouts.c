@@ -6,7 +6,7 @@ static const int modes[] = {0, 32, 64, 128};
 
 static struct linear_map random_map(GRand *random, int inputs, uint32_t mask)
 {
-    struct linear_map map = {0};
+    struct linear_map map = {};
     for (int bit = 0; bit < inputs; bit++) {
         /* Sparse entries make dependent ones likely. */
         const uint32_t half = g_rand_int(random) & mask;
@@ -15,12 +15,12 @@ static struct linear_map random_map(GRand *random, int inputs, uint32_t mask)
     return map;
 }
 
-static void rank_counts_the_different_outputs(G_GNUC_UNUSED void **state)
+static void rank_counts_the_different_outputs(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 500; round++) {
         const struct linear_map map = random_map(random, 7, 0xff);
-        bool seen[256] = {0};
+        bool seen[256] = {};
         int outputs = 0;
         for (uint32_t input = 0; input < 128; input++) {
             outputs += !seen[linear_apply(&map, input)];
@@ -31,7 +31,7 @@ static void rank_counts_the_different_outputs(G_GNUC_UNUSED void **state)
 }
 
 /* The PTX manual's form: address bits from 7 up flip those from 4 up. */
-static void a_swizzle_flips_pieces_by_128_byte_lines(G_GNUC_UNUSED void **state)
+static void a_swizzle_flips_pieces_by_128_byte_lines(void **)
 {
     enum { ROWS = 16, COLUMNS = 128, BYTES = 2 };
     for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
@@ -50,8 +50,8 @@ static void a_swizzle_flips_pieces_by_128_byte_lines(G_GNUC_UNUSED void **state)
 static int count_ways(const struct banks *banks, const struct linear_map *address, int bytes)
 {
     const struct linear_map group = banks_group(banks, bytes);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    int words[64] = {0}, most = 0;
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
+    int words[64] = {}, most = 0;
     for (int i = 0; i < 1 << linear_rank(&group); i++) {
         const uint32_t start = linear_apply(address, linear_apply(&group, i));
         for (uint32_t word = start / BANK_BYTES; word <= (start + bytes - 1) / BANK_BYTES; word++) {
@@ -62,10 +62,10 @@ static int count_ways(const struct banks *banks, const struct linear_map *addres
     return most;
 }
 
-static void conflicts_equal_a_count_of_every_bank(G_GNUC_UNUSED void **state)
+static void conflicts_equal_a_count_of_every_bank(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    for (const struct target *target = NULL; (target = target_next(target));) {
+    for (const struct target *target = nullptr; (target = target_next(target));) {
         for (int round = 0; round < 200; round++) {
             const int bytes = 1 << round % 5;
             const struct linear_map address = random_map(random, 6, 0xfff & -bytes);
@@ -77,14 +77,14 @@ static void conflicts_equal_a_count_of_every_bank(G_GNUC_UNUSED void **state)
 
 static uint64_t wide_group_of(const char *name)
 {
-    const struct linear_map group = banks_group(&target_find(name, NULL)->banks, 16);
+    const struct linear_map group = banks_group(&target_find(name, nullptr)->banks, 16);
     uint64_t lanes = 0;
     for (uint32_t i = 0; i < 64; i++)
         lanes |= UINT64_C(1) << linear_apply(&group, i);
     return lanes;
 }
 
-static void wide_reads_are_served_in_the_measured_groups(G_GNUC_UNUSED void **state)
+static void wide_reads_are_served_in_the_measured_groups(void **)
 {
     assert_int_equal(wide_group_of("sm_90"), 0xff);
     assert_int_equal(wide_group_of("gfx1201"), 0xff);
@@ -111,12 +111,12 @@ static void assert_fragments_are_whole(const struct target *target, const struct
         assert_holds_all(fragment_operand(target, row, TT_B, row->k_width), row->k, row->n_least);
 }
 
-static void every_fragment_holds_its_whole_matrix(G_GNUC_UNUSED void **state)
+static void every_fragment_holds_its_whole_matrix(void **)
 {
     for (enum family family = 0; family < FAMILY_COUNT; family++) {
         size_t count = 0;
         const struct instruction *rows = instruction_table(family, &count);
-        for (const struct target *target = NULL; (target = target_next(target));) {
+        for (const struct target *target = nullptr; (target = target_next(target));) {
             for (size_t i = 0; i < count; i++) {
                 if (rows[i].result && target_is(target, rows[i].isas))
                     assert_fragments_are_whole(target, &rows[i]);
@@ -126,9 +126,9 @@ static void every_fragment_holds_its_whole_matrix(G_GNUC_UNUSED void **state)
 }
 
 /* access_is_hopeless() takes this for granted. */
-static void wgmma_has_no_conflicts_in_any_mode(G_GNUC_UNUSED void **state)
+static void wgmma_has_no_conflicts_in_any_mode(void **)
 {
-    const struct target *target = target_find("sm_90", NULL);
+    const struct target *target = target_find("sm_90", nullptr);
     const struct tt_problem problem = tt_problem_dense(1, 1, 1, TT_BF16, "nt");
     const struct instruction *row = instruction_find(target, FAMILY_WGMMA, &problem);
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(modes); i++) {
@@ -142,14 +142,14 @@ static void wgmma_has_no_conflicts_in_any_mode(G_GNUC_UNUSED void **state)
 
 static bool is_hopeless(const char *name, enum family family, int depth, int swizzle)
 {
-    const struct target *target = target_find(name, NULL);
+    const struct target *target = target_find(name, nullptr);
     const struct tt_problem problem = tt_problem_dense(1, 1, 1, TT_F16, "nt");
     const struct config config = {.block = {128, 128, depth}, .swizzle = swizzle};
     return access_is_hopeless(target, instruction_find(target, family, &problem), &problem,
                               &config);
 }
 
-static void long_rows_without_a_swizzle_are_hopeless(G_GNUC_UNUSED void **state)
+static void long_rows_without_a_swizzle_are_hopeless(void **)
 {
     assert_true(is_hopeless("sm_80", FAMILY_MMA, 64, 0));
     assert_true(is_hopeless("sm_80", FAMILY_MMA, 32, 0));
@@ -171,5 +171,5 @@ int main(void)
         cmocka_unit_test(wgmma_has_no_conflicts_in_any_mode),
         cmocka_unit_test(long_rows_without_a_swizzle_are_hopeless),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -21,12 +21,12 @@
 
 static bool make(const char *changes, struct plan *plan, struct rejection *why)
 {
-    g_autofree char *keys = g_strconcat(BASE, changes, NULL);
+    g_autofree char *keys = g_strconcat(BASE, changes, nullptr);
     const struct space space = hopper_space(1024, 1024, 256, keys);
     return plan_make(plan, space.target, &space.problem, &space.pins.values, why);
 }
 
-static void test_each_rule_removes_a_config(void **state G_GNUC_UNUSED)
+static void test_each_rule_removes_a_config(void **)
 {
     static const struct {
         const char *changes;
@@ -77,7 +77,7 @@ static void test_each_rule_removes_a_config(void **state G_GNUC_UNUSED)
     }
 }
 
-static void test_each_knob_changes_the_code(void **state G_GNUC_UNUSED)
+static void test_each_knob_changes_the_code(void **)
 {
     static const char *const changes[] = {
         "",
@@ -113,26 +113,26 @@ static void test_each_knob_changes_the_code(void **state G_GNUC_UNUSED)
         LANES "instr_shape=8,4,1 tiles_per_warp=4,8",
     };
     g_autoptr(GHashTable) seen =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         struct plan plan;
-        assert_true(make(changes[i], &plan, &(struct rejection){0}));
-        if (!g_hash_table_add(seen, compile_product(&plan, CODE_IR, NULL)))
+        assert_true(make(changes[i], &plan, &(struct rejection){}));
+        if (!g_hash_table_add(seen, compile_product(&plan, CODE_IR, nullptr)))
             fail_msg("%s changes nothing", changes[i]);
     }
 }
 
-static void test_one_binary_serves_every_m(void **state G_GNUC_UNUSED)
+static void test_one_binary_serves_every_m(void **)
 {
     struct plan plan;
-    assert_true(make("cluster=2,1 store_slots=2 prefetch=2", &plan, &(struct rejection){0}));
-    g_autoptr(GBytes) code = compile_product(&plan, CODE_IR, NULL);
+    assert_true(make("cluster=2,1 store_slots=2 prefetch=2", &plan, &(struct rejection){}));
+    g_autoptr(GBytes) code = compile_product(&plan, CODE_IR, nullptr);
     struct tt_problem other = plan.problem;
     other.m = 3;
     other.ld[TT_A] += 64;
     assert_true(
-        plan_make_or_fail(&plan, plan.target, &other, &(struct config[]){plan.config}[0], NULL));
-    g_autoptr(GBytes) other_code = compile_product(&plan, CODE_IR, NULL);
+        plan_make_or_fail(&plan, plan.target, &other, &(struct config[]){plan.config}[0], nullptr));
+    g_autoptr(GBytes) other_code = compile_product(&plan, CODE_IR, nullptr);
     assert_true(g_bytes_equal(code, other_code));
 }
 
@@ -177,14 +177,14 @@ static void check_registers(const struct plan *plan)
                 (groups + 1) * at_entry);
 }
 
-static void test_random_plans_keep_the_laws(void **state G_GNUC_UNUSED)
+static void test_random_plans_keep_the_laws(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int shifting = 0;
     for (int i = 0; i < 2000; i++) {
         struct plan plan;
-        assert_true(
-            cases_draw(random, target_find("sm_90", NULL), NULL, &(struct pins){0}, &plan, NULL));
+        assert_true(cases_draw(random, target_find("sm_90", nullptr), nullptr, &(struct pins){},
+                               &plan, nullptr));
         check_shared_memory(&plan);
         check_registers(&plan);
         shifting += plan.consumer_registers > 0;
@@ -192,11 +192,11 @@ static void test_random_plans_keep_the_laws(void **state G_GNUC_UNUSED)
     assert_true(shifting > 100);
 }
 
-static void test_binding_sizes_the_grid_and_the_boxes(void **state G_GNUC_UNUSED)
+static void test_binding_sizes_the_grid_and_the_boxes(void **)
 {
-    const struct tt_call call = {0};
+    const struct tt_call call = {};
     struct plan plan;
-    assert_true(make("cluster=1,2 store_slots=1", &plan, &(struct rejection){0}));
+    assert_true(make("cluster=1,2 store_slots=1", &plan, &(struct rejection){}));
     assert_int_equal(tt_recipe_bind(&plan.recipe, TT_PASS_PRODUCT, &plan.problem, &call, 66).ctas,
                      4 * 16);
     assert_int_equal(tt_recipe_bind(&plan.recipe, TT_PASS_PRODUCT, &plan.problem, &call, 5).ctas,
@@ -210,30 +210,30 @@ static void test_binding_sizes_the_grid_and_the_boxes(void **state G_GNUC_UNUSED
     assert_int_equal(launch.maps[TT_A].box.rows, 3);
     assert_int_equal(launch.maps[TT_C].matrix.columns, 1016);
 
-    assert_true(make("split_k=2", &plan, &(struct rejection){0}));
+    assert_true(make("split_k=2", &plan, &(struct rejection){}));
     assert_int_equal(tt_recipe_bind(&plan.recipe, TT_PASS_PRODUCT, &plan.problem, &call, 5).ctas,
                      2 * 4 * 16);
 }
 
-static void test_a_beta_of_zero_hides_what_c_holds(void **state G_GNUC_UNUSED)
+static void test_a_beta_of_zero_hides_what_c_holds(void **)
 {
     struct tt_problem problem = tt_problem_dense(40, 72, 64, TT_BF16, "nt");
     problem.epilogue = TT_BETA;
     const struct plan plan = sample_plan(problem, "");
     g_autofree char *ir = product_ir(&plan);
-    assert_true(simulate_product(&plan, ir, 1, NULL)); /* whose beta is 0, and whose C is NaNs */
+    assert_true(simulate_product(&plan, ir, 1, nullptr)); /* whose beta is 0, and whose C is NaNs */
 }
 
-static void test_configs_read_back_as_written(void **state G_GNUC_UNUSED)
+static void test_configs_read_back_as_written(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     const struct space space = hopper_space(999, 1000, 1024, "");
     for (int i = 0; i < 200; i++) {
         struct plan plan;
-        struct pins pins = {0};
+        struct pins pins = {};
         assert_true(moves_sample(&space, random, &plan));
         g_autofree char *text = config_to_text(&plan.config, KNOBS_ALL);
-        assert_true(pins_parse(&pins, text, NULL));
+        assert_true(pins_parse(&pins, text, nullptr));
         assert_int_equal(config_differences(&pins.values, &plan.config), 0);
     }
 }
@@ -249,5 +249,5 @@ int main(void)
         cmocka_unit_test(test_a_beta_of_zero_hides_what_c_holds),
         cmocka_unit_test(test_configs_read_back_as_written),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

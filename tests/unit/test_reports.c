@@ -3,7 +3,7 @@
 #include "reports/table.h"
 #include "tests/unit/support.h"
 
-static void columns_align_by_width_on_screen(G_GNUC_UNUSED void **state)
+static void columns_align_by_width_on_screen(void **)
 {
     static const struct column columns[] = {
         {"name", ALIGN_LEFT}, {"unused", ALIGN_LEFT}, {"n", ALIGN_RIGHT}, {"note", ALIGN_LEFT}};
@@ -32,14 +32,14 @@ static GArray *add(GArray *rows, const char *group, double time, double vendor)
     return g_array_append_val(rows, row);
 }
 
-static void means_are_geometric_and_count_losses(G_GNUC_UNUSED void **state)
+static void means_are_geometric_and_count_losses(void **)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
     add(rows, "mid", 1, 8);
     add(rows, "decode", 1, 2);
     add(rows, "mid", 2, 1);
     add(rows, "mid", 1, 0); /* no vendor time */
-    add(rows, NULL, 1, 2);
+    add(rows, nullptr, 1, 2);
 
     char text[512] = "";
     FILE *out = fmemopen(text, sizeof text, "w");
@@ -53,7 +53,7 @@ static void means_are_geometric_and_count_losses(G_GNUC_UNUSED void **state)
               "all            4             2.000  0.500  8.000  vendor is faster on 1\n");
 }
 
-static void no_mean_is_empty_or_repeated(G_GNUC_UNUSED void **state)
+static void no_mean_is_empty_or_repeated(void **)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
     g_autoptr(GArray) none = means_by_group(add(rows, "mid", 1, 0));
@@ -69,5 +69,5 @@ int main(void)
         cmocka_unit_test(means_are_geometric_and_count_losses),
         cmocka_unit_test(no_mean_is_empty_or_repeated),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@
 static struct plan plan_of(const struct space *space, const struct config *config)
 {
     struct plan plan;
-    assert_true(plan_make_or_fail(&plan, space->target, &space->problem, config, NULL));
+    assert_true(plan_make_or_fail(&plan, space->target, &space->problem, config, nullptr));
     return plan;
 }
 
@@ -25,7 +25,7 @@ static double made_up_us(const struct space *space, const struct config *config)
 /* Runs a whole search, and returns the configs that it tried: a set. */
 static GHashTable *run(const struct space *space, struct strategy *strategy)
 {
-    GHashTable *tried = g_hash_table_new_full(config_hash, config_equal, g_free, NULL);
+    GHashTable *tried = g_hash_table_new_full(config_hash, config_equal, g_free, nullptr);
     struct config batch[8];
     for (int count = 0; (count = strategy_propose(strategy, batch, G_N_ELEMENTS(batch)));) {
         for (int i = 0; i < count; i++) {
@@ -37,14 +37,14 @@ static GHashTable *run(const struct space *space, struct strategy *strategy)
     return tried;
 }
 
-static void test_measurements_steer(void **state G_GNUC_UNUSED)
+static void test_measurements_steer(void **)
 {
     const struct space space = hopper_space(16, 4096, 4096, "");
     struct plan first;
-    assert_true(space_first_choice(&space, &first, NULL));
+    assert_true(space_first_choice(&space, &first, nullptr));
     assert_int_not_equal(first.config.trigger, 25);
 
-    struct strategy *strategy = strategy_new(&space, EFFORT_DEFAULT, 0, NULL);
+    struct strategy *strategy = strategy_new(&space, EFFORT_DEFAULT, 0, nullptr);
     g_autoptr(GHashTable) tried = run(&space, strategy);
     g_autoptr(GArray) finalists = strategy_finalists(strategy);
     const struct config *best = &g_array_index(finalists, struct ranked, 0).config;
@@ -55,13 +55,13 @@ static void test_measurements_steer(void **state G_GNUC_UNUSED)
 
 static guint count_trials(const struct space *space, enum effort effort, int most)
 {
-    struct strategy *strategy = strategy_new(space, effort, most, NULL);
+    struct strategy *strategy = strategy_new(space, effort, most, nullptr);
     g_autoptr(GHashTable) tried = run(space, strategy);
     strategy_free(strategy);
     return g_hash_table_size(tried);
 }
 
-static void test_efforts_and_limits(void **state G_GNUC_UNUSED)
+static void test_efforts_and_limits(void **)
 {
     const struct space space = hopper_space(512, 1024, 1024, "swizzle=64");
     assert_in_range(count_trials(&space, EFFORT_QUICK, 0), 1, 16);
@@ -69,12 +69,12 @@ static void test_efforts_and_limits(void **state G_GNUC_UNUSED)
     assert_in_range(count_trials(&space, EFFORT_EXHAUSTIVE, 0), 1500, 3000);
 }
 
-static void test_earlier_results_are_not_repeated(void **state G_GNUC_UNUSED)
+static void test_earlier_results_are_not_repeated(void **)
 {
     const struct space space = hopper_space(64, 512, 512, "cluster=1,1");
     struct plan failed;
-    assert_true(space_first_choice(&space, &failed, NULL));
-    struct strategy *strategy = strategy_new(&space, EFFORT_QUICK, 0, NULL);
+    assert_true(space_first_choice(&space, &failed, nullptr));
+    struct strategy *strategy = strategy_new(&space, EFFORT_QUICK, 0, nullptr);
     strategy_observe(strategy, &failed.config, 0);
     strategy_suggest(strategy, &failed.config);
     g_autoptr(GHashTable) tried = run(&space, strategy);
@@ -89,13 +89,13 @@ static void note_changed_knobs(const struct plan *plan, void *data)
     centre->knobs |= config_differences(&centre->values, &plan->config);
 }
 
-static void test_neighbours_reach_every_knob(void **state G_GNUC_UNUSED)
+static void test_neighbours_reach_every_knob(void **)
 {
     const struct space fixed =
         hopper_space(4096, 4096, 4096, "block=256,64,64 warps_per_cta=8,1 swap=0 split_k=1");
     const struct space space = hopper_space(4096, 4096, 4096, "");
     struct plan centre;
-    assert_true(space_first_choice(&fixed, &centre, NULL));
+    assert_true(space_first_choice(&fixed, &centre, nullptr));
     struct pins changed = {.values = centre.config};
     moves_neighbours(&space, &centre, note_changed_knobs, &changed);
     assert_int_equal(changed.knobs | KNOB_BIT(KNOB_FAMILY) | KNOB_BIT(KNOB_SWAP) |
@@ -105,13 +105,13 @@ static void test_neighbours_reach_every_knob(void **state G_GNUC_UNUSED)
                      KNOBS_ALL);
 }
 
-static void test_any_listed_value_can_be_pinned_alone(void **state G_GNUC_UNUSED)
+static void test_any_listed_value_can_be_pinned_alone(void **)
 {
     static const enum knob knobs[] = {KNOB_FAMILY, KNOB_LOADER, KNOB_WARPS_PER_CTA, KNOB_SWIZZLE,
                                       KNOB_REDUCE_PASS};
     static const char *const names[] = {"sm_75", "sm_90"};
     for (size_t i = 0; i < G_N_ELEMENTS(names) * G_N_ELEMENTS(knobs); i++) {
-        const struct target *target = target_find(names[i / G_N_ELEMENTS(knobs)], NULL);
+        const struct target *target = target_find(names[i / G_N_ELEMENTS(knobs)], nullptr);
         const enum knob knob = knobs[i % G_N_ELEMENTS(knobs)];
         const struct config warps = {
             .family = FAMILY_MMA, .loader = LOADER_REGISTERS, .cluster = {1, 1}};
@@ -123,13 +123,13 @@ static void test_any_listed_value_can_be_pinned_alone(void **state G_GNUC_UNUSED
         for (int value = 0; value < choices.count; value++) {
             struct plan plan;
             config_set(&space.pins.values, knob, choices.values[value]);
-            assert_true(space_first_choice(&space, &plan, NULL));
+            assert_true(space_first_choice(&space, &plan, nullptr));
             assert_true(pins_allow(&space.pins, &plan.config));
         }
     }
 }
 
-static void test_predictions_are_of_the_floors_order(void **state G_GNUC_UNUSED)
+static void test_predictions_are_of_the_floors_order(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 300; i++) {
@@ -143,7 +143,7 @@ static void test_predictions_are_of_the_floors_order(void **state G_GNUC_UNUSED)
 }
 
 /* A tenth of drift between rounds must not hide a difference of half a percent between lanes. */
-static void test_times_are_free_of_the_rounds_pace(void **state G_GNUC_UNUSED)
+static void test_times_are_free_of_the_rounds_pace(void **)
 {
     static const double true_us[] = {100, 100.5, 103, 120};
     struct samples samples = {.lanes = 4, .counts = {11, 11, 4, 4}};
@@ -160,7 +160,7 @@ static void test_times_are_free_of_the_rounds_pace(void **state G_GNUC_UNUSED)
 }
 
 /* In a heat most lanes have two samples, so a median alone does not get rid of a stall. */
-static void test_one_stall_changes_no_time(void **state G_GNUC_UNUSED)
+static void test_one_stall_changes_no_time(void **)
 {
     enum { LANES = 5, ROUNDS = 4 };
     static const double true_us[LANES] = {100, 101, 108, 110, 130};
@@ -187,5 +187,5 @@ int main(void)
         cmocka_unit_test(test_times_are_free_of_the_rounds_pace),
         cmocka_unit_test(test_one_stall_changes_no_time),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

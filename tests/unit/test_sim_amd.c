@@ -45,7 +45,7 @@ static struct outcome run(const char *target, const char *body)
                         "%%place = getelementptr i32, ptr addrspace(1) %%results, i32 %%thread\n"
                         "store i32 %%result, ptr addrspace(1) %%place\nret void\n}",
                         body);
-    struct sim *sim = sim_new(target_find(target, NULL), 1);
+    struct sim *sim = sim_new(target_find(target, nullptr), 1);
     const struct tt_launch launch = {.ctas = 1,
                                      .threads = THREADS,
                                      .shared_bytes = BYTES,
@@ -54,7 +54,7 @@ static struct outcome run(const char *target, const char *body)
     uint32_t *words = sim_map(sim, launch.words[0], BYTES);
     for (int i = 0; i < THREADS; i++)
         words[i] = i + 1;
-    struct outcome outcome = {0};
+    struct outcome outcome = {};
     outcome.ran = simulate_ir(sim, ir, "kernel", &launch, &outcome.error);
     memcpy(outcome.results, sim_map(sim, launch.words[1], BYTES), BYTES);
     sim_free(sim);
@@ -76,14 +76,14 @@ static void assert_fails(const char *target, const char *body, const char *messa
     assert_contains(outcome.error.message, message);
 }
 
-static void a_wave_has_the_targets_width(void **state G_GNUC_UNUSED)
+static void a_wave_has_the_targets_width(void **)
 {
     static const char body[] = "%result = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %thread)\n";
     assert_int_equal(result_of("gfx942", body, 100), 64);
     assert_int_equal(result_of("gfx1100", body, 100), 96);
 }
 
-static void buffer_loads_check_their_range(void **state G_GNUC_UNUSED)
+static void buffer_loads_check_their_range(void **)
 {
     assert_int_equal(result_of("gfx942", RESOURCE(42, 131072) BUFFER_LOAD(0), 9), 10);
     assert_int_equal(result_of("gfx942", RESOURCE(42, 131072) BUFFER_LOAD(0), 10), UINT32_MAX);
@@ -95,7 +95,7 @@ static void buffer_loads_check_their_range(void **state G_GNUC_UNUSED)
     assert_fails("gfx1100", RESOURCE(40, 131072) BUFFER_LOAD(0), "not a raw buffer of gfx1100");
 }
 
-static void direct_loads_land_only_at_their_wait(void **state G_GNUC_UNUSED)
+static void direct_loads_land_only_at_their_wait(void **)
 {
 #define LOAD RESOURCE(400, 131072) DIRECT_LOAD("%part", 4)
     assert_int_equal(result_of("gfx942", LOAD CALL("s.waitcnt(i32 0)") READ_LDS, 70), 71);
@@ -113,7 +113,7 @@ static void direct_loads_land_only_at_their_wait(void **state G_GNUC_UNUSED)
     assert_int_equal(result_of("gfx1250", ASYNC READ_LDS, 70), UINT32_MAX);
 }
 
-static void a_barrier_needs_a_wait_for_lds(void **state G_GNUC_UNUSED)
+static void a_barrier_needs_a_wait_for_lds(void **)
 {
 #define EXCHANGE(wait) "store i32 7, ptr addrspace(3) %own\n" wait CALL("s.barrier()") READ_LDS
     assert_int_equal(result_of("gfx90a", EXCHANGE(CALL("s.waitcnt(i32 49279)")), 0), 7);
@@ -123,7 +123,7 @@ static void a_barrier_needs_a_wait_for_lds(void **state G_GNUC_UNUSED)
     assert_fails("gfx1200", EXCHANGE(CALL("s.waitcnt(i32 0)")), "an instruction for each count");
 }
 
-static void gfx11_needs_the_inputs_in_both_halves(void **state G_GNUC_UNUSED)
+static void gfx11_needs_the_inputs_in_both_halves(void **)
 {
     assert_fails(
         "gfx1100",
@@ -145,7 +145,7 @@ static double on_gfx11(double sum, double b0, double b1)
 }
 
 /* The first two are published measurements of a gfx1151. */
-static void gfx11_adds_opposite_signs_inexactly(void **state G_GNUC_UNUSED)
+static void gfx11_adds_opposite_signs_inexactly(void **)
 {
     assert_true(on_gfx11(1, 8, 4) == 57);
     assert_true(on_gfx11(-1, 8, 4) == 55 + 0x1p-18);
@@ -154,7 +154,7 @@ static void gfx11_adds_opposite_signs_inexactly(void **state G_GNUC_UNUSED)
     assert_true(isnan(on_gfx11(1, NAN, 4)));
 }
 
-static void fnuz_floats_have_their_own_range(void **state G_GNUC_UNUSED)
+static void fnuz_floats_have_their_own_range(void **)
 {
     assert_true(sim_from_input(0x7f, TT_E4M3FNUZ) == 240);
     assert_true(sim_from_input(0x81, TT_E4M3FNUZ) == -0x1p-10F);
@@ -174,5 +174,5 @@ int main(void)
         cmocka_unit_test(gfx11_adds_opposite_signs_inexactly),
         cmocka_unit_test(fnuz_floats_have_their_own_range),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -84,12 +84,12 @@ static void is_caught(void **state)
     const struct plan plan =
         sample_plan(tt_problem_dense(130, 204, 330, TT_BF16, "nt"), fault->keys);
     g_autofree char *sound = product_ir(&plan);
-    g_autoptr(GRegex) regex = g_regex_new(fault->pattern, 0, 0, NULL);
-    g_autofree char *faulty = g_regex_replace(regex, sound, -1, 0, fault->replacement, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(fault->pattern, 0, 0, nullptr);
+    g_autofree char *faulty = g_regex_replace(regex, sound, -1, 0, fault->replacement, 0, nullptr);
     if (strcmp(sound, faulty) == 0)
         fail_msg("the kernel has nothing like %s", fault->pattern);
 
-    struct tt_error error = {0};
+    struct tt_error error = {};
     if (!simulate_product(&plan, sound, 0, &error))
         fail_msg("without the fault: %s", error.message);
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
@@ -105,5 +105,5 @@ int main(void)
         tests[i] = (struct CMUnitTest){
             .name = faults[i].name, .test_func = is_caught, .initial_state = (void *)&faults[i]};
     }
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -24,7 +24,7 @@ struct trial {
 static char *reference_path(const char *name)
 {
     const char *folder = g_getenv("TILETUNE_TEST_DATA");
-    return g_build_filename(folder ? folder : "", "reference", "amd", name, NULL);
+    return g_build_filename(folder ? folder : "", "reference", "amd", name, nullptr);
 }
 
 static int number(const json_t *object, const char *key)
@@ -96,7 +96,7 @@ static void visit(const struct trial *trial, int matrix, uint8_t *memory)
     const json_t *map = json_object_get(trial->maps, (const char *[]){"a", "b", "d", "d"}[matrix]);
     const size_t bytes = number(map, "bits") / 8, count = number(map, "count");
     for (size_t i = 0; i < trial->target->warp_threads * count; i++) {
-        int at[3] = {0};
+        int at[3] = {};
         apply_bases(json_object_get(map, "lane"), (int)(i / count), at);
         apply_bases(json_object_get(map, "elem"), (int)(i % count), at);
         uint8_t *place = memory + (size_t)matrix * MATRIX_BYTES + i / count * LANE_BYTES +
@@ -134,7 +134,7 @@ static char *kernel_of(const struct trial *trial)
                                "%%at%c = getelementptr [64 x [%d x i8]], ptr addrspace(1) %%base, "
                                "i32 %d, i32 %%lane\n",
                                'A' + matrix, LANE_BYTES, matrix);
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(nullptr);
     for (int i = 0; arguments[i]; i++) {
         const char *type = types[1 + i], *name = arguments[i];
         g_string_append_printf(list, "%s%s ", i ? "," : "", type);
@@ -160,7 +160,7 @@ static void run_trial(struct sim *sim, const struct trial *trial)
     const struct tt_launch launch = {
         .ctas = 1, .threads = trial->target->warp_threads, .word_count = 1, .words = {buffer}};
     g_autofree char *ir = kernel_of(trial);
-    struct tt_error error = {0};
+    struct tt_error error = {};
     if (!simulate_ir(sim, ir, "kernel", &launch, &error))
         fail_msg("%s on %s: %s", trial->columns[INTRINSIC], trial->target->name, error.message);
     visit(trial, D, memory);
@@ -173,12 +173,12 @@ static char **find_columns(const char *table, const struct target *target, const
         g_autofree char *start =
             g_strdup_printf("\n%s\t%s%s", target->name, name, overloaded ? ".v" : "\t");
         const char *found = strstr(table, start);
-        g_autofree char *line = found ? g_strndup(found + 1, strcspn(found + 1, "\n")) : NULL;
+        g_autofree char *line = found ? g_strndup(found + 1, strcspn(found + 1, "\n")) : nullptr;
         if (line)
             return g_strsplit(line, "\t", -1);
     }
     fail_msg("%s does not select on %s", name, target->name);
-    return NULL;
+    return nullptr;
 }
 
 static const json_t *find_maps(const json_t *file, const char *mnemonic)
@@ -190,7 +190,7 @@ static const json_t *find_maps(const json_t *file, const char *mnemonic)
             return maps;
     }
     fail_msg("no lane map of %s", mnemonic);
-    return NULL;
+    return nullptr;
 }
 
 /* Returns the number of instructions and types that were tried. */
@@ -202,7 +202,7 @@ static int try_target(const struct target *target, const json_t *file, const cha
     for (int i = 0; i < TT_DTYPE_COUNT * TT_DTYPE_COUNT * TT_DTYPE_COUNT; i++) {
         const struct types types = {i % TT_DTYPE_COUNT, i / TT_DTYPE_COUNT % TT_DTYPE_COUNT,
                                     i / TT_DTYPE_COUNT / TT_DTYPE_COUNT};
-        for (const struct instruction *row = NULL;
+        for (const struct instruction *row = nullptr;
              tt_dtype_bits(types.a) >= 8 && (row = instruction_next(target, family, types, row));) {
             g_autofree char *name = instruction_name(row, types, row->n_least);
             g_auto(GStrv) columns = find_columns(table, target, name);
@@ -218,10 +218,10 @@ static int try_target(const struct target *target, const json_t *file, const cha
     return trials;
 }
 
-static void every_instruction_agrees_with_the_published_maps(void **state G_GNUC_UNUSED)
+static void every_instruction_agrees_with_the_published_maps(void **)
 {
-    g_autofree char *path = reference_path("intrinsics.tsv"), *table = NULL;
-    if (!g_file_get_contents(path, &table, NULL, NULL)) {
+    g_autofree char *path = reference_path("intrinsics.tsv"), *table = nullptr;
+    if (!g_file_get_contents(path, &table, nullptr, nullptr)) {
         g_clear_pointer(&path, g_free);
         print_message("needs reference/amd in $TILETUNE_TEST_DATA\n");
         skip();
@@ -229,7 +229,7 @@ static void every_instruction_agrees_with_the_published_maps(void **state G_GNUC
     for (int i = 0; i < AMD_TARGET_COUNT; i++) {
         g_autofree char *name = g_strdup_printf("lane-maps/%s.json", amd_target(i)->name);
         g_autofree char *maps = reference_path(name);
-        json_t *file = json_load_file(maps, 0, NULL);
+        json_t *file = json_load_file(maps, 0, nullptr);
         assert_non_null(file);
         assert_true(try_target(amd_target(i), file, table) >= 8);
         json_decref(file);
@@ -241,5 +241,5 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_instruction_agrees_with_the_published_maps),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

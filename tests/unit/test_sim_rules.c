@@ -23,7 +23,7 @@ struct bench {
 static int set_up(void **state)
 {
     struct bench *bench = g_new0(struct bench, 1);
-    bench->sim = sim_new(target_find("sm_90", NULL), 1);
+    bench->sim = sim_new(target_find("sm_90", nullptr), 1);
     bench->launch = (struct tt_launch){
         .ctas = 1,
         .threads = 64,
@@ -236,7 +236,7 @@ static void ldmatrix_deals_out_rows_or_columns(void **state)
                         ".shared.b16 {$0, $1}, [$2];\", \"=r,=r,r\"(i32 %line)\n"
                         "%got = extractvalue {i32, i32} %both, 1\n"
                         "store i32 %got, ptr addrspace(1) %mine",
-                        NULL);
+                        nullptr);
         assert_runs(*state, body);
         for (int i = 0; i < 64; i++)
             assert_int_equal(elements[i], 64 + (transposed ? i % 8 * 8 + i / 8 : i));
@@ -255,7 +255,7 @@ static void moving_a_nan_keeps_its_bits(void **state)
 
 static uint32_t last_writer(uint32_t seed)
 {
-    struct bench bench = {.sim = sim_new(target_find("sm_90", NULL), seed),
+    struct bench bench = {.sim = sim_new(target_find("sm_90", nullptr), seed),
                           .launch = {.ctas = 1, .threads = 256, .word_count = 1}};
     bench.launch.words[0] = sim_allocate(bench.sim, BUFFER_BYTES);
     assert_runs(&bench, "store i32 %thread, ptr addrspace(1) %base");
@@ -264,7 +264,7 @@ static uint32_t last_writer(uint32_t seed)
     return thread;
 }
 
-static void the_seed_decides_the_order(G_GNUC_UNUSED void **state)
+static void the_seed_decides_the_order(void **)
 {
     uint32_t warps = 0;
     for (uint32_t seed = 0; seed < 8; seed++) {
@@ -391,7 +391,7 @@ static void assert_rounds(float (*widen)(uint16_t), uint16_t (*narrow)(float), u
     assert_int_equal(narrow(NAN), 0x7fff);
 }
 
-static void narrow_floats_round_to_nearest_even(G_GNUC_UNUSED void **state)
+static void narrow_floats_round_to_nearest_even(void **)
 {
     assert_true(sim_from_f16(0x3c00) == 1 && sim_from_f16(1) == 0x1p-24F);
     assert_true(sim_from_f16(0x7bff) == 65504 && sim_from_bf16(0xc040) == -3);
@@ -424,5 +424,5 @@ int main(void)
         cmocka_unit_test(the_seed_decides_the_order),
         cmocka_unit_test(narrow_floats_round_to_nearest_even),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

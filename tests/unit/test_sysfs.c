@@ -44,10 +44,10 @@ static void test_each_gpu_has_its_own_state(void **state)
     const char *root = ((struct scratch *)*state)->folder;
     expect(root, "0001:c1:00.0", 0, 0, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *path = g_build_filename(root, files[i][0], NULL);
+        g_autofree char *path = g_build_filename(root, files[i][0], nullptr);
         g_autofree char *folder = g_path_get_dirname(path);
         assert_int_equal(g_mkdir_with_parents(folder, 0700), 0);
-        assert_true(g_file_set_contents(path, files[i][1], -1, NULL));
+        assert_true(g_file_set_contents(path, files[i][1], -1, nullptr));
     }
     expect(root, "0001:c1:00.0", 2, 37, 750);
     expect(root, "0001:c1:00.1", 1, 0, 0);
@@ -58,5 +58,5 @@ static void test_each_gpu_has_its_own_state(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {scratch_test(test_each_gpu_has_its_own_state)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

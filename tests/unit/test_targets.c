@@ -11,8 +11,8 @@
 static bool assembles(const struct plan *plan, struct tt_error *error)
 {
     g_autoptr(GBytes) ptx = compile_product(plan, CODE_OBJECT, error);
-    g_autoptr(GBytes) binary = ptx ? assembler_run(plan->target, ptx, error) : NULL;
-    return binary != NULL;
+    g_autoptr(GBytes) binary = ptx ? assembler_run(plan->target, ptx, error) : nullptr;
+    return binary != nullptr;
 }
 
 static bool is_generated(const struct target *target, const struct instruction *row,
@@ -21,8 +21,8 @@ static bool is_generated(const struct target *target, const struct instruction *
     const struct config bare = {.family = (int)row->family,
                                 .instr_shape = {row->m, row->n_least, row->k},
                                 .warps_per_cta = {1, 1}};
-    struct rejection why = {0};
-    plan_make(&(struct plan){0}, target, problem, &bare, &why);
+    struct rejection why = {};
+    plan_make(&(struct plan){}, target, problem, &bare, &why);
     return why.rule != RULE_INSTRUCTION;
 }
 
@@ -38,7 +38,7 @@ static bool try_row(struct bench *bench, const struct instruction *row, unsigned
         .values = {.family = (int)row->family, .loader = (int)loader},
     };
     struct plan plan;
-    struct tt_error error = {0};
+    struct tt_error error = {};
     do {
         if (!cases_draw(bench->random, bench->target, &problem, &pins, &plan, &error))
             fail_msg("%s", error.message);
@@ -55,7 +55,7 @@ static bool try_row(struct bench *bench, const struct instruction *row, unsigned
 /* A row for f32 and other types is tried twice, since f32 has no other. */
 static void try_family(struct bench *bench, enum family family)
 {
-    enum loader loaders[LOADER_COUNT] = {0};
+    enum loader loaders[LOADER_COUNT] = {};
     int loader_count = 0, tried = 0;
     for (enum loader loader = 0; loader < LOADER_COUNT; loader++) {
         if (plan_has_loader(bench->target, family, loader))
@@ -103,10 +103,10 @@ int main(void)
     struct CMUnitTest tests[G_N_ELEMENTS(names)];
     static struct bench benches[G_N_ELEMENTS(names)]; /* their devices stay open until the end */
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        benches[i].target = target_find(names[i], NULL);
+        benches[i].target = target_find(names[i], nullptr);
         tests[i] = (struct CMUnitTest){.name = names[i],
                                        .test_func = kernels_assemble_and_verify,
                                        .initial_state = &benches[i]};
     }
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

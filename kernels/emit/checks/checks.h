@@ -27,8 +27,8 @@ static inline const char *check_kernel_name(enum check_kernel kernel)
 /* Values from {-1, 0, 1}, whose product is exact; or roughly normal ones. */
 enum check_data { CHECK_EXACT, CHECK_RANDOM, CHECK_DATA_COUNT };
 
-#define CHECK_ALPHA 1.25F
-#define CHECK_BETA (-0.5F)
+constexpr float CHECK_ALPHA = 1.25F;
+constexpr float CHECK_BETA = -0.5F;
 
 /* The words that describe one stored matrix, with the rows of a whole batch. */
 enum { MATRIX_ADDRESS, MATRIX_ROWS, MATRIX_COLUMNS, MATRIX_LD, MATRIX_WORDS };

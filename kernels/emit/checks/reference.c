@@ -8,8 +8,8 @@ enum {
     LINE = REFERENCE_TILE + SQUARE, /* sums, padded against bank conflicts */
     PANEL = DEPTH * LINE,
 };
-_Static_assert(CHECK_THREADS == SQUARES * SQUARES, "one square a thread");
-_Static_assert(sizeof(double) * 2 * PANEL <= REFERENCE_SHARED_BYTES, "room for both inputs");
+static_assert(CHECK_THREADS == SQUARES * SQUARES, "one square a thread");
+static_assert(sizeof(double) * 2 * PANEL <= REFERENCE_SHARED_BYTES, "room for both inputs");
 
 struct reference_tile {
     ir_value matrix;    /* in the batch */

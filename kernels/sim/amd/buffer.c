@@ -101,5 +101,5 @@ const struct sim_operation sim_amd_buffer_operations[] = {
     {"llvm.amdgcn.raw.ptr.buffer.load.i#", load, SIM_BY_THREAD, 0},
     {"llvm.amdgcn.raw.ptr.buffer.load.v#i32", load, SIM_BY_THREAD, 0},
     {"llvm.amdgcn.global.load.async.to.lds.b#", load_global_to_lds, SIM_BY_THREAD, 0},
-    {0},
+    {},
 };

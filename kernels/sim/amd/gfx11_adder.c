@@ -38,8 +38,8 @@ static inline floats add_two(floats sum, const float a[2], const floats b[2])
     const floats products[] = {a[0] * b[0], a[1] * b[1]};
     floats unit = binade(sum) * 0x1p-26F;
     for (int i = 0; i < 2; i++)
-        unit = larger(unit, binade(a[i] - (floats){0}) * binade(b[i]) * 0x1p-24F);
-    const floats divisor = larger(unit, FLT_MIN - (floats){0});
+        unit = larger(unit, binade(a[i] - (floats){}) * binade(b[i]) * 0x1p-24F);
+    const floats divisor = larger(unit, FLT_MIN - (floats){});
     const ints sign = (ints)sum & SIGN;
     const wrapping total = count_units(sum, sign, divisor) +
                            count_units(products[0], sign, divisor) +

@@ -110,7 +110,7 @@ static int element_place(const struct matrix *matrix, int element)
 /* A double holds every input, and every sum of integers, exactly. */
 static double decode(const uint8_t *element, enum tt_dtype dtype, int bytes)
 {
-    union sim_word word = {0};
+    union sim_word word = {};
     memcpy(&word, element, sizeof word); /* operands are followed by spare words */
     if (dtype == TT_BF16)
         return (union sim_word){.u32 = word.u32 << 16}.f32;
@@ -174,7 +174,7 @@ static void multiply_block(const double *a, const double *b, double *sums, int m
     enum { SIDE = 4, PAIRS = SIDE * SIDE / 2 };
     for (int corner = 0; corner < m * n / SIDE; corner += SIDE) {
         const int row = corner / n * SIDE, column = corner % n;
-        pair square[PAIRS] = {0};
+        pair square[PAIRS] = {};
         for (int step = 0; step < k; step++) {
             const pair *factors = (const pair *)&b[step * n + column];
 #pragma GCC unroll 8
@@ -216,7 +216,7 @@ static void require_plain(const struct product *product, int first_modifier)
     }
 }
 
-static void mfma(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void mfma(struct sim_thread *lanes, union sim_word *)
 {
     enum { CBSZ, ABID, BLGP };
     struct product product = read_operands(lanes);
@@ -230,7 +230,7 @@ static void mfma(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
 }
 
 /* Modifiers choose the inputs' types. Scales of constant 0 select the form that has none. */
-static void mfma_f8f6f4(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void mfma_f8f6f4(struct sim_thread *lanes, union sim_word *)
 {
     struct product product = read_operands(lanes);
     for (int input = A; input <= B; input++) {
@@ -258,7 +258,7 @@ static void require_repeated_inputs(const struct product *product)
     }
 }
 
-static void wmma(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void wmma(struct sim_thread *lanes, union sim_word *)
 {
     struct product product = read_operands(lanes);
     const bool integers = product.matrices[SUMS].dtype == TT_S32;
@@ -300,5 +300,5 @@ const struct sim_operation sim_amd_matrix_operations[] = {
     WMMA("i32.#x#x#.iu8", S8, S8, S32),
     FP8_PAIRS(WMMA, "f32.#x#x#", F32),
     FP8_PAIRS(WMMA, "f16.#x#x#", F16),
-    {0},
+    {},
 };

@@ -24,7 +24,7 @@ static void read_first_lane(struct sim_thread *lanes, union sim_word *operands)
 }
 
 /* Each lane names another by a byte address, as if the wave's values lay in an array. */
-static void permute_backward(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void permute_backward(struct sim_thread *lanes, union sim_word *)
 {
     enum { RESULT, ADDRESS, VALUE };
     const uint32_t count = lanes->sim->target->warp_threads;
@@ -66,7 +66,7 @@ static void wait_for_counts(struct sim_thread *thread, union sim_word *operands)
 }
 
 /* s_barrier itself orders no memory. */
-static void sync_workgroup(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void sync_workgroup(struct sim_thread *lanes, union sim_word *)
 {
     for (int lane = 0; lane < lanes->sim->target->warp_threads; lane++) {
         if (lanes[lane].unwaited_shared)
@@ -95,5 +95,5 @@ const struct sim_operation sim_amd_wave_operations[] = {
     {"llvm.amdgcn.sched.group.barrier", sim_ignore, SIM_BY_THREAD, 0},
     {"; fence", sim_ignore, SIM_BY_THREAD, 0},
     {"; keep %", sim_ignore, SIM_BY_THREAD, 0},
-    {0},
+    {},
 };

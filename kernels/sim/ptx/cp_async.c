@@ -23,7 +23,7 @@ static void start(struct sim_thread *thread, union sim_word *operands)
                source_bytes);
 }
 
-static void commit(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSED)
+static void commit(struct sim_thread *thread, union sim_word *)
 {
     sim_copies_commit(thread);
 }
@@ -42,5 +42,5 @@ const struct sim_operation sim_ptx_cp_async_operations[] = {
     {"cp.async.cg.shared.global.L2::#B" OPERANDS, start, SIM_BY_THREAD, 16},
     {"cp.async.commit_group", commit, SIM_BY_THREAD, 0},
     {"cp.async.wait_group %", wait_for_groups, SIM_BY_THREAD, 0},
-    {0},
+    {},
 };

@@ -42,7 +42,7 @@ void sim_operand_read(const struct sim_thread *thread, struct sim_operand *opera
                       uint64_t descriptor, int lines, bool k_major)
 {
     static const uint32_t spans[] = {SIM_SHARED_UNIT, 128, 64, 32};
-    static const uint64_t known_bits = UINT64_C(0xc0003fff3fff3fff);
+    constexpr uint64_t known_bits = UINT64_C(0xc0003fff3fff3fff);
     if (descriptor & ~known_bits)
         sim_fault(thread,
                   "descriptor 0x%016" G_GINT64_MODIFIER "x sets reserved bits or a base offset",

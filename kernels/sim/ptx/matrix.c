@@ -36,7 +36,7 @@ static uint16_t *element_of(uint16_t *const lines[SIDE], bool transposed, int la
     return transposed ? &lines[column][row] : &lines[row][column];
 }
 
-static void load_matrices(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void load_matrices(struct sim_thread *lanes, union sim_word *)
 {
     const bool transposed = lanes->site->operation->variant == TRANSPOSED;
     for (int matrix = 0, count = matrix_count(lanes); matrix < count; matrix++) {
@@ -49,7 +49,7 @@ static void load_matrices(struct sim_thread *lanes, union sim_word *unused G_GNU
     }
 }
 
-static void store_matrices(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void store_matrices(struct sim_thread *lanes, union sim_word *)
 {
     const bool transposed = lanes->site->operation->variant == TRANSPOSED;
     for (int matrix = 0, count = matrix_count(lanes); matrix < count; matrix++) {
@@ -70,5 +70,5 @@ const struct sim_operation sim_ptx_matrix_operations[] = {
     {"stmatrix.sync.aligned.m8n8.x#.shared.b16 [%], {...}", store_matrices, SIM_BY_WARP, AS_HELD},
     {"stmatrix.sync.aligned.m8n8.x#.trans.shared.b16 [%], {...}", store_matrices, SIM_BY_WARP,
      TRANSPOSED},
-    {0},
+    {},
 };

@@ -21,7 +21,7 @@ struct handle {
     uint32_t mark, index;
 };
 
-static const uint32_t handle_mark = 0x7fba441e;
+constexpr uint32_t handle_mark = 0x7fba441e;
 
 static struct handle *handle_at(const struct sim_thread *thread, struct sim_place place)
 {
@@ -192,5 +192,5 @@ const struct sim_operation sim_ptx_mbarrier_operations[] = {
     {"cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%], [%], %, [%]",
      copy_to_peer, SIM_BY_THREAD, 0},
     {"mapa.shared::cluster.u32 %, %, %", map_to_peer, SIM_BY_THREAD, 0},
-    {0},
+    {},
 };

@@ -65,7 +65,7 @@ static void require_shape(const struct sim_thread *lanes, int rows, int depth, e
         sim_fault(lanes, "%s has no shape m%dn8k%d", tt_dtype_name(dtype), rows, depth);
 }
 
-static void multiply(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void multiply(struct sim_thread *lanes, union sim_word *)
 {
     const int rows = lanes->site->numbers[0], depth = lanes->site->numbers[1];
     const int types = lanes->site->operation->variant;
@@ -78,11 +78,11 @@ static void multiply(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNU
     const int old_sums = b.first + b.count;
     sim_require_operands(lanes, old_sums + sums);
 
-    double a_values[MOST_K][MOST_ROWS] = {0}, b_values[MOST_K][MOST_ROWS] = {0};
+    double a_values[MOST_K][MOST_ROWS] = {}, b_values[MOST_K][MOST_ROWS] = {};
     gather(lanes, a, a_values);
     gather(lanes, b, b_values);
     for (int row = 0; row < rows; row++) {
-        double terms[COLUMNS] = {0};
+        double terms[COLUMNS] = {};
         for (int k = 0; k < depth; k++) {
 #pragma GCC unroll 8
             for (int column = 0; column < COLUMNS; column++)
@@ -113,5 +113,5 @@ const struct sim_operation sim_ptx_mma_operations[] = {
     MMA("s32.s8.u8.s32", TT_S8, TT_U8),
     MMA("s32.u8.s8.s32", TT_U8, TT_S8),
     MMA("s32.u8.u8.s32", TT_U8, TT_U8),
-    {0},
+    {},
 };

@@ -11,7 +11,7 @@ static void read_cta_count(struct sim_thread *thread, union sim_word *operands)
 }
 
 /* To nearest, with ties away from zero. */
-static void round_to_tf32(struct sim_thread *thread G_GNUC_UNUSED, union sim_word *operands)
+static void round_to_tf32(struct sim_thread *, union sim_word *operands)
 {
     const uint32_t last_bit = 1U << (tt_dtype_precision(TT_F32) - tt_dtype_precision(TT_TF32));
     operands[0].u32 =
@@ -31,7 +31,7 @@ static void require_whole_warp(const struct sim_thread *thread, uint32_t mask)
 
 enum { BY_INDEX, BUTTERFLY };
 
-static void shuffle(struct sim_thread *lanes, union sim_word *unused G_GNUC_UNUSED)
+static void shuffle(struct sim_thread *lanes, union sim_word *)
 {
     enum { RESULT, MASK, VALUE, SOURCE, BOUNDS, LANE_BITS = SIM_WARP_LANES - 1 };
     for (uint32_t lane = 0; lane < SIM_WARP_LANES; lane++) {
@@ -75,7 +75,7 @@ static void sync_threads(struct sim_thread *thread, union sim_word *operands)
     sim_sync_warps(thread, operands[0].u32, &warps);
 }
 
-static void arrive_in_cluster(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSED)
+static void arrive_in_cluster(struct sim_thread *thread, union sim_word *)
 {
     struct sim_cluster *cluster = &thread->sim->cluster;
     if (thread->warp->cluster_round)
@@ -85,7 +85,7 @@ static void arrive_in_cluster(struct sim_thread *thread, union sim_word *unused 
         sim_wake(&cluster->barrier_queue);
 }
 
-static void wait_for_cluster(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSED)
+static void wait_for_cluster(struct sim_thread *thread, union sim_word *)
 {
     struct sim_cluster *cluster = &thread->sim->cluster;
     if (!thread->warp->cluster_round)
@@ -132,13 +132,13 @@ static void set_registers(struct sim_thread *thread, union sim_word *operands)
  * start makes no difference: without the wait, not even a finished kernel's writes need be visible.
  */
 
-static void end_predecessor(struct sim_thread *issuer, struct sim_async *unused G_GNUC_UNUSED)
+static void end_predecessor(struct sim_thread *issuer, struct sim_async *)
 {
     issuer->sim->cluster.overlapping = false;
     sim_wake(&issuer->sim->cluster.predecessor_queue);
 }
 
-static void wait_for_predecessor(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSED)
+static void wait_for_predecessor(struct sim_thread *thread, union sim_word *)
 {
     struct sim_cluster *cluster = &thread->sim->cluster;
     if (!cluster->overlapping)
@@ -170,5 +170,5 @@ const struct sim_operation sim_ptx_thread_operations[] = {
     {"setmaxnreg.inc.sync.aligned.u32 %", set_registers, SIM_BY_WARPGROUP, ACQUIRE},
     {"griddepcontrol.launch_dependents", sim_ignore, SIM_BY_THREAD, 0},
     {"griddepcontrol.wait", wait_for_predecessor, SIM_BY_THREAD, 0},
-    {0},
+    {},
 };

@@ -96,7 +96,7 @@ static const struct tt_tensor_map *map_of(const struct sim_thread *thread, union
             return &launch->maps[i];
     }
     sim_fault(thread, "its operand is not one of the kernel's tensor maps");
-    return NULL;
+    return nullptr;
 }
 
 /* From the operands [map, {column, row}], or [map, {column, row, matrix}]. */
@@ -156,7 +156,7 @@ static void round_to_tf32(uint8_t *image, uint32_t bytes)
 {
     const int dropped = tt_dtype_precision(TT_F32) - tt_dtype_precision(TT_TF32);
     for (uint8_t *element = image; element < image + bytes; element += sizeof(float)) {
-        union sim_word word = {0};
+        union sim_word word = {};
         memcpy(&word, element, sizeof(float));
         if (isfinite(word.f32))
             word.u32 += (1U << (dropped - 1)) - 1 + (word.u32 >> dropped & 1);
@@ -244,7 +244,7 @@ static void store(struct sim_thread *thread, union sim_word *operands)
     copy_box(thread, box, store->image, SIM_WRITE);
 }
 
-static void commit_stores(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSED)
+static void commit_stores(struct sim_thread *thread, union sim_word *)
 {
     stores_of(thread)->commits++;
 }
@@ -254,7 +254,7 @@ static void wait_for_stores(struct sim_thread *thread, union sim_word *operands)
     sim_wait_for_groups(thread->sim, stores_of(thread), operands[0].u32);
 }
 
-static void fence(struct sim_thread *thread, union sim_word *unused G_GNUC_UNUSED)
+static void fence(struct sim_thread *thread, union sim_word *)
 {
     sim_shared_fence(thread);
 }
@@ -273,5 +273,5 @@ const struct sim_operation sim_ptx_tma_operations[] = {
     {"cp.async.bulk.commit_group", commit_stores, SIM_BY_THREAD, 0},
     {"cp.async.bulk.wait_group.read %", wait_for_stores, SIM_BY_THREAD, 0},
     {"fence.proxy.async.shared::cta", fence, SIM_BY_THREAD, 0},
-    {0},
+    {},
 };

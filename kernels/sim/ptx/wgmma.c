@@ -182,7 +182,7 @@ static void multiply_strip(double *sums, int columns, int depth, const float a[R
                            const float b[MOST_K][COLUMN_STEP])
 {
     for (int row = 0; row < ROWS; row++, sums += columns) {
-        float part[COLUMN_STEP] = {0};
+        float part[COLUMN_STEP] = {};
         for (int k = 0; k < depth; k++) {
 #pragma GCC unroll 8
             for (int column = 0; column < COLUMN_STEP; column++)
@@ -263,12 +263,12 @@ static void start(struct sim_thread *group, union sim_word *operands)
                      count < CONTROLS || !controls[B_TRANSPOSED].u32);
 }
 
-static void fence(struct sim_thread *group, union sim_word *unused G_GNUC_UNUSED)
+static void fence(struct sim_thread *group, union sim_word *)
 {
     state_of(group)->fenced = true;
 }
 
-static void commit(struct sim_thread *group, union sim_word *unused G_GNUC_UNUSED)
+static void commit(struct sim_thread *group, union sim_word *)
 {
     state_of(group)->queue.commits++;
 }
@@ -298,5 +298,5 @@ const struct sim_operation sim_ptx_wgmma_operations[] = {
     {"wgmma.commit_group.sync.aligned", commit, SIM_BY_WARPGROUP, 0},
     {"wgmma.wait_group.sync.aligned %", wait_for_groups, SIM_BY_WARPGROUP, 0},
     {"", collect, SIM_BY_THREAD, 0},
-    {0},
+    {},
 };

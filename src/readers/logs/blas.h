@@ -38,7 +38,8 @@ struct blas_call {
 struct blas_call blas_call_new(void);
 
 /* Names an obstacle, unless the call has one already. */
-void blas_call_exclude(struct blas_call *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void blas_call_exclude(struct blas_call *call, const char *format, ...);
 
 /* A type of data or of computing, in any library's words. One that we lack excludes the call. */
 enum tt_dtype blas_call_type(struct blas_call *call, const char *name);

@@ -17,8 +17,8 @@ static const char *const part_names[] = {"Adesc", "Bdesc", "Cdesc", "Ddesc", "co
 static char *find(char *line)
 {
     char *function = strstr(line, "[Trace][cublasLt");
-    char *end = function ? strstr(function, "Matmul] ") : NULL;
-    return end ? end + strlen("Matmul] ") : NULL;
+    char *end = function ? strstr(function, "Matmul] ") : nullptr;
+    return end ? end + strlen("Matmul] ") : nullptr;
 }
 
 static enum part part_named(const char *name)
@@ -34,7 +34,7 @@ static enum part part_named(const char *name)
 static void split(char *text, struct pairs parts[PART_COUNT])
 {
     enum part part = PART_CALL;
-    const char *key = text, *value = NULL;
+    const char *key = text, *value = nullptr;
     for (char mark = ' '; mark; text++) {
         text += strcspn(text, "=[] ");
         mark = *text;
@@ -50,7 +50,7 @@ static void split(char *text, struct pairs parts[PART_COUNT])
         if (mark == ']')
             part = PART_CALL;
         key = text + 1;
-        value = NULL;
+        value = nullptr;
     }
 }
 
@@ -138,7 +138,7 @@ static bool parse(char *text, struct blas_call *call, struct tt_error *error)
         pairs_init(&parts[part], error);
     split(text, parts);
     const struct pairs *compute = &parts[PART_COMPUTE], *result = &parts[PART_D];
-    if (!pairs_text(&parts[PART_CALL], "beta", NULL))
+    if (!pairs_text(&parts[PART_CALL], "beta", nullptr))
         return tt_fail(error, TT_BAD_INPUT, "the call ends before its beta; remove the line");
 
     read_matrix(call, parts, PART_A, &call->a);

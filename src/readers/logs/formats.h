@@ -4,7 +4,7 @@
 #include "src/readers/logs/blas.h"
 
 struct log_format {
-    /* Where in the line a call begins, or NULL. */
+    /* Where in the line a call begins, or null. */
     char *(*find)(char *line);
     /* Fills in a call from blas_call_new(), and may change the text. Fails with TT_BAD_INPUT. */
     bool (*parse)(char *text, struct blas_call *call, struct tt_error *error);

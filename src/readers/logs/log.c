@@ -43,9 +43,9 @@ static gboolean meaning_equal(gconstpointer a, gconstpointer b)
 static struct meaning *parse(const struct log_format *format, char *text, struct tt_error *error)
 {
     struct blas_call call = blas_call_new();
-    struct tt_problem problem = {0};
+    struct tt_problem problem = {};
     if (!format->parse(text, &call, error) || !blas_call_convert(&call, &problem, error))
-        return NULL;
+        return nullptr;
     const size_t obstacle_bytes = strlen(call.obstacle) + 1;
     struct meaning *meaning = g_malloc0(sizeof *meaning + obstacle_bytes);
     meaning->weight = call.count;
@@ -63,7 +63,7 @@ static const struct meaning *recall(struct log *log, const struct log_format *fo
         return meaning;
     meaning = parse(format, text, error);
     if (!meaning)
-        return NULL;
+        return nullptr;
     if (g_hash_table_size(log->meanings) == MAX_MEANINGS)
         g_hash_table_remove_all(log->meanings);
     meaning->digest = wanted.digest;
@@ -86,12 +86,12 @@ static bool count(struct intake *intake, const struct meaning *meaning, struct t
 static bool read_call(struct log *log, const struct log_format *format, char *text, bool is_ended,
                       struct tt_error *error)
 {
-    g_autofree struct meaning *fresh = format->repeats ? NULL : parse(format, text, error);
+    g_autofree struct meaning *fresh = format->repeats ? nullptr : parse(format, text, error);
     const struct meaning *meaning = format->repeats ? recall(log, format, text, error) : fresh;
     if (!meaning && !is_ended) {
         tt_error_prefix(error, "the last line is cut short");
         intake_leave_out(log->intake, 1, error->message);
-        *error = (struct tt_error){0};
+        *error = (struct tt_error){};
         return true;
     }
     if (!is_ended)
@@ -140,9 +140,9 @@ static bool read_pieces(struct log *log, struct text_file *file, struct tt_error
 
 bool log_read(struct intake *intake, struct text_file *file, struct tt_error *error)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     g_autoptr(GHashTable) meanings =
-        g_hash_table_new_full(meaning_hash, meaning_equal, g_free, NULL);
+        g_hash_table_new_full(meaning_hash, meaning_equal, g_free, nullptr);
     if (intake->options->given & ~FIELD_BIT(FIELD_BATCH_INVARIANT))
         intake_note(intake, "a log's calls are read as they were made, whatever the options say");
     return read_pieces(&(struct log){intake, line, meanings}, file, error);

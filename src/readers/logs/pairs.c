@@ -43,7 +43,7 @@ const char *pairs_text(const struct pairs *pairs, const char *key, const char *f
 
 int64_t pairs_number(const struct pairs *pairs, const char *key, int64_t most, int64_t fallback)
 {
-    const char *text = pairs_text(pairs, key, NULL);
+    const char *text = pairs_text(pairs, key, nullptr);
     int64_t number = fallback;
     if (text)
         number_parse(key, text, 0, most, &number, first_failure(pairs->error));
@@ -55,10 +55,10 @@ int64_t pairs_number(const struct pairs *pairs, const char *key, int64_t most, i
 
 bool pairs_factor(const struct pairs *pairs, const char *key, double neutral)
 {
-    const char *text = pairs_text(pairs, key, NULL);
+    const char *text = pairs_text(pairs, key, nullptr);
     if (!text)
         return false;
-    char *end = NULL;
+    char *end = nullptr;
     return g_ascii_strtod(text, &end) != neutral || end == text;
 }
 

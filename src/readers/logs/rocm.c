@@ -34,7 +34,7 @@ static bool is_product(const char *function)
         "gemm_batched_ex",
         "gemm_strided_batched",
         "gemm_strided_batched_ex",
-        NULL,
+        nullptr,
     };
     return g_strv_contains(products, function);
 }
@@ -93,7 +93,7 @@ static void read_matrices(struct blas_call *call, const struct pairs *pairs, con
 static void read_compute(struct blas_call *call, const struct pairs *pairs,
                          enum rocm_library library)
 {
-    const char *name = pairs_text(pairs, "compute_type", NULL);
+    const char *name = pairs_text(pairs, "compute_type", nullptr);
     if (name)
         call->compute = blas_call_type(call, g_str_has_prefix(name, "c_") ? name + 2 : name);
     else if (library == ROCM_ROCBLAS && call->a.dtype == TT_F16)

@@ -19,10 +19,10 @@ static char *find_program(char *line, const char *name)
 {
     char *program = strstr(line, name);
     if (!program || line[strspn(line, blanks)] == '#')
-        return NULL;
+        return nullptr;
     const char *after = program + strlen(name);
     after += strspn(after, blanks);
-    return is_option(after) || strcmp(after, "\\") == 0 ? program : NULL;
+    return is_option(after) || strcmp(after, "\\") == 0 ? program : nullptr;
 }
 
 static char *find(char *line)
@@ -34,9 +34,10 @@ static char *find(char *line)
 /* An option that no value follows is a flag, and gets an empty one. */
 static void split_options(struct pairs *pairs, char *text)
 {
-    const char *option = NULL;
-    char *rest = NULL;
-    for (char *word = strtok_r(text, blanks, &rest); word; word = strtok_r(NULL, blanks, &rest)) {
+    const char *option = nullptr;
+    char *rest = nullptr;
+    for (char *word = strtok_r(text, blanks, &rest); word;
+         word = strtok_r(nullptr, blanks, &rest)) {
         if (is_option(word)) {
             char *value = word + strspn(word, "-");
             option = strsep(&value, "=");

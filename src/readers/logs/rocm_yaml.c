@@ -14,7 +14,7 @@ static char *find(char *line)
     char *item = strstr(line, "- {");
     const bool is_call = item && !memchr(line, '#', (size_t)(item - line)) &&
                          (strstr(item, "function: matmul") || strstr(item, "rocblas_function:"));
-    return is_call ? item + strlen("- ") : NULL;
+    return is_call ? item + strlen("- ") : nullptr;
 }
 
 /* Appends the keys and values of the map, in turn. */
@@ -57,7 +57,8 @@ static bool parse(char *text, struct blas_call *call, struct tt_error *error)
     for (guint i = 0; i + 1 < scalars->len; i += 2)
         rocm_add(&pairs, scalars->pdata[i], scalars->pdata[i + 1]);
     return rocm_read(
-        &pairs, pairs_text(&pairs, "rocblas_function", NULL) ? ROCM_ROCBLAS : ROCM_HIPBLASLT, call);
+        &pairs, pairs_text(&pairs, "rocblas_function", nullptr) ? ROCM_ROCBLAS : ROCM_HIPBLASLT,
+        call);
 }
 
 const struct log_format rocm_yaml_format = {find, parse, .repeats = true};

@@ -19,11 +19,11 @@ static char *find(char *line)
     char *name = strstr(line, marker);
     /* Verbose tuning speaks of "GemmTunableOp_Half_TN(tn_8_8_8)", once for each candidate. */
     if (!name || memchr(name, '(', strcspn(name, separators)))
-        return NULL;
+        return nullptr;
     const char *end = name;
     while (name > line && g_ascii_isalpha(name[-1]))
         name--;
-    return name < end ? name : NULL;
+    return name < end ? name : nullptr;
 }
 
 /* Takes a type from the start of `*names`. Those of fp8 have an underscore of their own. */
@@ -47,7 +47,7 @@ static void read_types(struct blas_call *call, char *names, bool is_scaled)
     call->compute = tt_dtype_default_accumulator(call->a.dtype);
 }
 
-/* Gives the next words of `*rest` these names, which end with NULL. */
+/* Gives the next words of `*rest` these names, which end with null. */
 static void name_words(struct pairs *pairs, char **rest, const char *const *names)
 {
     for (; *names; names++)
@@ -56,13 +56,13 @@ static void name_words(struct pairs *pairs, char **rest, const char *const *name
 
 static void split_parameters(struct pairs *pairs, char *rest)
 {
-    name_words(pairs, &rest, (const char *[]){"transposes", "m", "n", "k", NULL});
+    name_words(pairs, &rest, (const char *[]){"transposes", "m", "n", "k", nullptr});
     while (rest) {
         const char *label = strsep(&rest, "_");
         if (strcmp(label, "ld") == 0)
-            name_words(pairs, &rest, (const char *[]){"lda", "ldb", "ldc", NULL});
+            name_words(pairs, &rest, (const char *[]){"lda", "ldb", "ldc", nullptr});
         else
-            name_words(pairs, &rest, (const char *[]){label, NULL});
+            name_words(pairs, &rest, (const char *[]){label, nullptr});
     }
 }
 
@@ -86,7 +86,7 @@ static bool read_sizes(struct blas_call *call, const struct pairs *pairs, bool i
 static bool parse(char *text, struct blas_call *call, struct tt_error *error)
 {
     static const char *const operations[] = {"Gemm", "GemmAndBias", "GemmStridedBatched",
-                                             "ScaledGemm", NULL};
+                                             "ScaledGemm", nullptr};
     char *types = strstr(text, marker);
     *types = '\0';
     if (!g_strv_contains(operations, text)) {

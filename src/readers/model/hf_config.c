@@ -20,7 +20,7 @@ const json_t *hf_member(const json_t *object, const char *keys)
         if (value && !json_is_null(value))
             return value;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *hf_word(const json_t *object, const char *keys)

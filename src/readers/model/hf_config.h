@@ -24,13 +24,13 @@ struct hf_config {
 
 struct hf_config hf_config_of(const json_t *root, struct tt_error *error);
 
-/* The value of the first of the space-separated `keys` that `object` has, or NULL. */
+/* The value of the first of the space-separated `keys` that `object` has, or null. */
 const json_t *hf_member(const json_t *object, const char *keys);
 
 /* The same as a string; "" if it is none. */
 const char *hf_word(const json_t *object, const char *keys);
 
-/* The language model's value, or else the root's, or NULL. */
+/* The language model's value, or else the root's, or null. */
 const json_t *hf_inherited(const struct hf_config *config, const char *keys);
 
 /* Values of the language model, or `fallback`. A size is 1 after a failure, so it can divide. */

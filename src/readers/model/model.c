@@ -29,8 +29,9 @@ static bool read_text(struct text_file *file, GString *text, struct tt_error *er
 static json_t *parse_json(const GString *text, const char *path, struct tt_error *error)
 {
     g_autoptr(GRegex) non_finite =
-        g_regex_new("(?<=[\\s:,[])(-?Infinity|NaN)(?=[\\s,\\]}])", G_REGEX_RAW, 0, NULL);
-    g_autofree char *json = g_regex_replace_literal(non_finite, text->str, -1, 0, "null", 0, NULL);
+        g_regex_new("(?<=[\\s:,[])(-?Infinity|NaN)(?=[\\s,\\]}])", G_REGEX_RAW, 0, nullptr);
+    g_autofree char *json =
+        g_regex_replace_literal(non_finite, text->str, -1, 0, "null", 0, nullptr);
     json_error_t failure;
     json_t *root = json_loads(json, JSON_DECODE_INT_AS_REAL, &failure);
     if (!root)
@@ -55,7 +56,8 @@ static bool add_products(struct intake *intake, const json_t *root, struct tt_er
 bool model_read(struct intake *intake, struct text_file *file, struct tt_error *error)
 {
     intake->has_model = true;
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_auto_t *root = read_text(file, text, error) ? parse_json(text, file->path, error) : NULL;
+    g_autoptr(GString) text = g_string_new(nullptr);
+    json_auto_t *root =
+        read_text(file, text, error) ? parse_json(text, file->path, error) : nullptr;
     return root && (add_products(intake, root, error) || tt_error_prefix(error, "%s", file->path));
 }

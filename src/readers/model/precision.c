@@ -34,7 +34,7 @@ static uint32_t scale_step(const json_t *operand, const char *by_vector, uint32_
     return says(operand, "strategy", "tensor") ? TT_SCALE : 0;
 }
 
-/* Returns the obstacle, or NULL. */
+/* Returns the obstacle, or null. */
 static const char *read_compressed_tensors(const json_t *quantisation, struct precision *precision)
 {
     const json_t *groups = hf_member(quantisation, "config_groups");
@@ -51,17 +51,17 @@ static const char *read_compressed_tensors(const json_t *quantisation, struct pr
         return "weight-only quantisation";
     if (says(weights, "strategy", "block"))
         return block_scales;
-    return weight_step && input_step ? NULL : "grouped, asymmetric or 4-bit quantisation";
+    return weight_step && input_step ? nullptr : "grouped, asymmetric or 4-bit quantisation";
 }
 
 static void read_scheme(const json_t *quantisation, struct precision *precision)
 {
     const char *method = hf_word(quantisation, "quant_method quant_algo");
-    const char *obstacle = NULL;
+    const char *obstacle = nullptr;
     precision->quantised = TT_E4M3;
     if (strcmp(method, "fp8") == 0) {
         precision->scales = TT_SCALE;
-        obstacle = hf_member(quantisation, "weight_block_size") ? block_scales : NULL;
+        obstacle = hf_member(quantisation, "weight_block_size") ? block_scales : nullptr;
     } else if (strcmp(method, "fbgemm_fp8") == 0) {
         precision->scales = TT_ROW_SCALE | TT_COLUMN_SCALE;
     } else if (strcmp(method, "compressed-tensors") == 0) {

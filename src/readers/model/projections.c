@@ -19,7 +19,7 @@ struct block {
     int64_t layers;
     enum tt_dtype dtype;
     bool is_quantised, is_kn;
-    const char *obstacle; /* NULL if the projections can be problems */
+    const char *obstacle; /* Null if the projections can be problems */
 };
 
 static bool has(const struct block *block, enum trait trait)
@@ -78,7 +78,7 @@ static void add(const struct block *block, const char *name, int64_t n, int64_t 
 {
     if (block->layers == 0 || block->error->status != TT_OK)
         return;
-    g_autofree char *group = g_strconcat(block->prefix, name, NULL);
+    g_autofree char *group = g_strconcat(block->prefix, name, nullptr);
     g_autofree char *label = g_strdup_printf("%s (n=%" PRId64 " k=%" PRId64 ")", group, n, k);
     if (MIN(n, k) < 1 || MAX(n, k) > TT_MAX_DIMENSION) {
         tt_fail(block->error, TT_BAD_INPUT, "%s has a size outside 1 to %d", label,
@@ -86,7 +86,7 @@ static void add(const struct block *block, const char *name, int64_t n, int64_t 
         return;
     }
     if (block->obstacle) {
-        g_autofree char *obstacle = g_strconcat(block->obstacle, " in ", label, NULL);
+        g_autofree char *obstacle = g_strconcat(block->obstacle, " in ", label, nullptr);
         leave_out(block, obstacle);
         return;
     }
@@ -168,7 +168,8 @@ static struct block inner(struct block block, const char *prefix, int64_t layers
     block.layers = layers;
     block.is_quantised = is_quantised;
     block.is_kn = is_unfused(&block) && has(&block, TRAIT_KN_WEIGHTS);
-    block.obstacle = is_quantised && *block.precision->obstacle ? block.precision->obstacle : NULL;
+    block.obstacle =
+        is_quantised && *block.precision->obstacle ? block.precision->obstacle : nullptr;
     return block;
 }
 

@@ -113,7 +113,7 @@ int hipblasLtCreate(void **handle)
     return 0;
 }
 
-int hipblasLtGetVersion(G_GNUC_UNUSED void *handle, int *version)
+int hipblasLtGetVersion([[maybe_unused]] void *handle, int *version)
 {
     ENTER();
     *version = double_version() >= 70000000 ? 100100 : 1000;
@@ -188,8 +188,8 @@ int hipblasLtMatrixLayoutDestroy(void *layout)
     return 0;
 }
 
-int hipblasLtMatmulAlgoGetHeuristic(G_GNUC_UNUSED void *handle, void *operation, void *a,
-                                    G_GNUC_UNUSED void *b, void *c, void *d, void *preference,
+int hipblasLtMatmulAlgoGetHeuristic([[maybe_unused]] void *handle, void *operation, void *a,
+                                    [[maybe_unused]] void *b, void *c, void *d, void *preference,
                                     int most, void *results, int *count)
 {
     ENTER();
@@ -213,7 +213,7 @@ static struct matrix placed(const void *layout, uint64_t address, int64_t operat
     return matrix;
 }
 
-int hipblasLtMatmul(G_GNUC_UNUSED void *handle, void *operation, const void *alpha, uint64_t a,
+int hipblasLtMatmul([[maybe_unused]] void *handle, void *operation, const void *alpha, uint64_t a,
                     void *a_layout, uint64_t b, void *b_layout, const void *beta, uint64_t c,
                     void *c_layout, uint64_t d, void *d_layout, const void *algorithm,
                     uint64_t workspace, size_t workspace_bytes, void *stream)
@@ -307,7 +307,7 @@ int rocblas_gemm_strided_batched_ex(void *handle, int a_operation, int b_operati
         .c = MATRIX(c, m, n, AS_STORED),
         .alpha = *(const float *)alpha,
         .beta = *(const float *)beta,
-        .us = us ? g_ascii_strtod(us, NULL) : 16,
+        .us = us ? g_ascii_strtod(us, nullptr) : 16,
     };
     return queue(library->stream, &product, &library->loaded);
 }

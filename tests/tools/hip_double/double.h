@@ -31,7 +31,7 @@ struct hip_engine {
     bool (*run)(void *kernel, const struct tt_launch *launch, struct tt_error *error);
 };
 
-extern const struct hip_engine hip_engine __attribute__((weak));
+[[gnu::weak]] extern const struct hip_engine hip_engine;
 
 /* As HIP finds it: the section headers come last. */
 static inline size_t elf_bytes(const void *image)
@@ -54,11 +54,11 @@ int double_enter(const char *function);
 
 #define REQUIRE(condition) ((condition) ? (void)0 : double_abort(__func__, #condition))
 
-_Noreturn void double_abort(const char *function, const char *condition);
+[[noreturn]] void double_abort(const char *function, const char *condition);
 
 int double_version(void);
 
-/* The host's view of device memory, or NULL if nothing is behind it. */
+/* The host's view of device memory, or null if nothing is behind it. */
 void *double_map(uint64_t address, uint64_t bytes);
 
 bool double_is_capturing(void);

@@ -17,7 +17,8 @@ TT_HIP_FUNCTIONS(X)
 enum { KERNEL_US = 10, LARGE_BYTES = 128 << 20, NOT_FOUND = 500 };
 
 /* Buffers with no memory behind them lie from here on, this far apart. */
-static const uint64_t hollow_start = UINT64_C(0x5ee) << 48, hollow_step = UINT64_C(1) << 38;
+constexpr uint64_t hollow_start = UINT64_C(0x5ee) << 48;
+constexpr uint64_t hollow_step = UINT64_C(1) << 38;
 
 struct module {
     const void *image;
@@ -36,7 +37,7 @@ struct event {
 };
 
 static struct {
-    GStrv gpus; /* NULL before hipInit() */
+    GStrv gpus; /* Null before hipInit() */
     int visible[8], count, current;
     GHashTable *handles; /* the live ones, each with the name of its kind */
     GArray *recording;   /* of struct node */
@@ -53,10 +54,11 @@ static const char *setting(const char *name, const char *otherwise)
 
 static char *path_of(const char *name)
 {
-    return g_build_filename(setting("DOUBLE_FOLDER", "."), name, NULL);
+    return g_build_filename(setting("DOUBLE_FOLDER", "."), name, nullptr);
 }
 
-G_GNUC_PRINTF(1, 2) static void note(const char *format, ...)
+[[gnu::format(printf, 1, 2)]]
+static void note(const char *format, ...)
 {
     static FILE *log;
     if (!log) {
@@ -78,20 +80,20 @@ void double_abort(const char *function, const char *condition)
     abort();
 }
 
-/* What $DOUBLE_FAIL has after this name, or NULL. */
+/* What $DOUBLE_FAIL has after this name, or null. */
 static const char *failure_of(const char *name)
 {
     const char *failure = g_getenv("DOUBLE_FAIL");
-    const char *space = failure ? strchr(failure, ' ') : NULL;
+    const char *space = failure ? strchr(failure, ' ') : nullptr;
     return space && failure + strlen(name) == space && g_str_has_prefix(failure, name) ? space + 1
-                                                                                       : NULL;
+                                                                                       : nullptr;
 }
 
 int double_enter(const char *function)
 {
     note("%s", function);
     REQUIRE(hip.gpus || g_str_equal(function, "hipInit"));
-    return failure_of(function) ? (int)g_ascii_strtoll(failure_of(function), NULL, 10) : 0;
+    return failure_of(function) ? (int)g_ascii_strtoll(failure_of(function), nullptr, 10) : 0;
 }
 
 static void *issue(void *handle, const char *kind)
@@ -125,7 +127,7 @@ int hipInit(unsigned flags)
     if (hip.gpus)
         return 0;
     hip.gpus = g_strsplit(setting("DOUBLE_GPUS", "gfx942:sramecc+:xnack-"), " ", 0);
-    hip.handles = g_hash_table_new(NULL, NULL);
+    hip.handles = g_hash_table_new(nullptr, nullptr);
     const char *chosen = g_getenv("HIP_VISIBLE_DEVICES");
     for (int i = 0; hip.gpus[i]; i++) {
         if (!chosen || strchr(chosen, '0' + i))
@@ -134,14 +136,14 @@ int hipInit(unsigned flags)
     return hip.count ? 0 : TT_DRIVER_NO_DEVICE;
 }
 
-const char *hipGetErrorString(G_GNUC_UNUSED int code)
+const char *hipGetErrorString([[maybe_unused]] int code)
 {
     return "as was asked";
 }
 
 int double_version(void)
 {
-    return (int)g_ascii_strtoll(setting("DOUBLE_VERSION", "70125424"), NULL, 10);
+    return (int)g_ascii_strtoll(setting("DOUBLE_VERSION", "70125424"), nullptr, 10);
 }
 
 int hipRuntimeGetVersion(int *version)
@@ -263,7 +265,7 @@ int hipStreamSynchronize(void *stream)
 
 bool double_is_capturing(void)
 {
-    return hip.recording != NULL;
+    return hip.recording != nullptr;
 }
 
 void double_queue(void *stream, double (*run)(const void *work), const void *work, size_t bytes)
@@ -287,7 +289,7 @@ static bool is_hollow(uint64_t address)
 
 void *double_map(uint64_t address, uint64_t bytes)
 {
-    return is_hollow(address) ? NULL : hip_engine.map(address, bytes);
+    return is_hollow(address) ? nullptr : hip_engine.map(address, bytes);
 }
 
 int hipMalloc(uint64_t *address, size_t bytes)
@@ -348,9 +350,9 @@ int hipModuleLoadData(void **handle, const void *image)
     REQUIRE(header->e_machine == EM_AMDGPU && header->e_type == ET_DYN);
     struct module *module = g_new0(struct module, 1);
     *module = (struct module){.image = image, .digest = digest_of(image)};
-    g_autofree char *name = g_strconcat(module->digest, ".co", NULL), *path = path_of(name);
+    g_autofree char *name = g_strconcat(module->digest, ".co", nullptr), *path = path_of(name);
     g_file_set_contents_full(path, image, (gssize)elf_bytes(image), G_FILE_SET_CONTENTS_CONSISTENT,
-                             0644, NULL);
+                             0644, nullptr);
     *handle = issue(module, "module");
     return 0;
 }
@@ -360,7 +362,7 @@ int hipModuleGetFunction(void **function, void *handle, const char *name)
     ENTER();
     struct module *module = handle;
     REQUIRE(is(module, "module") && !module->name);
-    g_autofree char *descriptor = g_strconcat(name, ".kd", NULL);
+    g_autofree char *descriptor = g_strconcat(name, ".kd", nullptr);
     if (!memmem(module->image, elf_bytes(module->image), descriptor, strlen(descriptor) + 1))
         return NOT_FOUND;
     module->name = g_strdup(name);
