@@ -349,6 +349,15 @@ static bool read_signature(const struct pass *pass, struct sim_signature *signat
     return true;
 }
 
+/* The JIT then has no frames to register with the process's unwinder. */
+static void forbid_unwinding(const struct pass *pass, LLVMValueRef function)
+{
+    static const char name[] = "nounwind";
+    const unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(pass->context, kind, 0));
+}
+
 static void add_entry(const struct pass *pass)
 {
     LLVMTypeRef takes = pass->pointer;
@@ -362,6 +371,8 @@ static void add_entry(const struct pass *pass)
     for (unsigned i = 0; i < count; i++)
         arguments[i] = LLVMBuildLoad2(pass->builder, LLVMTypeOf(LLVMGetParam(pass->kernel, i)),
                                       word_at(pass, LLVMGetParam(entry, 0), i), "");
+    forbid_unwinding(pass, entry);
+    forbid_unwinding(pass, pass->kernel);
     LLVMSetFunctionCallConv(pass->kernel, LLVMCCallConv);
     LLVMSetLinkage(pass->kernel, LLVMInternalLinkage);
     LLVMBuildCall2(pass->builder, LLVMGlobalGetValueType(pass->kernel), pass->kernel, arguments,
