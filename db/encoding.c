@@ -42,8 +42,8 @@ static const struct member problem_members[] = {
     {},
 };
 
-enum { TAGS_PER_KNOB = 4 };
-static_assert((int)KNOB_MAX_LENGTH <= TAGS_PER_KNOB && KNOB_COUNT * TAGS_PER_KNOB <= UINT8_MAX);
+constexpr int TAGS_PER_KNOB = 4;
+static_assert(KNOB_MAX_LENGTH <= TAGS_PER_KNOB && KNOB_COUNT * TAGS_PER_KNOB <= UINT8_MAX);
 
 static const struct member config_members[] = {
 #define X(id, key, kind, length, least, most, help) \

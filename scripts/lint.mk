@@ -47,15 +47,20 @@ lint-shell:
 lint-types: $(SOURCES:%.c=$(LINT)/%.types) $(VENV)/complete
 	$(call announce,types,Python)$(VENV)/bin/mypy --cache-dir $(LINT)/mypy $(PYTHON_SOURCES)
 
+# Clang 22's analyser does not know C23's va_start(). It takes most of the linters' time, so each
+# function gets a fifth of the usual budget of states.
+ANALYSER_FLAGS := -D__builtin_c23_va_start=__builtin_va_start \
+                  -Xclang -analyzer-config -Xclang max-nodes=45000
+
 $(LINT)/%.tidy: %.c .clang-tidy $(LINT_INPUTS)
 	$(call announce,tidy,$<)$(CLANG_TIDY) --quiet $< -- \
 	    $(SOURCE_FLAGS) $(TEST_FLAGS) $(DIGEST_FLAGS) $(WARNINGS) -idirafter kernels/runtime \
-	    -fno-caret-diagnostics
+	    $(ANALYSER_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-# Compiled in full, since some warnings come from the optimiser.
+# The optimiser's warnings show in the build itself, which CI makes with -Werror.
 $(LINT)/%.types: %.c $(LINT_INPUTS)
-	$(call announce,types,$<)$(COMPILE) -g0 $(DIGEST_FLAGS) $(STRICT_WARNINGS) -S -o /dev/null $<
+	$(call announce,types,$<)$(COMPILE) $(DIGEST_FLAGS) $(STRICT_WARNINGS) -fsyntax-only $<
 	@mkdir -p $(@D) && touch $@
 
 .PHONY: python-tools

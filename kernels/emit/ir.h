@@ -130,7 +130,7 @@ ir_value ir_asm(struct ir *ir, const char *text, const char *constraints, ir_typ
 /* Control flow. The C block after these macros runs once, and emits the body. */
 #define IR_IF(ir, condition) IR_IF_WITH(ir, condition, G_PASTE(open_, __LINE__))
 #define IR_IF_WITH(ir, condition, open) \
-    for (bool open = ir_if_begin(ir, condition); open; (open) = ir_if_end(ir))
+    for (bool(open) = ir_if_begin(ir, condition); open; (open) = ir_if_end(ir))
 
 /* for (loop.index = begin; loop.index < end; loop.index += step) */
 #define IR_FOR(ir, loop, begin, end, step)                                               \

@@ -12,8 +12,9 @@ EMIT = ("emit", "256x256x256", "--target", "gfx1200", "family=wmma", "block=64,6
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_problem_is_tuned_queried_and_exported(tiletune: Tiletune, target: str) -> None:
     device = ("--device", f"sim:{target}")
-    tiletune("tune", "512x512x512", "--effort", "quick", *device)
-    (row,) = tiletune.json("query", "512x512x512", *device)
+    shape = "512x512x512" if target == "gfx942" else "128x192x128"  # the larger takes seconds
+    tiletune("tune", shape, "--effort", "quick", *device)
+    (row,) = tiletune.json("query", shape, *device)
     assert row["source"] == "estimated"
     assert row["config"]["family"] == ("mfma" if target.startswith("gfx9") else "wmma")
     table = json.dumps(json.loads(tiletune("export", *device).stdout))
