@@ -83,5 +83,5 @@ $(TRITON_3_6)/complete: tests/cli/requirements-triton-3.6.txt
 $(TRITON)/complete $(TRITON_3_6)/complete:
 	@echo "Installing $< in $(@D) (up to 1 GB)"
 	@$(PYTHON) -m venv --clear $(@D)
-	@$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
 	@touch $@

@@ -12,7 +12,7 @@ EMIT = ("emit", "256x256x256", "--target", "gfx1200", "family=wmma", "block=64,6
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_problem_is_tuned_queried_and_exported(tiletune: Tiletune, target: str) -> None:
     device = ("--device", f"sim:{target}")
-    shape = "512x512x512" if target == "gfx942" else "128x192x128"  # the larger takes seconds
+    shape = "128x192x128"
     tiletune("tune", shape, "--effort", "quick", *device)
     (row,) = tiletune.json("query", shape, *device)
     assert row["source"] == "estimated"

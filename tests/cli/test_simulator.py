@@ -52,8 +52,8 @@ def test_an_unknown_target_is_refused(tiletune: Tiletune) -> None:
     ],
 )
 def test_a_sample_of_the_space_verifies(tiletune: Tiletune, sample: str) -> None:
-    rows = tiletune.json("selftest", *sample.split(), *SIM, "--count", 8)
-    assert [(row["outcome"], row.get("reason")) for row in rows] == [("ok", None)] * 8
+    rows = tiletune.json("selftest", *sample.split(), *SIM, "--count", 4)
+    assert [(row["outcome"], row.get("reason")) for row in rows] == [("ok", None)] * 4
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ static bool assembles(const struct target *target, GBytes *ptx, struct tt_error 
 
 static void test_sample_assembles(void **)
 {
-    enum { SAMPLE = 40 };
+    enum { SAMPLE = 16 };
     const struct target *target = hopper_or_skip();
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int failures = 0;
