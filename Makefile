@@ -142,7 +142,7 @@ check-unit: $(UNIT_TESTS)
 # GLib's slice allocator would hide leaks and overruns from ASan.
 sanitize:
 	@G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) $(JOBS) check-unit \
-	    BUILD=$(BUILD)/sanitize DEPS=$(DEPS) CFLAGS='-O1 -g1 $(SANITIZERS)'
+	    BUILD=$(BUILD)/sanitize DEPS=$(DEPS) CFLAGS='-Og -g1 $(SANITIZERS)'
 
 run-demo: $(BUILD)/tiletune
 	@scripts/demo.sh $< $(BUILD)/demo

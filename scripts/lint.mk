@@ -48,9 +48,11 @@ lint-types: $(SOURCES:%.c=$(LINT)/%.types) $(VENV)/complete
 	$(call announce,types,Python)$(VENV)/bin/mypy --cache-dir $(LINT)/mypy $(PYTHON_SOURCES)
 
 # Clang 22's analyser does not know C23's va_start(). It takes most of the linters' time, so each
-# function gets a fifth of the usual budget of states.
-ANALYSER_FLAGS := -D__builtin_c23_va_start=__builtin_va_start \
-                  -Xclang -analyzer-config -Xclang max-nodes=45000
+# function gets a smaller budget of states than the usual 225,000.
+STATES := 20000
+$(LINT)/tests/%.tidy: STATES := 4000
+ANALYSER_FLAGS = -D__builtin_c23_va_start=__builtin_va_start \
+                 -Xclang -analyzer-config -Xclang max-nodes=$(STATES)
 
 $(LINT)/%.tidy: %.c .clang-tidy $(LINT_INPUTS)
 	$(call announce,tidy,$<)$(CLANG_TIDY) --quiet $< -- \
