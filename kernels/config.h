@@ -132,8 +132,7 @@ uint32_t config_differences(const struct config *a, const struct config *b);
 guint config_hash(gconstpointer config);
 gboolean config_equal(gconstpointer a, gconstpointer b);
 
-/* The KNOB_BITs that are worth showing: all, but AMD's where NVIDIA's families have them at zero.
- */
+/* The KNOB_BITs worth showing: all, but AMD's where NVIDIA's families have them at zero. */
 uint32_t config_telling_knobs(const struct config *config);
 
 /* "key=value" words for the given KNOB_BITs, as pins_parse() reads them. The caller frees it. */

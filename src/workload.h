@@ -36,8 +36,7 @@ size_t workload_count(const struct workload *workload);
 /* The item lasts until one of the two functions below is called. */
 const struct workload_item *workload_item(const struct workload *workload, size_t index);
 
-/* Gives the problems that have `any_fp8` the target's encoding, and merges those that then agree.
- */
+/* Gives problems that have `any_fp8` the target's encoding, and merges those that then agree. */
 void workload_settle_fp8(struct workload *workload, const struct target *target);
 
 /* Removes the items whose flag is false. `keep` has one for each. */

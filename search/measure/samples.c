@@ -85,8 +85,7 @@ void samples_summarise(const struct samples *samples, struct duration *times)
     }
     /* A lane that is alone cannot tell its pace from its time. */
     for (int pass = 0; sound.lanes > 1 && pass < PASSES; pass++) {
-        /* The medians of lanes that stopped early are off, so the first pace is the first lane's.
-         */
+        /* The medians of lanes that stopped early are off, so the first pace is lane 0's. */
         double paces[SAMPLES_MAX_ROUNDS] = {};
         estimate_paces(&sound, pass ? sound.lanes : 1, times, paces);
         for (int lane = 0; lane < sound.lanes; lane++)
